@@ -1,0 +1,12 @@
+# sparkwatch_layer(NAME [PUBLIC libs...] [PRIVATE libs...]): the sources of this folder as the library sparkwatch_NAME.
+function(sparkwatch_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(sparkwatch_${name} STATIC ${sources})
+  target_include_directories(sparkwatch_${name} PUBLIC ${PROJECT_SOURCE_DIR}/daemon)
+  target_link_libraries(sparkwatch_${name} ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY SPARKWATCH_LAYERS sparkwatch_${name})
+  # Most of a cold build would otherwise go into parsing these again for every file.
+  target_precompile_headers(sparkwatch_${name} PRIVATE
+    <algorithm> <chrono> <functional> <map> <memory> <optional> <span> <string> <unordered_map> <vector> <fmt/format.h>)
+endfunction()

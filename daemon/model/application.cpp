@@ -1,0 +1,27 @@
+#include "model/application.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <charconv>
+#include <utility>
+
+namespace sparkwatch {
+
+const char* name_of(SkipReason reason) {
+  constexpr std::array kNames{"malformed", "too_long", "too_deep"};
+  return kNames.at(static_cast<size_t>(reason));
+}
+
+std::string Application::identity() const { return fmt::format("{}/{}/{}", id, attempt.value_or(""), started_at); }
+
+bool Application::spark_at_least(int major, int minor) const {
+  std::pair<int, int> version;
+  const char* end = spark_version.data() + spark_version.size();
+  const auto [dot, error] = std::from_chars(spark_version.data(), end, version.first);
+  if (error != std::errc() || dot == end) return true;
+  std::from_chars(dot + 1, end, version.second);
+  return version >= std::pair(major, minor);
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace sparkwatch {
+
+enum class Unit : uint8_t { count, bytes, ms, ns, ratio };
+
+const char* name_of(Unit unit);
+
+// Over a metric's tasks and driver updates. A `count` has only a total. A `ratio` has no total, and its other figures
+// are in tenths, as Spark stores them.
+struct Figures {
+  int64_t total = 0;
+  int64_t min = 0;
+  int64_t median = 0;
+  int64_t max = 0;
+};
+
+struct Metric {
+  std::string name;
+  int64_t accumulator = 0;
+  Unit unit = Unit::count;
+  std::optional<Figures> figures;  // empty if nothing reported it, which is not zero
+};
+
+// What an operator does, whichever vendor's class implements it.
+enum class Role : uint8_t {
+  other,
+  adaptive_plan,
+  codegen,  // WholeStageCodegen
+  wrapper,  // InputAdapter and the query stages
+  reused,   // ReusedExchange, ReusedSubquery: the child is a copy of the original
+  subquery,
+  shuffle,
+  broadcast,
+  shuffle_read,  // AQEShuffleRead
+  scan,
+  cache_scan,
+  filter,
+  project,
+  join,
+  aggregate,
+  window,
+  sort,
+  generate,
+  expand,
+  union_all,
+  limit,
+  python,
+  write,
+  pass_through,  // any other operator that hands on its input's rows one for one
+};
+
+using NodeIndex = int32_t;
+constexpr NodeIndex kNoNode = -1;
+
+// An operator in the tree as Spark logs it, with wrappers and with full copies under reused exchanges.
+struct Node {
+  std::string name;
+  std::string text;  // Spark's simpleString: holds literals and paths, so never send it anywhere
+  std::vector<std::pair<std::string, std::string>> metadata;
+  std::vector<Metric> metrics;
+
+  NodeIndex parent = kNoNode;
+  std::vector<NodeIndex> children;  // real inputs first, then subqueries
+  NodeIndex subtree_end = 0;        // its descendants are the nodes after it and before this index
+
+  Role role = Role::other;
+  std::optional<int32_t> id;          // in the History Server's graph; empty for nodes that it hides
+  std::optional<int32_t> codegen_id;  // the n of `*(n)`; 0 where Spark did not number its groups
+  bool is_copy = false;               // repeats an earlier node with the same accumulators; never add it up
+  std::vector<int32_t> stage_ids;     // the stages that ran it; for a shuffle, its writers and its readers
+
+  // The first metric of that name, ignoring the legend that Spark 2 appends.
+  [[nodiscard]] const Metric* metric(std::string_view metric_name) const;
+  [[nodiscard]] std::optional<int64_t> total(std::string_view metric_name) const;
+  [[nodiscard]] std::string_view metadata_value(std::string_view key) const;
+};
+
+struct Edge {
+  int32_t from = 0;  // the child's id
+  int32_t to = 0;
+};
+
+// Nodes are in pre-order, so a loop forwards meets parents first and a loop backwards meets children first. Plans can
+// be thousands of operators deep: never recurse over one.
+struct Plan {
+  std::vector<Node> nodes;
+  std::vector<Edge> edges;
+
+  [[nodiscard]] const Node& operator[](NodeIndex index) const { return nodes[static_cast<size_t>(index)]; }
+  [[nodiscard]] Node& operator[](NodeIndex index) { return nodes[static_cast<size_t>(index)]; }
+  [[nodiscard]] NodeIndex size() const { return static_cast<NodeIndex>(nodes.size()); }
+};
+
+namespace metric_names {
+constexpr std::string_view kRows = "number of output rows";
+constexpr std::string_view kSpill = "spill size";
+constexpr std::string_view kDataSize = "data size";
+constexpr std::string_view kShuffleRowsWritten = "shuffle records written";
+constexpr std::string_view kShuffleBytesWritten = "shuffle bytes written";
+constexpr std::string_view kFilesRead = "number of files read";
+constexpr std::string_view kFileBytesRead = "size of files read";
+}  // namespace metric_names
+
+}  // namespace sparkwatch

@@ -1,0 +1,30 @@
+#include "model/stage.hpp"
+
+#include <algorithm>
+
+#include "model/statistics.hpp"
+
+namespace sparkwatch {
+
+StageSummary summarise(const Stage& stage, const StageAttempt& attempt) {
+  StageSummary summary{.id = stage.id, .attempt = attempt.number, .status = attempt.status, .volume = attempt.volume};
+  std::vector<int32_t> run_times;
+  for (const Task& task : attempt.tasks) {
+    if (task.succeeded()) run_times.push_back(task.run_ms);
+    summary.failed_tasks += task.outcome == TaskOutcome::failed ? 1 : 0;
+    summary.killed_tasks += task.outcome == TaskOutcome::killed ? 1 : 0;
+  }
+  summary.succeeded_tasks = std::ssize(run_times);
+  if (!run_times.empty()) {
+    const int32_t longest = std::ranges::max(run_times);
+    summary.task_run_time = {.median_ms = median(std::move(run_times)), .max_ms = longest};
+  }
+  return summary;
+}
+
+const char* name_of(Status status) {
+  if (status == Status::running) return "running";
+  return status == Status::completed ? "completed" : "failed";
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "model/metric_table.hpp"
+#include "model/task.hpp"
+
+namespace sparkwatch {
+
+enum class Status : uint8_t { running, completed, failed };
+
+// Why a task failed or an executor was lost. The log's own message is not kept, since it can hold secrets.
+enum class FailureKind : uint8_t { out_of_memory, disk_full, executor_lost, preempted, fetch_failed, exception, other };
+
+struct Failure {
+  FailureKind kind = FailureKind::other;
+  std::string exception_class;  // for `exception`
+  bool operator==(const Failure&) const = default;
+};
+
+// Task attempts of one stage attempt that failed in the same way.
+struct FailureGroup {
+  Failure failure;
+  int64_t tasks = 0;
+  int64_t wasted_ms = 0;
+};
+
+// A task attempt that has started and, as far as the log shows, not ended.
+struct OpenTask {
+  Timestamp launched_at = 0;
+  int32_t index = 0;
+  int32_t executor = 0;
+};
+
+struct StageAttempt {
+  int32_t number = 0;
+  int32_t planned_tasks = 0;
+  Status status = Status::running;
+  Timestamp submitted_at = 0;
+  Timestamp latest_event_at = 0;                     // its completion, once it has ended
+  int32_t cores = 0;                                 // of the executors alive at its latest event
+  int64_t task_event_bytes = 0;                      // how much of the log its tasks take up
+  std::vector<Task> tasks;                           // ended attempts, in the log's order
+  std::unordered_map<int64_t, OpenTask> open_tasks;  // by task id
+  std::vector<FailureGroup> failures;
+  TaskVolume volume;  // of all ended attempts, failed and killed ones too
+};
+
+struct Stage {
+  int32_t id = 0;
+  int32_t partitions = 0;
+  std::string call_site;          // "groupByKey at Job.scala:12"
+  std::string shuffle_operation;  // the RDD call whose shuffle this stage reads, such as "groupByKey"
+  int32_t parent_stages = 0;
+  std::vector<StageAttempt> attempts;  // empty if the stage was skipped
+  // One successful task for each partition, across attempts.
+  MetricTable metrics;
+  std::vector<bool> counted_partitions;
+  int64_t most_rows_from_one_operator = 0;  // an upper bound; lets detectors pass over a stage without its plan
+};
+
+// What is reported of a stage attempt once its tasks are let go.
+struct StageSummary {
+  struct RunTime {
+    int64_t median_ms = 0;
+    int64_t max_ms = 0;
+  };
+
+  int32_t id = 0;
+  int32_t attempt = 0;
+  Status status = Status::running;
+  int64_t succeeded_tasks = 0;
+  int64_t failed_tasks = 0;
+  int64_t killed_tasks = 0;
+  TaskVolume volume;
+  std::optional<RunTime> task_run_time;  // of the successful tasks
+};
+
+StageSummary summarise(const Stage& stage, const StageAttempt& attempt);
+
+const char* name_of(Status status);
+
+}  // namespace sparkwatch

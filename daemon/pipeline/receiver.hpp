@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "detectors/detector.hpp"
+#include "model/execution.hpp"
+#include "model/finding.hpp"
+#include "watcher/position.hpp"
+
+namespace sparkwatch {
+
+struct AnalysisOptions {
+  // Asked at every review, from any thread, so that a reloaded configuration applies at once.
+  std::function<Tuning(const std::string& application_name)> tuning = [](const std::string&) { return Tuning{}; };
+  // Spark properties to keep besides the tuning settings.
+  std::vector<std::string> mapped_properties;
+};
+
+// What the detectors say of one execution at one moment. A finding replaces any earlier one with its id, also across
+// executions: a stream keeps one finding, which later batches update.
+struct Review {
+  const Application& application;
+  const Execution& execution;
+  // Of the line that led to it. For a review that no line led to, it is the end of what has been read.
+  Position position;
+  // Nothing more will come of this execution, and its plan is filled in. Its status is still `running` if its end
+  // never came; should the log grow after that, it is read again and the execution is reviewed again.
+  bool final = false;
+  std::vector<Finding> findings;       // if final, all of the execution's
+  std::vector<std::string> withdrawn;  // ids of earlier findings that turned out wrong
+};
+
+// Hears what one reading of one log yields, in the log's order, from one thread at a time.
+class LogReceiver {
+ public:
+  virtual ~LogReceiver() = default;
+
+  virtual void on_review(const Review& review) = 0;
+  // Once for each stage attempt that ran, when its last task has ended. `position` is as in a Review.
+  virtual void on_stage(const Application& application, const StageSummary& stage, Position position) = 0;
+  virtual void on_skipped_line(const SkippedLine& line, Position position) = 0;
+};
+
+}  // namespace sparkwatch

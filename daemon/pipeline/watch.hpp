@@ -1,0 +1,90 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/receiver.hpp"
+
+namespace sparkwatch {
+
+// A log's name within a watched directory: its relative path without codec or `.inprogress`.
+struct LogKey {
+  std::string directory;  // as given to Watch
+  std::string name;
+};
+
+// Receives one reading of a watched log, which always begins at the log's start. If any call throws, the reading is
+// dropped with its receiver and begun again a few seconds later.
+class FollowReceiver : public LogReceiver {
+ public:
+  // After each stretch of reading, and at most about 20 ms after a review: everything before `end` has been heard.
+  // `finished` is set, to a signature of the log's files, when the log has ended or is given up for idle. It is then
+  // the last call, and the log is not read again while its signature stays the same.
+  virtual void commit(const Application& application, Position end, std::optional<uint64_t> finished) = 0;
+};
+
+struct KnownLog {
+  std::string name;
+  std::optional<uint64_t> finished;
+};
+
+// What remembers logs across restarts. Called from many threads. A call that throws is tried again later.
+class LogRegistry {
+ public:
+  virtual ~LogRegistry() = default;
+
+  virtual std::vector<KnownLog> known_logs(const std::string& directory) = 0;
+  // After the first good scan since start-up, even of an empty directory, and after each later one that found a change.
+  // `added` logs have not been opened yet. `removed` ones have been gone for a while from a listing that succeeded.
+  virtual void on_scan(const std::string& directory, const std::vector<std::string>& added,
+                       const std::vector<std::string>& removed) = 0;
+  virtual std::unique_ptr<FollowReceiver> open(const LogKey& log) = 0;
+};
+
+struct WatchOptions {
+  std::chrono::milliseconds poll_interval{250};
+  // A log without an end that has not grown for this long is reported as far as it goes and let go.
+  std::chrono::milliseconds idle_timeout = std::chrono::hours(1);
+};
+
+struct WatchStatus {
+  struct Directory {
+    std::string path;
+    Timestamp last_good_poll = 0;
+    int64_t source_errors = 0;
+  };
+
+  bool ready = false;  // every directory has been scanned once, or has failed to be
+  std::vector<Directory> directories;
+  int64_t waiting_logs = 0;  // have bytes that are not read yet
+  int64_t live_logs = 0;
+  int64_t finished_logs = 0;
+  int64_t unreadable_logs = 0;
+  int64_t read_bytes = 0;    // after decompression
+  int64_t bytes_behind = 0;  // stored bytes
+};
+
+// Follows every log under some directories, on threads of its own, from construction until `stop`.
+class Watch {
+ public:
+  Watch(const std::vector<std::string>& directories, const WatchOptions& watching, AnalysisOptions analysis,
+        LogRegistry& registry);
+  ~Watch();
+
+  // Never waits for a file system.
+  [[nodiscard]] WatchStatus status() const;
+
+  // Returns false if a thread is still stuck in a file system after `patience`. The process must then leave by
+  // std::quick_exit, without destroying this or the registry.
+  bool stop(std::chrono::milliseconds patience);
+
+ private:
+  class Scheduler;
+  std::unique_ptr<Scheduler> scheduler_;
+};
+
+}  // namespace sparkwatch
