@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/finding.hpp"
+#include "model/units.hpp"
+
+namespace sparkwatch {
+
+// Replaces every match of an RE2 pattern. The replacement may use \1 to \9.
+struct NameRule {
+  std::string pattern;
+  std::string replacement;
+};
+
+// They remove UUIDs, dates, times and run numbers.
+std::vector<NameRule> standard_name_rules();
+
+struct LabelOptions {
+  std::vector<NameRule> app_name_rules = standard_name_rules();  // applied in order
+  std::map<std::string, std::string> from_properties;            // label name to Spark property
+};
+
+// Why a configuration cannot use this, if it cannot.
+std::optional<std::string> name_rule_problem(const NameRule& rule);
+std::optional<std::string> label_name_problem(std::string_view name);
+
+struct AlertOptions {
+  std::set<std::string> kinds{"skew", "straggler", "spill", "fanout"};
+  Severity min_severity = Severity::warning;
+  int64_t hold_ms = 15 * kMinuteMs;            // above zero
+  int64_t recurrence_window_ms = 4 * kHourMs;  // an alert that comes back within it is held until its next run
+  int64_t max_new_per_hour = 60;               // above zero; one summary stands for the rest
+};
+
+// Empty fields are unused. Files are read again for each request, so credentials can be rotated.
+struct AlertmanagerPeer {
+  std::string url;       // http or https, without /api/v2/alerts
+  std::string username;  // with password_file, and not with bearer_token_file
+  std::string password_file;
+  std::string bearer_token_file;
+  std::string ca_file;
+  std::string cert_file;  // with key_file
+  std::string key_file;
+  int64_t timeout_ms = 10 * kSecondMs;
+
+  bool operator==(const AlertmanagerPeer&) const = default;
+};
+
+struct MetricOptions {
+  int64_t max_app_names = 200;           // the rest are counted as `other`
+  int64_t expire_after_ms = 2 * kDayMs;  // without news of that name
+};
+
+}  // namespace sparkwatch
