@@ -7,6 +7,7 @@
 #include "exporters/options.hpp"
 #include "pipeline/watch.hpp"
 #include "store/retention.hpp"
+#include "web/server.hpp"
 
 namespace sparkwatch {
 
@@ -20,7 +21,7 @@ struct WatchedDirectory {
 struct DaemonConfig {
   std::vector<WatchedDirectory> directories;
   std::string state_dir;  // empty for the user's XDG state directory
-  std::string external_url;
+  ServerOptions server;
   std::string history_server_url;
   WatchOptions watching;
   AnalysisOptions analysis;  // `mapped_properties` is filled in from `labels`

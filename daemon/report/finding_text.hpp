@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/receiver.hpp"
+#include "report/terminal.hpp"
+
+namespace sparkwatch {
+
+// A finding laid out like a compiler's diagnostic, ending in a newline. It shows the operators around the finding's
+// node if the review's execution has its plan.
+std::string finding_text(const Finding& finding, const Review& review, const Terminal& terminal);
+
+}  // namespace sparkwatch

@@ -1,0 +1,39 @@
+"""What every integration test shares: the binary, and the recorded logs."""
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+LOGS = ROOT / "test" / "logs"
+SAMPLES = LOGS / "samples"
+BINARY = Path(os.environ.get("SPARKWATCH", ROOT / "build" / "sparkwatch")).resolve()
+
+
+def sparkwatch(*arguments: object, status: int = 0, **options: Any) -> "subprocess.CompletedProcess[str]":
+    """Runs a command to its end and checks its exit status."""
+    options.setdefault("stdout", subprocess.PIPE)
+    run = subprocess.run([str(BINARY), *map(str, arguments)], stderr=subprocess.PIPE, encoding="utf-8", timeout=120,
+                         **options)
+    assert run.returncode == status, run.stderr
+    return run
+
+
+def analyze(*arguments: object, status: int = 0) -> list[dict[str, Any]]:
+    """The applications in the JSON report."""
+    report = json.loads(sparkwatch("analyze", "--format", "json", *arguments, status=status).stdout)
+    return list(report["applications"])
+
+
+def plain_log(path: Path) -> bytes:
+    """The lines of a recorded zstd log."""
+    return subprocess.run(["zstd", "-dc", str(path)], capture_output=True, check=True).stdout
+
+
+@pytest.fixture(autouse=True)
+def private_state(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> None:
+    """Keeps a daemon that is given no --state-dir out of the user's own state."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
