@@ -1,0 +1,1 @@
+"""Records event logs with real Spark. record.py is the entry point."""
