@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <utility>
@@ -11,6 +12,11 @@ namespace sparkwatch {
 const char* name_of(SkipReason reason) {
   constexpr std::array kNames{"malformed", "too_long", "too_deep"};
   return kNames.at(static_cast<size_t>(reason));
+}
+
+void Application::note_gap(std::string sentence) {
+  constexpr size_t kMostGaps = 20;
+  if (gaps.size() < kMostGaps && std::ranges::find(gaps, sentence) == gaps.end()) gaps.push_back(std::move(sentence));
 }
 
 std::string Application::identity() const { return fmt::format("{}/{}/{}", id, attempt.value_or(""), started_at); }

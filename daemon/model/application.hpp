@@ -49,6 +49,9 @@ struct Application {
   // Sentences on why the report may be missing something: the log is cut off, a part is gone, a limit was passed.
   std::vector<std::string> gaps;
 
+  // Adds to `gaps`, once, and up to a limit.
+  void note_gap(std::string sentence);
+
   // Tells this run from another that later takes the same file name. Settled before any stage or execution is reported.
   [[nodiscard]] std::string identity() const;
   // True if the version is unknown.

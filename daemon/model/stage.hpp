@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -14,7 +15,16 @@ namespace sparkwatch {
 enum class Status : uint8_t { running, completed, failed };
 
 // Why a task failed or an executor was lost. The log's own message is not kept, since it can hold secrets.
-enum class FailureKind : uint8_t { out_of_memory, disk_full, executor_lost, preempted, fetch_failed, exception, other };
+enum class FailureKind : uint8_t {
+  out_of_memory,
+  disk_full,
+  executor_lost,
+  preempted,
+  fetch_failed,
+  output_lost,
+  exception,
+  other
+};
 
 struct Failure {
   FailureKind kind = FailureKind::other;
@@ -50,11 +60,18 @@ struct StageAttempt {
   TaskVolume volume;  // of all ended attempts, failed and killed ones too
 };
 
+// What the RDDs of a stage say that its SQL plan does not.
+struct Lineage {
+  std::string shuffle_operation;  // the call whose shuffle the stage reads, such as "groupByKey"
+  // The partitions on the two sides of a cartesian product. Each side is read once for each partition of the other.
+  std::array<int32_t, 2> cartesian_partitions{1, 1};
+};
+
 struct Stage {
   int32_t id = 0;
   int32_t partitions = 0;
-  std::string call_site;          // "groupByKey at Job.scala:12"
-  std::string shuffle_operation;  // the RDD call whose shuffle this stage reads, such as "groupByKey"
+  std::string call_site;  // "groupByKey at Job.scala:12"
+  Lineage lineage;
   int32_t parent_stages = 0;
   std::vector<StageAttempt> attempts;  // empty if the stage was skipped
   // One successful task for each partition, across attempts.

@@ -1,0 +1,103 @@
+#include "watcher/discovery.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace sparkwatch {
+namespace {
+
+// Checksums and editors' and copiers' temporary files begin with a dot; Hadoop's own files with an underscore.
+bool is_hidden(const std::string& name) {
+  return name.starts_with('.') || name.starts_with('_') || name == "lost+found";
+}
+
+bool begins_like_zip(Source& source, const std::string& path) {
+  std::array<char, 4> magic{};
+  source.open(path)->read(0, magic);
+  return std::string_view(magic.data(), magic.size()) == "PK\x03\x04";
+}
+
+std::filesystem::path real_path(const std::string& path) {
+  std::error_code ignored;  // listing the path will say what is wrong
+  return std::filesystem::canonical(path, ignored);
+}
+
+// A link into or above what is scanned already would give its logs twice, or without end.
+bool leads_somewhere_new(std::set<std::filesystem::path>& scanned, const std::string& link) {
+  const std::filesystem::path target = real_path(link);
+  const bool overlaps = std::ranges::any_of(scanned, [&](const std::filesystem::path& other) {
+    const auto [in_target, in_other] = std::ranges::mismatch(target, other);
+    return in_target == target.end() || in_other == other.end();
+  });
+  return !overlaps && scanned.insert(target).second;
+}
+
+FileStatus status_of(const std::string& path) {
+  const std::optional<FileStatus> status = local_source()->status(path);
+  if (!status) throw SourceError(path, "No such file or directory");
+  return *status;
+}
+
+}  // namespace
+
+void Discovery::scan(const OnLog& on_log, const OnError& on_error) {
+  Scan scan{.on_log = on_log};
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (const SourceError& error) {
+      on_error(error);
+    }
+  };
+  attempt([&] { scan_root(scan); });
+  while (!scan.pending.empty()) {
+    Folder folder = std::move(scan.pending.back());
+    scan.pending.pop_back();
+    attempt([&] { scan_folder(scan, std::move(folder)); });
+  }
+  zips_ = std::move(scan.zips);
+}
+
+void Discovery::scan_root(Scan& scan) {
+  const std::shared_ptr<Source> source = local_source();
+  const std::filesystem::path real_root = *scan.linked.insert(real_path(root_)).first;
+  if (!status_of(root_).is_folder) {
+    if (begins_like_zip(*source, root_)) return scan.pending.push_back({.path = root_});
+    scan.on_log({source, root_, Layout::single}, 0);
+  } else if (is_rolling_folder(real_root.filename().native())) {
+    scan.on_log({source, root_, Layout::rolling}, 0);
+  } else {
+    scan.pending.push_back({source, root_});
+  }
+}
+
+void Discovery::scan_folder(Scan& scan, Folder folder) {
+  if (!folder.source) folder.source = open_zip(scan, folder.path);
+  bool has_databricks_parts = false;
+  for (const FolderEntry& entry : folder.source->list(folder.path)) {
+    if (is_hidden(entry.name)) continue;
+    std::string path = join_path(folder.path, entry.name);
+    if (entry.is_folder && is_rolling_folder(entry.name)) {
+      scan.on_log({folder.source, std::move(path), Layout::rolling}, entry.version);
+    } else if (entry.is_folder) {
+      if (!entry.is_link || leads_somewhere_new(scan.linked, path))
+        scan.pending.push_back({folder.source, std::move(path)});
+    } else if (entry.name.ends_with(".zip") && folder.source == local_source()) {
+      scan.pending.push_back({.path = std::move(path)});
+    } else if (is_databricks_part(entry.name)) {
+      has_databricks_parts = true;
+    } else {
+      scan.on_log({folder.source, std::move(path), Layout::single}, entry.version);
+    }
+  }
+  if (has_databricks_parts) scan.on_log({folder.source, folder.path, Layout::databricks}, 0);
+}
+
+std::shared_ptr<Source> Discovery::open_zip(Scan& scan, const std::string& path) {
+  const FileStatus status = status_of(path);
+  const auto known = zips_.find(path);
+  const bool unchanged = known != zips_.end() && known->second.status == status;
+  return (scan.zips[path] = {status, unchanged ? known->second.source : zip_source(path)}).source;
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+
+#include "watcher/layout.hpp"
+
+namespace sparkwatch {
+
+// Finds the logs under a path by their names alone, so that a scan of a large directory opens no log.
+class Discovery {
+ public:
+  // `version` changes when another file or folder takes the log's name.
+  using OnLog = std::function<void(LogLocation log, uint64_t version)>;
+  using OnError = std::function<void(const SourceError&)>;
+
+  // The root may be a log, a zip or a directory of those at any depth.
+  explicit Discovery(std::string root) : root_(std::move(root)) {}
+
+  // What cannot be listed goes to `on_error`, and the rest is still scanned.
+  void scan(const OnLog& on_log, const OnError& on_error);
+
+ private:
+  struct Zip {
+    FileStatus status;
+    std::shared_ptr<Source> source;
+  };
+  struct Folder {
+    std::shared_ptr<Source> source;  // empty for a zip that is yet to be opened
+    std::string path;
+  };
+  struct Scan {
+    const OnLog& on_log;
+    std::vector<Folder> pending;
+    std::set<std::filesystem::path> linked;  // the real paths of the root and of the links followed
+    std::map<std::string, Zip> zips;
+  };
+
+  void scan_root(Scan& scan);
+  void scan_folder(Scan& scan, Folder folder);
+  std::shared_ptr<Source> open_zip(Scan& scan, const std::string& path);
+
+  std::string root_;
+  std::map<std::string, Zip> zips_;  // from the last scan, so that an unchanged zip is listed once
+};
+
+}  // namespace sparkwatch

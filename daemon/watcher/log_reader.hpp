@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "watcher/layout.hpp"
+#include "watcher/line_buffer.hpp"
+#include "watcher/part_stream.hpp"
+#include "watcher/position.hpp"
+
+namespace sparkwatch {
+
+constexpr size_t kLongestLine = size_t{256} << 20;
+
+// Whole lines of one file. Pass the same chunk again and again, and its buffer is reused.
+struct Chunk {
+  LineBuffer lines;
+  std::string file;
+  Position start;
+  bool follows_overlong_line = false;  // which is left out
+  std::string gap;                     // a sentence on what is missing after these lines, if anything is
+};
+
+// How far a reader goes past a place where more may yet arrive.
+enum class Patience : uint8_t {
+  wait,       // stop at a missing part, or at the ragged end of a part: a copy may be under way
+  skip_gaps,  // stop only at the end of the last part
+  finish,     // nothing more will come, so give even a last line without its line feed
+};
+
+// Turns a log's files into chunks of whole lines, following them as they grow, roll and are renamed.
+class LogReader {
+ public:
+  explicit LogReader(LogLocation log) : log_(std::move(log)) {}
+
+  // Takes a new listing. False if reading cannot go on from where it is, because the log was replaced, truncated or
+  // compacted: it then has to be read again from its start, by a new reader.
+  bool refresh(LogFiles files);
+
+  // False when there is nothing more for now.
+  bool read(Chunk& chunk, Patience patience);
+
+  // Closes the file and gives back the buffers.
+  void rest();
+
+  [[nodiscard]] const LogFiles& files() const { return files_; }
+  [[nodiscard]] Position position() const { return position_; }
+  [[nodiscard]] std::optional<Codec> codec() const { return stream_ ? stream_->codec() : std::nullopt; }
+  [[nodiscard]] int64_t stored_bytes_left() const;
+  // Whether the last read stopped short of a later part, for want of patience.
+  [[nodiscard]] bool is_held_up() const { return next_part() != nullptr; }
+
+ private:
+  [[nodiscard]] const Part* next_part() const;
+  [[nodiscard]] bool follows_directly(const Part& next) const;
+  void open(const Part& part);
+  size_t fill();
+  void hand_over(Chunk& chunk, size_t size);
+  void close_part(Chunk& chunk);
+
+  LogLocation log_;
+  LogFiles files_;
+  std::optional<PartStream> stream_;
+  bool part_closed_ = false;
+  int64_t to_skip_ = 0;  // bytes that were read before the part moved to another file
+
+  Position position_;   // of the first pending byte
+  LineBuffer pending_;  // the start of a line, between reads
+  bool in_overlong_line_ = false;
+  bool passed_overlong_line_ = false;
+};
+
+}  // namespace sparkwatch
