@@ -1,0 +1,62 @@
+#pragma once
+
+#include <string_view>
+
+#include "events/json.hpp"
+#include "events/property_filter.hpp"
+
+// A reader for each event that is used. Each takes the whole root object.
+namespace sparkwatch::events {
+
+struct Line {
+  std::string_view text;
+  const PropertyFilter& filter;
+};
+
+Event read_log_start(Object event, const Line& line);
+Event read_application_start(Object event, const Line& line);
+Event read_application_end(Object event, const Line& line);
+Event read_environment(Object event, const Line& line);
+Event read_executor_added(Object event, const Line& line);
+Event read_executor_removed(Object event, const Line& line);
+Event read_operation_start(Object event, const Line& line);
+
+Event read_job_start(Object event, const Line& line);
+Event read_job_end(Object event, const Line& line);
+Event read_stage_submitted(Object event, const Line& line);
+Event read_stage_completed(Object event, const Line& line);
+
+Event read_task_start(Object event, const Line& line);
+Event read_task_end(Object event, const Line& line);
+
+Event read_execution_start(Object event, const Line& line);
+Event read_plan_update(Object event, const Line& line);
+Event read_driver_updates(Object event, const Line& line);
+Event read_execution_end(Object event, const Line& line);
+
+// Calls `visit(key, value)` for each entry of a map of strings.
+template <typename Visit>
+void each_property(Value& map, Visit visit) {
+  if (map.is_null()) return;
+  for (simdjson::ondemand::field field : map.get_object()) {
+    const std::string_view key = field.unescaped_key();
+    if (field.value().type() == simdjson::ondemand::json_type::string) visit(key, field.value());
+  }
+}
+
+inline void keep_property(Properties& properties, const Line& line, std::string_view key, Value& value) {
+  if (line.filter.keeps(key)) properties.emplace(key, text(value));
+}
+
+inline Properties read_properties(Value& map, const Line& line) {
+  Properties properties;
+  each_property(map, [&](std::string_view key, Value& value) { keep_property(properties, line, key, value); });
+  return properties;
+}
+
+// An event without its id would be taken for one about id 0.
+inline void require_id(int64_t id) {
+  if (id < 0) throw simdjson::simdjson_error(simdjson::NO_SUCH_FIELD);
+}
+
+}  // namespace sparkwatch::events

@@ -1,0 +1,174 @@
+// Task ends are nearly all of a large log, so this file sets the speed of the whole program.
+#include <cstring>
+
+#include "events/failures.hpp"
+#include "events/readers.hpp"
+
+namespace sparkwatch::events {
+namespace {
+
+// {"ID":342,"Name":"number of output rows","Update":"40","Value":"62243","Internal":true,...}
+// `Value` is the driver's running total, and Spark's internal accumulators repeat the task's metrics.
+void read_accumulable(Object accumulable, TaskEnd& end) {
+  constexpr std::string_view kInternal = "internal.metrics.";
+  std::optional<int64_t> id;
+  std::optional<int64_t> update;
+  std::optional<bool> counts_rows;
+  for (simdjson::ondemand::field field : accumulable) {
+    const Key key = field.key();
+    Value& value = field.value();
+    if (key == "ID") {
+      id = integer(value);
+    } else if (key == "Name") {
+      Key name;
+      if (value.get_raw_json_string().get(name) != simdjson::SUCCESS) return;
+      if (std::memcmp(name.raw(), kInternal.data(), kInternal.size()) == 0) return;
+      counts_rows = name == "number of output rows";
+    } else if (key == "Update") {
+      int64_t number = 0;
+      const bool quoted = value.type() == simdjson::ondemand::json_type::string;
+      // A user's accumulator can hold any text.
+      if ((quoted ? value.get_int64_in_string() : value.get_int64()).get(number) != simdjson::SUCCESS) return;
+      update = number;
+    }
+    if (id && update && counts_rows) {
+      end.updates.push_back({*id, *update});
+      if (*counts_rows) end.most_rows = std::max(end.most_rows, *update);
+      return;
+    }
+  }
+}
+
+// `end` is null for a start event, whose accumulables are not to be trusted.
+void read_task_info(Value& info, TaskStart& start, TaskEnd* end) {
+  Task& task = start.task;
+  Timestamp finished_at = 0;
+  each_field(info, [&](Key key, Value& value) {
+    if (key == "Task ID") {
+      start.task_id = integer(value);
+    } else if (key == "Index") {
+      task.index = narrow(integer(value));
+    } else if (key == "Partition ID") {
+      const int64_t partition = integer(value);
+      start.has_partition = partition >= 0;
+      task.partition = narrow(partition);
+    } else if (key == "Launch Time") {
+      task.launched_at = timestamp(value);
+    } else if (key == "Finish Time") {
+      finished_at = timestamp(value);
+    } else if (key == "Executor ID") {
+      start.executor = text(value);
+    } else if (key == "Host") {
+      start.host = text(value);
+    } else if (key == "Speculative") {
+      task.speculative = value.get_bool();
+    } else if (key == "Accumulables" && end != nullptr) {
+      constexpr size_t kTypicalCount = 48;
+      end->updates.reserve(kTypicalCount);
+      for (Object accumulable : value.get_array()) read_accumulable(accumulable, *end);
+    }
+  });
+  if (!start.has_partition) task.partition = task.index;
+  task.duration_ms = narrow(finished_at - task.launched_at);
+}
+
+void read_shuffle_read(Value& metrics, Task& task) {
+  each_field(metrics, [&](Key key, Value& value) {
+    if (key == "Remote Bytes Read" || key == "Local Bytes Read") {
+      task.volume.shuffle_read_bytes += amount(value);
+    } else if (key == "Total Records Read") {
+      task.volume.shuffle_read_rows = amount(value);
+    } else if (key == "Fetch Wait Time") {
+      task.fetch_wait_ms = narrow(integer(value));
+    }
+  });
+}
+
+void read_task_metrics(Value& metrics, Task& task) {
+  TaskVolume& volume = task.volume;
+  each_field(metrics, [&](Key key, Value& value) {
+    if (key == "Executor Run Time") {
+      task.run_ms = narrow(integer(value));
+    } else if (key == "Executor CPU Time") {
+      task.cpu_ms = narrow(integer(value) / 1'000'000);
+    } else if (key == "JVM GC Time") {
+      task.gc_ms = narrow(integer(value));
+    } else if (key == "Memory Bytes Spilled") {
+      volume.memory_spill_bytes = amount(value);
+    } else if (key == "Disk Bytes Spilled") {
+      volume.disk_spill_bytes = amount(value);
+    } else if (key == "Shuffle Read Metrics") {
+      read_shuffle_read(value, task);
+    } else if (key == "Shuffle Write Metrics") {
+      each_field(value, [&](Key detail, Value& figure) {
+        if (detail == "Shuffle Bytes Written") volume.shuffle_write_bytes = amount(figure);
+      });
+    } else if (key == "Input Metrics") {
+      each_field(value, [&](Key detail, Value& figure) {
+        if (detail == "Bytes Read") volume.input_bytes = amount(figure);
+        if (detail == "Records Read") volume.input_rows = amount(figure);
+      });
+    }
+  });
+}
+
+void read_end_reason(Value& details, TaskEnd& end) {
+  std::string_view reason;
+  std::string_view class_name;
+  std::string_view message;
+  bool caused_by_application = true;
+  each_field(details, [&](Key key, Value& value) {
+    if (key == "Reason") reason = text(value);
+    if (key == "Class Name") class_name = text(value);
+    if (key == "Description" || key == "Loss Reason") message = text(value);
+    if (key == "Exit Caused By App") caused_by_application = value.get_bool();
+  });
+  if (reason == "Success") return;
+  end.task.outcome = reason == "TaskKilled" || reason == "TaskCommitDenied" ? TaskOutcome::killed : TaskOutcome::failed;
+  end.resubmitted = reason == "Resubmitted";
+  if (reason == "ExceptionFailure") end.failure = failure_from_exception(class_name, message);
+  if (reason == "FetchFailed") end.failure.kind = FailureKind::fetch_failed;
+  if (reason == "ExecutorLostFailure") {
+    end.failure = failure_from_executor_loss(message).value_or(Failure{FailureKind::preempted});
+    if (!caused_by_application && end.failure.kind == FailureKind::executor_lost) {
+      end.failure.kind = FailureKind::preempted;
+    }
+  }
+}
+
+void read_task_event(Object event, const Line& line, TaskStart& start, TaskEnd* end) {
+  int64_t stage_id = -1;
+  start.task_id = -1;
+  start.line_size = line.text.size();
+  each_field(event, [&](Key key, Value& value) {
+    if (key == "Stage ID") {
+      stage_id = integer(value);
+    } else if (key == "Stage Attempt ID") {
+      start.stage_attempt = narrow(integer(value));
+    } else if (key == "Task Info") {
+      read_task_info(value, start, end);
+    } else if (key == "Task End Reason" && end != nullptr) {
+      read_end_reason(value, *end);
+    } else if (key == "Task Metrics") {
+      read_task_metrics(value, start.task);
+    }
+  });
+  require_id(std::min(stage_id, start.task_id));
+  start.stage_id = narrow(stage_id);
+}
+
+}  // namespace
+
+Event read_task_start(Object event, const Line& line) {
+  TaskStart start;
+  read_task_event(event, line, start, nullptr);
+  return start;
+}
+
+Event read_task_end(Object event, const Line& line) {
+  TaskEnd end;
+  read_task_event(event, line, end, &end);
+  return end;
+}
+
+}  // namespace sparkwatch::events
