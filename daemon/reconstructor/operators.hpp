@@ -7,16 +7,15 @@
 #include <vector>
 
 #include "model/plan.hpp"
+#include "reconstructor/expressions.hpp"
 
 // Reads Spark's operator strings, on demand. Expressions come back as views of the node, with their `#123` ids and
 // their literals; they can be cut short. Only ColumnNames gives text that may be sent elsewhere.
 namespace sparkwatch {
 
-using Expressions = std::vector<std::string_view>;
-
 Role role_of(std::string_view node_name);
 
-// The operator without its table, `(skew=true)` or codegen number: "Scan parquet", "SortMergeJoin".
+// The operator without its table, query, `(skew=true)` or codegen number: "Scan parquet", "SortMergeJoin".
 std::string_view operator_name(const Node& node);
 
 enum class JoinStrategy : uint8_t { sort_merge, shuffled_hash, broadcast_hash, nested_loop, cartesian };
@@ -59,7 +58,7 @@ struct ShuffleRead {
 ShuffleRead read_shuffle_read(const Node& node);
 
 struct Scan {
-  std::string table;  // its catalog name, or else the name of its root folder; may be sent elsewhere
+  std::string table;  // its catalog name, or else the name of its root folder, or empty; may be sent elsewhere
   std::string format;
   std::string_view location;
   Expressions columns;
@@ -90,11 +89,5 @@ std::string_view read_arguments(const Node& node);
 
 // A Generate's generator call, "explode(tags#3)".
 std::string_view read_generator(const Node& node);
-
-// The terms that a condition joins with AND.
-Expressions conjuncts(std::string_view condition);
-
-// The expression as people wrote it, without `#123L` suffixes.
-std::string without_ids(std::string_view expression);
 
 }  // namespace sparkwatch

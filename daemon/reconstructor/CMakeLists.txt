@@ -1,0 +1,1 @@
+sparkwatch_layer(reconstructor PUBLIC sparkwatch_events)

@@ -1,0 +1,134 @@
+// When the Reconstructor opens and closes executions and stages, so that memory follows what is running.
+#include <algorithm>
+
+#include "model/units.hpp"
+#include "reconstructor/reconstructor.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr size_t kMostOpenExecutions = 2000;
+constexpr std::string_view kTooManyOpenExecutions =
+    "More than 2,000 executions were open at once, so the quietest were reported before their end.";
+// How long, on the driver's clock, a stage that outlives its execution waits for its last tasks.
+constexpr int64_t kLingerMs = 5 * kMinuteMs;
+constexpr size_t kMostLingering = 1000;
+
+// Ids rise, so the lowest is the one least likely to be heard of again.
+template <typename Id>
+void remember(std::set<Id>& recent, Id id) {
+  constexpr size_t kRemembered = 2000;
+  recent.insert(id);
+  if (recent.size() > kRemembered) recent.erase(recent.begin());
+}
+
+}  // namespace
+
+void Reconstructor::advance_clock(Timestamp time) {
+  if (application_.started_at == 0) application_.started_at = time;
+  application_.latest_event_at = std::max(application_.latest_event_at, time);
+  while (!lingering_stages_.empty() && (lingering_stages_.size() > kMostLingering ||
+                                        lingering_stages_.front().first + kLingerMs < application_.latest_event_at)) {
+    release_stage(lingering_stages_.front().second);
+    lingering_stages_.pop_front();
+  }
+}
+
+Reconstructor::OpenExecution& Reconstructor::open_execution(Key key) {
+  if (const auto found = executions_.find(key); found != executions_.end()) return found->second;
+  if (executions_.size() == kMostOpenExecutions) {
+    application_.note_gap(std::string(kTooManyOpenExecutions));
+    const auto latest_event = [](const auto& entry) { return entry.second.execution.latest_event_at; };
+    close_execution(std::ranges::min_element(executions_, {}, latest_event)->first);
+  }
+  OpenExecution& open = executions_[key];
+  if (key.first == Owner::execution) open.execution.id = key.second;
+  if (key.first == Owner::job) open.execution.job_id = key.second;
+  open.execution.started_at = open.execution.latest_event_at = application_.latest_event_at;
+  return open;
+}
+
+// Iterating over a result starts jobs after their execution has ended. They are judged by themselves.
+Reconstructor::Key Reconstructor::owner_of(const events::JobContext& context, Key otherwise) const {
+  if (!context.execution_id || recently_closed_executions_.contains(*context.execution_id)) return otherwise;
+  return {Owner::execution, *context.execution_id};
+}
+
+Reconstructor::OpenStage& Reconstructor::attach_stage(int32_t id, Key owner) {
+  Execution& execution = open_execution(owner).execution;
+  OpenStage& open = stages_[id];
+  if (!open.stage) open.stage = std::make_shared<Stage>(Stage{.id = id});
+  if (std::ranges::find(open.owners, owner) == open.owners.end()) {
+    open.owners.push_back(owner);
+    execution.stages.push_back(open.stage);
+  }
+  return open;
+}
+
+// A stage that was let go stays gone. One that was never heard of has lost its job's start.
+Reconstructor::OpenStage* Reconstructor::find_stage(int32_t id, const events::JobContext& context) {
+  if (const auto found = stages_.find(id); found != stages_.end()) return &found->second;
+  if (recently_released_stages_.contains(id)) return nullptr;
+  return &attach_stage(id, owner_of(context, {Owner::stage, id}));
+}
+
+void Reconstructor::close_execution(Key key) {
+  auto entry = executions_.extract(key);
+  OpenExecution& open = entry.mapped();
+  if (key.first == Owner::execution) remember(recently_closed_executions_, key.second);
+  for (const auto& [job, stage_ids] : open.running_jobs) job_owners_.erase(job);
+  observer_.on_execution_closed(open.execution);
+  for (const auto& stage : open.execution.stages) {
+    OpenStage& held = stages_.at(stage->id);
+    std::erase(held.owners, key);
+    if (!held.owners.empty()) continue;
+    if (held.settled_attempts.size() == stage->attempts.size()) {
+      release_stage(stage->id);
+    } else {
+      stage->metrics = {};
+      lingering_stages_.emplace_back(application_.latest_event_at, stage->id);
+    }
+  }
+}
+
+// A stream runs one batch at a time, so a batch that is still open long after a later one began has lost its end.
+void Reconstructor::close_earlier_batches(const MicroBatch& batch) {
+  constexpr int64_t kBatchesOfGrace = 100;
+  std::vector<Key> stale;
+  for (const auto& [key, open] : executions_) {
+    const std::optional<MicroBatch>& other = open.execution.batch;
+    if (!other || other->number >= batch.number || other->stream_id != batch.stream_id) continue;
+    const bool quiet = open.execution.latest_event_at + kMinuteMs < application_.latest_event_at;
+    if ((quiet && open.running_jobs.empty()) || batch.number - other->number > kBatchesOfGrace) stale.push_back(key);
+  }
+  for (const Key& key : stale) close_execution(key);
+}
+
+void Reconstructor::settle(OpenStage& open, bool even_if_unfinished) {
+  for (const StageAttempt& attempt : open.stage->attempts) {
+    const bool finished = attempt.status != Status::running && attempt.open_tasks.empty();
+    if ((finished || even_if_unfinished) && open.settled_attempts.insert(attempt.number).second) {
+      observer_.on_stage_settled(summarise(*open.stage, attempt));
+    }
+  }
+}
+
+void Reconstructor::release_stage(int32_t id) {
+  const auto found = stages_.find(id);
+  if (found == stages_.end() || !found->second.owners.empty()) return;  // a later job took it up again
+  settle(found->second, true);
+  if (!found->second.stage->attempts.empty()) remember(recently_released_stages_, id);
+  stages_.erase(found);
+}
+
+void Reconstructor::close() {
+  while (!executions_.empty()) {
+    Execution& execution = executions_.begin()->second.execution;
+    execution.latest_event_at = std::max(execution.latest_event_at, application_.latest_event_at);
+    close_execution(executions_.begin()->first);
+  }
+  for (const auto& [since, id] : lingering_stages_) release_stage(id);
+  lingering_stages_.clear();
+}
+
+}  // namespace sparkwatch

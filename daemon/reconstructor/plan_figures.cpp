@@ -1,0 +1,135 @@
+#include "reconstructor/plan_figures.hpp"
+
+#include <algorithm>
+
+#include "model/statistics.hpp"
+#include "reconstructor/expressions.hpp"
+#include "reconstructor/node_figures.hpp"
+
+namespace sparkwatch {
+namespace {
+
+// An accumulator's values in one stage, or one update from the driver.
+struct Contribution {
+  int64_t accumulator = 0;
+  const Stage* stage = nullptr;
+  const MetricColumn* column = nullptr;
+  int64_t total = 0;
+};
+
+std::vector<Contribution> contributions_to(const Execution& execution) {
+  std::vector<Contribution> all;
+  for (const auto& stage : execution.stages) {
+    for (const MetricColumn& column : stage->metrics.columns()) {
+      all.push_back({column.accumulator(), stage.get(), &column, column.total()});
+    }
+  }
+  for (const auto& [id, value] : execution.driver_updates) all.push_back({.accumulator = id, .total = value});
+  std::ranges::sort(all, {}, &Contribution::accumulator);
+  return all;
+}
+
+// As in the History Server: a stage gives a value for every partition, zero where none was reported. Negative values
+// mean "not set" and are dropped, and so are an average's zeros.
+Figures aggregate(std::span<const Contribution> contributions, Unit unit, std::vector<int64_t>& positives) {
+  Figures figures;
+  if (unit == Unit::count) {
+    for (const Contribution& part : contributions) figures.total = saturating_add(figures.total, part.total);
+    return figures;
+  }
+  positives.clear();
+  int64_t zeros = 0;
+  const auto add = [&](int64_t value) {
+    if (value > 0) positives.push_back(value);
+    zeros += value == 0 ? 1 : 0;
+  };
+  for (const Contribution& part : contributions) {
+    if (part.column == nullptr) {
+      add(part.total);
+      continue;
+    }
+    const size_t stored = part.column->stored_rows();
+    for (size_t row = 0; row < stored; ++row) add(part.column->at(row));
+    zeros += std::max(part.stage->partitions, part.stage->metrics.rows()) - static_cast<int64_t>(stored);
+  }
+  if (positives.empty()) return figures;
+  if (unit == Unit::ratio) zeros = 0;
+  for (const int64_t value : positives) figures.total = saturating_add(figures.total, value);
+  const auto [least, most] = std::ranges::minmax(positives);
+  figures.min = zeros > 0 ? 0 : least;
+  figures.max = most;
+  if (const int64_t middle = (zeros + std::ssize(positives)) / 2 - zeros; middle >= 0) {
+    std::nth_element(positives.begin(), positives.begin() + middle, positives.end());
+    figures.median = positives[middle];
+  }
+  return figures;
+}
+
+void add_once(std::vector<int32_t>& ids, int32_t id) {
+  if (const auto at = std::ranges::lower_bound(ids, id); at == ids.end() || *at != id) ids.insert(at, id);
+}
+
+bool ends_stage(const Node& node) {
+  return node.role == Role::shuffle || node.role == Role::broadcast || node.role == Role::subquery;
+}
+
+// Operators without task metrics ran with their neighbours on the same side of an exchange.
+void place_by_neighbours(Plan& plan, const std::vector<std::vector<int32_t>>& writers) {
+  std::vector<std::vector<int32_t>> given(plan.nodes.size());  // the stages that take each node's output
+  for (NodeIndex index = plan.size() - 1; index >= 0; --index) {
+    Node& node = plan[index];
+    if (ends_stage(node)) continue;
+    if (node.stage_ids.empty() && node.role != Role::cache_scan) {
+      for (const NodeIndex input : inputs_of(plan, index)) {
+        for (const int32_t id : given[input]) add_once(node.stage_ids, id);
+      }
+    }
+    given[index] = node.stage_ids;
+  }
+  for (Node& node : plan.nodes) {
+    if (!node.stage_ids.empty() || node.parent == kNoNode || ends_stage(node)) continue;
+    const Node& parent = plan[node.parent];
+    // A cached plan runs only in the execution that fills the cache.
+    if (parent.role == Role::cache_scan) continue;
+    node.stage_ids = ends_stage(parent) ? writers[node.parent] : parent.stage_ids;
+  }
+  // Where no operator in a stage has metrics, the shuffle that it reads is all there is to go by.
+  for (NodeIndex index = plan.size() - 1; index >= 0; --index) {
+    Node& node = plan[index];
+    if (!node.stage_ids.empty() || ends_stage(node) || node.role == Role::cache_scan) continue;
+    for (const NodeIndex input : inputs_of(plan, index)) {
+      for (const int32_t id : plan[input].stage_ids) {
+        if (!std::ranges::binary_search(writers[input], id)) add_once(node.stage_ids, id);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+bool is_write_metric(const Metric& metric) {
+  return contains(metric.name, "writ") || metric.name.starts_with(metric_names::kDataSize);
+}
+
+void fill_figures(Plan& plan, const Execution& execution) {
+  const std::vector<Contribution> all = contributions_to(execution);
+  std::vector<std::vector<int32_t>> writers(plan.nodes.size());
+  std::vector<int64_t> scratch;
+  for (NodeIndex index = 0; index < plan.size(); ++index) {
+    Node& node = plan[index];
+    for (Metric& metric : node.metrics) {
+      const std::span<const Contribution> own =
+          std::ranges::equal_range(all, metric.accumulator, {}, &Contribution::accumulator);
+      if (!own.empty()) metric.figures = aggregate(own, metric.unit, scratch);
+      for (const Contribution& part : own) {
+        // Old releases report -1 from tasks that merely carried the operator.
+        if (part.stage == nullptr || part.total < 0) continue;
+        add_once(node.stage_ids, part.stage->id);
+        if (node.role == Role::shuffle && is_write_metric(metric)) add_once(writers[index], part.stage->id);
+      }
+    }
+  }
+  place_by_neighbours(plan, writers);
+}
+
+}  // namespace sparkwatch

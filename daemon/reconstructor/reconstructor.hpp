@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "events/events.hpp"
+#include "model/execution.hpp"
+
+namespace sparkwatch {
+
+// Builds one application from its events, and holds only what has not ended. Spark drops events when its queue is
+// full, so any start or end may be missing.
+class Reconstructor {
+ public:
+  class Observer {
+   public:
+    virtual ~Observer() = default;
+    virtual void on_stage_completed(Execution& execution, const Stage& stage, const StageAttempt& attempt) = 0;
+    // Its last task has ended, or never will.
+    virtual void on_stage_settled(const StageSummary& stage) = 0;
+    // It has ended, or never will, and is let go when this returns.
+    virtual void on_execution_closed(Execution& execution) = 0;
+  };
+
+  struct Origin {
+    const std::string& file;
+    int64_t line;
+  };
+
+  Reconstructor(Application& application, Observer& observer) : application_(application), observer_(observer) {}
+
+  void apply(events::Event&& event, const Origin& origin);
+
+  // Closes everything that is still open.
+  void close();
+
+  template <typename Visit>
+  void each_open_execution(Visit visit) {
+    for (auto& [key, open] : executions_) visit(open.execution);
+  }
+
+ private:
+  enum class Owner : uint8_t { execution, job, stage };
+  using Key = std::pair<Owner, int64_t>;
+
+  struct OpenExecution {
+    Execution execution;
+    std::map<int64_t, std::vector<int32_t>> running_jobs;  // to their stages
+    bool has_failed_job = false;
+  };
+  struct OpenStage {
+    std::shared_ptr<Stage> stage;
+    std::vector<Key> owners;  // none while it only waits for the ends of killed tasks
+    std::set<int32_t> settled_attempts;
+  };
+
+  void on(const events::Unused& /*event*/) {}
+  void on(const events::BadLine& /*event*/) {}
+  void on(events::LogStart& start);
+  void on(events::ApplicationStart& start);
+  void on(const events::ApplicationEnd& end);
+  void on(events::Environment& environment);
+  void on(const events::ExecutorAdded& added);
+  void on(const events::ExecutorRemoved& removed);
+  void on(events::OperationStart& start);
+  void on(events::JobStart& start);
+  void on(const events::JobEnd& end);
+  void on(events::StageSubmitted& submitted);
+  void on(const events::StageCompleted& completed);
+  void on(events::TaskStart& start);
+  void on(events::TaskEnd& end);
+  void on(events::ExecutionStart& start, const Origin& origin);
+  void on(events::PlanUpdate& update, const Origin& origin);
+  void on(const events::DriverUpdates& driver);
+  void on(const events::ExecutionEnd& end);
+
+  void advance_clock(Timestamp time);
+  int32_t executor_index(const std::string& id, const std::string& host);
+  OpenStage* stage_of_task(events::TaskStart& event);
+  void after_stage_event(OpenStage& open, int32_t attempt_number);
+
+  OpenExecution& open_execution(Key key);
+  Key owner_of(const events::JobContext& context, Key otherwise) const;
+  void adopt(OpenExecution& open, events::JobContext& context);
+  OpenStage& attach_stage(int32_t id, Key owner);
+  OpenStage* find_stage(int32_t id, const events::JobContext& context);
+  void close_execution(Key key);
+  void close_earlier_batches(const MicroBatch& batch);
+  void settle(OpenStage& open, bool even_if_unfinished);
+  void release_stage(int32_t id);
+
+  Application& application_;
+  Observer& observer_;
+  std::map<Key, OpenExecution> executions_;
+  std::unordered_map<int64_t, Key> job_owners_;
+  std::unordered_map<int32_t, OpenStage> stages_;
+  std::deque<std::pair<Timestamp, int32_t>> lingering_stages_;
+  std::set<int64_t> recently_closed_executions_;
+  std::set<int32_t> recently_released_stages_;
+  std::unordered_map<std::string, int32_t> executor_indices_;
+  int64_t alive_cores_ = 0;
+  std::deque<events::OperationStart> recent_operations_;
+};
+
+}  // namespace sparkwatch
