@@ -1,0 +1,172 @@
+#include "detectors/diagnosis.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "detectors/plan_walks.hpp"
+
+namespace sparkwatch {
+namespace {
+
+int64_t scaled(int64_t value, double factor) {
+  return static_cast<int64_t>(std::min(static_cast<double>(value) * factor, 0x1p50));
+}
+
+bool explains_most(int64_t part_ms, int64_t overrun_ms) { return 2 * part_ms >= overrun_ms; }
+
+}  // namespace
+
+std::optional<SlowTask> Diagnosis::judge_success(const Task& task) {
+  const int64_t overrun = time_of(task) - typical_.ms;
+  const double least_ratio = std::min(inspection_.limit(kSkewTimeRatio), inspection_.limit(kStragglerTimeRatio));
+  if (overrun < least_overrun(inspection_) || ratio(time_of(task), typical_.ms) < least_ratio) return std::nullopt;
+
+  SlowTask skewed{.task = task, .why = Slowness::data, .overrun_ms = overrun};
+  const double data_ratio = typical_.data_ratio(task);
+  const bool has_more_data = data_ratio >= inspection_.limit(kSkewDataRatio);
+  // Sorting, spilling and collecting garbage make a large task slower than its size alone would.
+  constexpr double kWorseThanLinear = 3;
+  const int64_t due_to_data = scaled(std::max<int64_t>(typical_.ms, 10), kWorseThanLinear * (data_ratio - 1));
+  if ((has_more_data && explains_most(due_to_data, overrun)) || blame_join(skewed)) return as_skew(skewed);
+
+  SlowTask straggler{.task = task, .overrun_ms = time_of(task) - expected_ms(task)};
+  if (explains_most(task.fetch_wait_ms - typical_.fetch_wait_ms, overrun)) {
+    straggler.why = Slowness::fetch_wait;
+  } else if (explains_most(task.gc_ms - typical_.gc_ms, overrun) && !(has_more_data && is_large(task))) {
+    straggler.why = Slowness::gc;
+  } else if (blame_executor(straggler) || !has_more_data) {
+    straggler.overrun_ms -= warm_up_ms(task);
+  } else {
+    return as_skew(skewed);
+  }
+  return as_straggler(straggler);
+}
+
+std::optional<SlowTask> Diagnosis::judge_loser(const Task& task, const Task& twin) {
+  if (judge_success(twin)) return std::nullopt;  // the partition is slow wherever it runs
+  SlowTask slow{.task = task, .why = Slowness::retry, .overrun_ms = time_of(task), .twin = &twin};
+  if (task.outcome == TaskOutcome::killed) {
+    // The stage stopped waiting for it when the copy finished, however long it took to die.
+    const int64_t waited =
+        std::clamp<int64_t>(twin.finished_at() - task.launched_at, 0, std::numeric_limits<int32_t>::max());
+    slow.task.run_ms = slow.task.duration_ms = static_cast<int32_t>(waited);
+    slow.overrun_ms = waited - expected_ms(twin);
+    if (!blame_executor(slow)) slow.why = Slowness::transient;
+  }
+  return as_straggler(slow);
+}
+
+std::optional<SlowTask> Diagnosis::judge_failure(const Task& task) {
+  if (typical_.data_ratio(task) < inspection_.limit(kSkewDataRatio) || !is_large(task)) return std::nullopt;
+  return as_skew({.task = task, .why = Slowness::data, .overrun_ms = time_of(task) - typical_.ms});
+}
+
+bool Diagnosis::is_large(const Task& task) const {
+  return task.volume.bytes_in() >= inspection_.task_floor(kSkewBytes) ||
+         task.volume.rows_in() >= inspection_.task_floor(kSkewRows);
+}
+
+int64_t Diagnosis::expected_ms(const Task& task) const {
+  return scaled(typical_.ms, std::max(typical_.data_ratio(task), 1.0));
+}
+
+std::optional<SlowTask> Diagnosis::as_skew(const SlowTask& slow) {
+  const int64_t floor = is_large(slow.task) || slow.why == Slowness::join_output
+                            ? inspection_.task_floor(kSkewOverrun)
+                            : inspection_.task_floor(kStragglerOverrun) + warm_up_ms(slow.task);
+  const bool stands_out = ratio(time_of(slow.task), typical_.ms) >= inspection_.limit(kSkewTimeRatio);
+  return slow.overrun_ms >= floor && stands_out ? std::optional(slow) : std::nullopt;
+}
+
+std::optional<SlowTask> Diagnosis::as_straggler(const SlowTask& slow) const {
+  const int64_t taken = time_of(slow.task) + (slow.why == Slowness::retry ? time_of(*slow.twin) : 0);
+  const bool stands_out = ratio(taken, taken - slow.overrun_ms) >= inspection_.limit(kStragglerTimeRatio);
+  return slow.overrun_ms >= inspection_.task_floor(kStragglerOverrun) && stands_out ? std::optional(slow)
+                                                                                    : std::nullopt;
+}
+
+// Looks for a join whose output in this task is out of all proportion to the task's input.
+bool Diagnosis::blame_join(SlowTask& slow) {
+  if (slow.task.metric_row == Task::kNotCounted) return false;
+  if (!joins_) joins_ = find_joins();
+  const double least_ratio = inspection_.limit(kSkewDataRatio) * std::max(typical_.data_ratio(slow.task), 1.0);
+  for (const auto& [node, column, typical_rows] : *joins_) {
+    const int64_t rows = column->at(slow.task.metric_row);
+    if (rows < std::max(2 * slow.task.volume.rows_in(), inspection_.task_floor(kSkewRows))) continue;
+    if (ratio(rows, typical_rows) < least_ratio) continue;
+    // Joins come parents first, so this ends on the first one that multiplies.
+    slow.why = Slowness::join_output;
+    slow.join = node;
+    slow.join_rows = rows;
+    slow.typical_join_rows = typical_rows;
+  }
+  return slow.why == Slowness::join_output;
+}
+
+std::vector<Diagnosis::JoinOutput> Diagnosis::find_joins() {
+  std::vector<JoinOutput> joins;
+  const Plan& plan = inspection_.plan();
+  for (const NodeIndex node : operators_of(plan, run_.stage)) {
+    const MetricColumn* column = column_of(plan[node], metric_names::kRows, run_.stage);
+    if (plan[node].role != Role::join || column == nullptr) continue;
+    std::vector<int64_t> rows;
+    for (const Task* task : successes_) {
+      if (task->metric_row != Task::kNotCounted && task->volume.rows_in() > 0)
+        rows.push_back(column->at(task->metric_row));
+    }
+    if (rows.size() > 1) rows.erase(std::ranges::max_element(rows));
+    joins.push_back({node, column, median(std::move(rows))});
+  }
+  return joins;
+}
+
+// An executor or a host is to blame only if it was slow on nearly all that it ran, and there were others.
+bool Diagnosis::blame_executor(SlowTask& slow) {
+  const std::vector<Executor>& executors = inspection_.application().executors;
+  if (by_executor_.empty()) {
+    for (const Task* task : successes_) {
+      if (typical_.rows > 0 && task->volume.rows_in() == 0) continue;
+      ++tasks_with_data_;
+      for (Record* record : {&by_executor_[task->executor], &by_host_[executors[task->executor].host]}) {
+        ++record->tasks;
+        record->slow += time_of(*task) >= 2 * expected_ms(*task) ? 1 : 0;
+      }
+    }
+  }
+  const auto is_slow = [&](const Record& record) {
+    return record.slow >= 2 && 4 * record.slow >= 3 * record.tasks && record.tasks < tasks_with_data_;
+  };
+  slow.whole_host = is_slow(by_host_[executors[slow.task.executor].host]);
+  if (!slow.whole_host && !is_slow(by_executor_[slow.task.executor])) return false;
+  slow.why = Slowness::executor;
+  return true;
+}
+
+// A stage's first tasks on each executor load classes, compile code and start Python, so they are held against each
+// other. On a new executor they also wait for the JVM itself.
+int64_t Diagnosis::warm_up_ms(const Task& task) {
+  const auto is_first_wave = [&](const Task& each) {
+    const auto first = first_finish_.find(each.executor);
+    return first == first_finish_.end() || each.launched_at < first->second;
+  };
+  if (first_finish_.empty()) {
+    for (const Task* each : successes_) {
+      const Timestamp finish = each->launched_at + time_of(*each);
+      Timestamp& first = first_finish_.try_emplace(each->executor, finish).first->second;
+      first = std::min(first, finish);
+    }
+    std::vector<int64_t> times;
+    for (const Task* each : successes_) {
+      if (is_first_wave(*each)) times.push_back(time_of(*each));
+    }
+    if (!times.empty()) times.erase(std::ranges::max_element(times));
+    first_wave_ms_ = median(std::move(times));
+  }
+  if (!is_first_wave(task)) return 0;
+  const Timestamp executor_start = inspection_.application().executors[task.executor].first_task_at;
+  const double for_new_executor =
+      task.launched_at - executor_start < kSecondMs ? inspection_.limit(kStragglerWarmUp) : 0;
+  return std::max(first_wave_ms_ - expected_ms(task), static_cast<int64_t>(for_new_executor));
+}
+
+}  // namespace sparkwatch

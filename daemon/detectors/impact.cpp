@@ -1,0 +1,48 @@
+#include "detectors/impact.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "model/units.hpp"
+
+namespace sparkwatch {
+namespace {
+
+using enum Threshold::Type;
+constexpr Threshold kCriticalLoss{"critical_loss", duration, 15 * kMinuteMs,
+                                  "A finding that lost this much is critical."};
+constexpr Threshold kWarningLoss{"warning_loss", duration, 5 * kMinuteMs,
+                                 "A finding that lost this much is a warning, however long its query ran."};
+constexpr Threshold kWarningShare{"warning_share", share, 0.2,
+                                  "A smaller loss or delay is a warning only if it is this share of its query's time."};
+constexpr Threshold kLeastLoss{"least_loss", duration, 30 * kSecondMs,
+                               "The least loss that can be a warning by its share."};
+constexpr Threshold kLeastDelay{"least_delay", duration, 5 * kSecondMs,
+                                "The least overrun of one task that can be a warning by its share."};
+constexpr Threshold kMajorStage{
+    "major_stage", share, 0.1,
+    "An amount of data is a warning only in a stage that took this share of its query's time."};
+constexpr std::array kThresholds{&kCriticalLoss, &kWarningLoss, &kWarningShare,
+                                 &kLeastLoss,    &kLeastDelay,  &kMajorStage};
+
+}  // namespace
+
+std::span<const Threshold* const> severity_thresholds() { return kThresholds; }
+
+Severity grade(const Impact& impact, int64_t duration_ms, const Tuning& tuning) {
+  const auto lost = static_cast<double>(impact.lost_ms.value_or(0));
+  const double notable = tuning[kWarningShare] * static_cast<double>(duration_ms);
+  Severity severity = Severity::info;
+  if (impact.much_data || lost >= std::min(tuning[kWarningLoss], std::max(tuning[kLeastLoss], notable)) ||
+      static_cast<double>(impact.delay_ms) >= std::max(tuning[kLeastDelay], notable)) {
+    severity = Severity::warning;
+  }
+  if (impact.failed_query || lost >= tuning[kCriticalLoss]) severity = Severity::critical;
+  return std::min(severity, impact.ceiling);
+}
+
+bool is_major_stage(int64_t stage_ms, int64_t query_ms, const Tuning& tuning) {
+  return static_cast<double>(stage_ms) >= tuning[kMajorStage] * static_cast<double>(query_ms);
+}
+
+}  // namespace sparkwatch

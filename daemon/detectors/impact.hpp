@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "detectors/detector.hpp"
+#include "model/finding.hpp"
+
+namespace sparkwatch {
+
+// What a detector measured of a fault's cost. One rule turns it into a severity, whatever the kind.
+struct Impact {
+  std::optional<int64_t> lost_ms;  // the wall-clock time that a fix would save
+  int64_t delay_ms = 0;            // how long its slowest task ran over, which no number of cores would shorten
+  bool much_data = false;
+  bool failed_query = false;
+  Severity ceiling = Severity::critical;
+};
+
+Severity grade(const Impact& impact, int64_t duration_ms, const Tuning& tuning);
+
+// Whether a stage is enough of its query for its amount of data to matter.
+bool is_major_stage(int64_t stage_ms, int64_t query_ms, const Tuning& tuning);
+
+}  // namespace sparkwatch

@@ -1,0 +1,43 @@
+#include "detectors/inspect.hpp"
+
+#include "detectors/causes.hpp"
+#include "detectors/inspection.hpp"
+#include "detectors/kinds.hpp"
+#include "detectors/silent_stage.hpp"
+
+namespace sparkwatch {
+namespace {
+
+std::vector<Finding> conclude(Inspection& inspection, std::span<const Finding> earlier) {
+  std::vector<Candidate> candidates = inspection.take_candidates();
+  if (!candidates.empty()) link_causes(candidates, earlier, inspection.plan());
+  return {std::make_move_iterator(candidates.begin()), std::make_move_iterator(candidates.end())};
+}
+
+}  // namespace
+
+std::vector<Finding> inspect_stage(const Subject& subject, StageRun run, std::span<const Finding> earlier) {
+  if (run.attempt.tasks.empty()) return {};
+  Inspection inspection(subject, {run}, false);
+  inspection.run_all();
+  return conclude(inspection, earlier);
+}
+
+std::vector<Finding> inspect_execution(const Subject& subject) {
+  Inspection inspection(subject, ended_stages(subject.execution), true);
+  inspection.run_all();
+  return conclude(inspection, {});
+}
+
+std::vector<Finding> inspect_silence(const Subject& subject, const Silence& silence) {
+  Inspection inspection(subject, {}, false);
+  inspection.run(kStraggler, [&](Inspection& each) {
+    for (const auto& stage : subject.execution.stages) {
+      if (stage->attempts.empty() || stage->attempts.back().status != Status::running) continue;
+      check_silence(each, {*stage, stage->attempts.back()}, silence);
+    }
+  });
+  return conclude(inspection, {});
+}
+
+}  // namespace sparkwatch

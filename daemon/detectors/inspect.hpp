@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "detectors/detector.hpp"
+#include "model/execution.hpp"
+#include "model/finding.hpp"
+
+// The moments at which an execution is judged. Findings come back graded, linked to their causes and ordered.
+namespace sparkwatch {
+
+struct Subject {
+  const Application& application;
+  const Execution& execution;
+  const Tuning& tuning;
+  std::function<Plan()> build_plan;  // costly, and called only once some figure has passed a floor
+};
+
+struct StageRun {
+  const Stage& stage;
+  const StageAttempt& attempt;
+};
+
+struct Silence {
+  Timestamp now = 0;            // on the driver's clock
+  int64_t unflushed_bytes = 0;  // how much of the log Spark may be holding back
+};
+
+// When a stage completes. Its findings may be effects of `earlier` ones.
+std::vector<Finding> inspect_stage(const Subject& subject, StageRun run, std::span<const Finding> earlier);
+
+// When the execution has ended and its plan is filled in.
+std::vector<Finding> inspect_execution(const Subject& subject);
+
+// While stages are still running.
+std::vector<Finding> inspect_silence(const Subject& subject, const Silence& silence);
+
+}  // namespace sparkwatch

@@ -1,0 +1,155 @@
+#include "detectors/inspection.hpp"
+
+#include <algorithm>
+
+#include "model/hash.hpp"
+
+namespace sparkwatch {
+namespace {
+
+// Node ids change with each plan update, but the accumulators of an operator that has run do not.
+int64_t anchor_of(const Plan& plan, NodeIndex node) {
+  for (NodeIndex index = node; index < plan[node].subtree_end; ++index) {
+    if (!plan[index].metrics.empty()) return plan[index].metrics.front().accumulator;
+  }
+  return -node;
+}
+
+}  // namespace
+
+std::vector<StageRun> ended_stages(const Execution& execution) {
+  std::vector<StageRun> runs;
+  for (const auto& stage : execution.stages) {
+    for (const StageAttempt& attempt : stage->attempts) {
+      // The completion event can be dropped like any other.
+      const bool ended = attempt.status != Status::running || execution.status == Status::completed;
+      if (ended && !attempt.tasks.empty()) runs.push_back({*stage, attempt});
+    }
+  }
+  return runs;
+}
+
+int64_t wall_ms(const StageAttempt& attempt) {
+  Timestamp start = attempt.latest_event_at;
+  for (const Task& task : attempt.tasks) start = std::min(start, task.launched_at);
+  return attempt.latest_event_at - start;
+}
+
+double completeness(const StageAttempt& attempt) {
+  if (attempt.status == Status::failed || attempt.planned_tasks == 0) return 1;
+  return std::min(ratio(std::ranges::count_if(attempt.tasks, &Task::succeeded), attempt.planned_tasks), 1.0);
+}
+
+void allow_for_missing_events(Candidate& finding, double share_seen) {
+  if (share_seen >= 1) return;
+  finding.add("share_of_tasks_seen", share_seen);
+  finding.notes.push_back(
+      fmt::format("the log holds only {} of the tasks' ends, so the figures are partial", format_percent(share_seen)));
+  if (share_seen < 0.5) finding.impact.ceiling = Severity::info;
+}
+
+std::string finding_id(const Application& application, std::string_view kind, std::string_view anchor) {
+  return fmt::format("{:016x}", stable_hash(fmt::format("{}/{}/{}", application.identity(), kind, anchor)));
+}
+
+std::optional<StageRun> Inspection::run_of(NodeIndex node) {
+  std::optional<StageRun> longest;
+  for (const StageRun& run : stages_) {
+    if (!std::ranges::binary_search(plan()[node].stage_ids, run.stage.id)) continue;
+    if (!longest || wall_ms(run.attempt) > wall_ms(longest->attempt)) longest.emplace(run);
+  }
+  return longest;
+}
+
+bool Inspection::is_major(StageRun run) const {
+  return is_major_stage(wall_ms(run.attempt), execution().duration_ms(), subject_.tuning);
+}
+
+int64_t Inspection::task_floor(const Threshold& threshold) const {
+  constexpr double kBatchesThatAddUp = 10;
+  return static_cast<int64_t>(limit(threshold) / (is_stream() ? kBatchesThatAddUp : 1));
+}
+
+const Plan& Inspection::plan() {
+  if (final_) return execution().plan;
+  if (!interim_plan_) interim_plan_ = subject_.build_plan();
+  return *interim_plan_;
+}
+
+const ColumnNames& Inspection::names() {
+  if (!names_) names_.emplace(plan());
+  return *names_;
+}
+
+std::vector<NodeIndex> Inspection::final_nodes(Role role) {
+  std::vector<NodeIndex> found;
+  for (NodeIndex index = 0; final_ && index < plan().size(); ++index) {
+    if (plan()[index].role == role && !plan()[index].is_copy) found.push_back(index);
+  }
+  return found;
+}
+
+Candidate& Inspection::add_candidate(std::string_view anchor, NodeIndex node) {
+  Candidate& finding = candidates_.emplace_back();
+  finding.id = finding_id(application(), detector_->kind, anchor);
+  finding.kind = detector_->kind;
+  finding.execution_id = execution().id;
+  finding.observed_at = execution().latest_event_at;
+  finding.at = node;
+  if (node != kNoNode) {
+    finding.node_id = plan()[node].id;
+    finding.node = operator_name(plan()[node]);
+  }
+  return finding;
+}
+
+Candidate& Inspection::report(StageRun run, NodeIndex node) {
+  Candidate& finding = add_candidate(fmt::format("stage {}", run.stage.id), node);
+  finding.stage_ids = {run.stage.id};
+  finding.stage_attempt = run.attempt.number;
+  finding.observed_at = run.attempt.latest_event_at;
+  return finding;
+}
+
+Candidate& Inspection::report(NodeIndex node) {
+  Candidate& finding =
+      add_candidate(fmt::format("node {} {}", execution().id.value_or(0), anchor_of(plan(), node)), node);
+  finding.stage_ids = plan()[node].stage_ids;
+  return finding;
+}
+
+Candidate& Inspection::report() {
+  return add_candidate(fmt::format("execution {} {}", execution().id.value_or(-1), execution().job_id.value_or(-1)),
+                       kNoNode);
+}
+
+void Inspection::run(const Detector& detector, const std::function<void(Inspection&)>& check) {
+  detector_ = &detector;
+  if (!subject_.tuning.disabled.contains(&detector)) check(*this);
+}
+
+void Inspection::run_all() {
+  for (const Detector* detector : all_detectors()) run(*detector, detector->check);
+}
+
+std::vector<Candidate> Inspection::take_candidates() {
+  int64_t duration = std::max<int64_t>(execution().duration_ms(), 0);
+  for (const Candidate& finding : candidates_)
+    duration = std::max(duration, finding.observed_at - execution().started_at);
+  for (Candidate& finding : candidates_) {
+    std::optional<int64_t>& lost = finding.impact.lost_ms;
+    if (lost) lost = std::clamp<int64_t>(*lost, 0, duration);
+    if (lost) finding.lost_seconds = static_cast<double>(*lost) / kSecondMs;
+    finding.severity = grade(finding.impact, duration, subject_.tuning);
+  }
+  std::ranges::stable_sort(candidates_, more_costly);
+  std::vector<Candidate> kept;
+  std::set<std::string> ids;
+  for (Candidate& finding : candidates_) {
+    if (ids.insert(finding.id).second) kept.push_back(std::move(finding));
+  }
+  candidates_.clear();
+  return kept;
+}
+
+}  // namespace sparkwatch

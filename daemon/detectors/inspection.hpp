@@ -1,0 +1,106 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "detectors/impact.hpp"
+#include "detectors/inspect.hpp"
+#include "detectors/settings.hpp"
+#include "detectors/wording.hpp"
+#include "model/statistics.hpp"
+#include "model/units.hpp"
+#include "reconstructor/column_names.hpp"
+#include "reconstructor/node_figures.hpp"
+#include "reconstructor/operators.hpp"
+
+namespace sparkwatch {
+
+// A finding before it is graded and linked.
+struct Candidate : Finding {
+  Impact impact;
+  NodeIndex at = kNoNode;
+
+  template <typename Value>
+  void add(std::string name, Value value) {
+    if constexpr (std::is_same_v<Value, bool> || std::is_floating_point_v<Value>) {
+      evidence.push_back({std::move(name), value});
+    } else if constexpr (std::is_integral_v<Value>) {
+      evidence.push_back({std::move(name), static_cast<int64_t>(value)});
+    } else {
+      evidence.push_back({std::move(name), std::string(value)});
+    }
+  }
+};
+
+// What a detector is handed: the stages to judge, the plan if it asks, its limits, and somewhere to report.
+class Inspection {
+ public:
+  Inspection(const Subject& subject, std::vector<StageRun> stages, bool final)
+      : subject_(subject), stages_(std::move(stages)), final_(final) {}
+
+  [[nodiscard]] const Application& application() const { return subject_.application; }
+  [[nodiscard]] const Execution& execution() const { return subject_.execution; }
+  [[nodiscard]] Settings settings() const { return {subject_.application, subject_.execution}; }
+  [[nodiscard]] bool is_stream() const { return subject_.execution.batch.has_value(); }
+  // Attempts that have ended: one when a stage completes, all when the execution does.
+  [[nodiscard]] const std::vector<StageRun>& stages() const { return stages_; }
+  [[nodiscard]] std::optional<StageRun> run_of(NodeIndex node);
+  [[nodiscard]] bool is_major(StageRun run) const;
+
+  [[nodiscard]] double limit(const Threshold& threshold) const { return subject_.tuning[threshold]; }
+  [[nodiscard]] bool reaches(int64_t value, const Threshold& threshold) const {
+    return static_cast<double>(value) >= limit(threshold);
+  }
+  // A floor for one task. It is lower for a micro-batch, where small losses add up.
+  [[nodiscard]] int64_t task_floor(const Threshold& threshold) const;
+
+  // Empty for a job without SQL.
+  const Plan& plan();
+  const ColumnNames& names();
+  // The nodes with a role, for detectors that need the whole query: none until it has ended, and never copies.
+  std::vector<NodeIndex> final_nodes(Role role);
+
+  // A finding about a stage, which may point at a node.
+  Candidate& report(StageRun run, NodeIndex node = kNoNode);
+  // A finding about a node, in whichever stages it ran.
+  Candidate& report(NodeIndex node);
+  // A finding about the execution as a whole.
+  Candidate& report();
+
+  // Does nothing if the detector is switched off.
+  void run(const Detector& detector, const std::function<void(Inspection&)>& check);
+  void run_all();
+  // Graded, and of candidates with one id only the costliest.
+  std::vector<Candidate> take_candidates();
+
+ private:
+  Candidate& add_candidate(std::string_view anchor, NodeIndex node);
+
+  const Subject& subject_;
+  std::vector<StageRun> stages_;
+  bool final_;
+  std::optional<Plan> interim_plan_;
+  std::optional<ColumnNames> names_;
+  const Detector* detector_ = nullptr;
+  std::deque<Candidate> candidates_;
+};
+
+// The attempts that have ended.
+std::vector<StageRun> ended_stages(const Execution& execution);
+
+// From its first task's launch to its completion.
+int64_t wall_ms(const StageAttempt& attempt);
+
+// The share of a completed attempt's tasks whose ends are in the log. Below 1, Spark dropped events.
+double completeness(const StageAttempt& attempt);
+
+// Says so if events are missing, and keeps the finding at `info` if most are.
+void allow_for_missing_events(Candidate& finding, double share_seen);
+
+std::string finding_id(const Application& application, std::string_view kind, std::string_view anchor);
+
+}  // namespace sparkwatch

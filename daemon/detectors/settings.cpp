@@ -1,0 +1,43 @@
+#include "detectors/settings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "reconstructor/expressions.hpp"
+
+namespace sparkwatch {
+namespace {
+
+std::string written(const Setting& setting, int64_t value) {
+  if (setting.type == Setting::Type::flag) return value != 0 ? "true" : "false";
+  return setting.type == Setting::Type::number || value < 0 ? fmt::to_string(value) : size_setting(value);
+}
+
+}  // namespace
+
+std::optional<int64_t> Settings::given(const Setting& setting) const {
+  const std::string_view text = trimmed(property(application, execution, setting.key).value_or(""));
+  if (text.empty()) return std::nullopt;
+  if (setting.type == Setting::Type::flag) return text.front() == 't' || text.front() == 'T' ? 1 : 0;
+  return parse_size(text, setting.type == Setting::Type::mebibytes ? kMiB : 1);
+}
+
+std::string Settings::change(const Setting& setting, int64_t value) const {
+  const std::optional<int64_t> now = given(setting);
+  const std::string assignment = fmt::format("`{}={}`", setting.key, written(setting, value));
+  // Where the default is what is asked for, this release's default must be another.
+  if (!now && value == setting.standard) return assignment;
+  return fmt::format("{} (now {})", assignment, written(setting, now.value_or(setting.standard)));
+}
+
+bool Settings::is_local() const {
+  return application.executors.size() == 1 && application.executors.front().id == "driver";
+}
+
+int64_t round_size_down(int64_t bytes) {
+  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max(bytes, kMiB))));
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <array>
+
+#include "detectors/kinds.hpp"
+#include "detectors/plan_walks.hpp"
+#include "detectors/skew_advice.hpp"
+
+namespace sparkwatch {
+namespace {
+
+std::string hot_tasks(const SlowGroup& group) {
+  return group.tasks.size() == 1 ? "one task" : fmt::format("the worst of {} hot tasks", group.tasks.size());
+}
+
+// "273 MiB against a median of 595 KiB", in whichever of bytes and rows is the more uneven.
+std::string amounts(const Task& hot, const Typical& typical) {
+  const bool by_bytes = ratio(hot.volume.bytes_in(), typical.bytes) >= ratio(hot.volume.rows_in(), typical.rows);
+  const int64_t amount = by_bytes ? hot.volume.bytes_in() : hot.volume.rows_in();
+  const int64_t usual = by_bytes ? typical.bytes : typical.rows;
+  const std::string read = by_bytes ? format_bytes(amount) : counted(amount, "row");
+  if (typical.alone) return fmt::format("all {} while the other {} got nothing", read, counted(typical.peers, "task"));
+  return fmt::format("{}, {} the median of {}", read, format_ratio(ratio(amount, usual)),
+                     by_bytes ? format_bytes(usual) : format_count(usual));
+}
+
+// With few tasks, the last one is only the remainder when AQE or a scan packs data up to a size.
+bool is_only_a_full_task(Inspection& inspection, const SlowGroup& group, const SkewOrigin& origin) {
+  constexpr int64_t kFewPeers = 2;
+  if (group.typical.peers > kFewPeers) return false;
+  const Settings settings = inspection.settings();
+  const StageAttempt& attempt = group.run.attempt;
+  const int64_t bytes = group.worst().task.volume.bytes_in();
+  if (origin.cause == "input_files") return bytes <= settings[spark::kFileSplitSize] * 5 / 4;
+  if (origin.shuffle == kNoNode || !reading_of(inspection.plan(), origin.shuffle).coalesced) return false;
+  const int64_t parallelism = settings.is_on(spark::kParallelismFirst) ? std::max(attempt.cores, 1) : 1;
+  const int64_t target = std::min(settings[spark::kAdvisorySize], attempt.volume.shuffle_read_bytes / parallelism);
+  return bytes <= std::max(target, kMiB) * 5 / 4;
+}
+
+void report_uneven_input(Inspection& inspection, const SlowGroup& group) {
+  const SkewOrigin origin = find_skew_origin(inspection, group);
+  if (is_only_a_full_task(inspection, group, origin)) return;
+  const Task& hot = group.worst().task;
+  Candidate& finding = report_slow_tasks(inspection, group, origin.node);
+  finding.cause = origin.cause;
+  const std::vector<std::string> keys = inspection.names().in(origin.keys);
+  std::string what = finding.node.empty() ? fmt::format("Stage {}", group.run.stage.id) : finding.node;
+  if (!keys.empty()) what += " on " + named(keys, "");
+  if (keys.empty() && !origin.table.empty()) what += " of " + named(origin.table, "");
+  finding.summary = fmt::format("{} is skewed: {} read {}", what, hot_tasks(group), amounts(hot, group.typical));
+
+  std::string place = fmt::format("the hot partition is {} of {} in stage {}", hot.partition,
+                                  group.run.stage.partitions, group.run.stage.id);
+  if (origin.side) place += fmt::format(", on the join's {} side", name_of(*origin.side));
+  if (!keys.empty() && !origin.table.empty()) place += ", from " + named(origin.table, "");
+  finding.notes.insert(finding.notes.begin(), std::move(place));
+  if (origin.inherited)
+    finding.notes.emplace_back("AQE read the shuffle locally, so these tasks are as uneven as the earlier stage's");
+  if (!origin.keys.empty()) finding.add("keys", joined(origin.keys));
+  if (!origin.table.empty()) finding.add("table", origin.table);
+  if (origin.side) finding.add("side", name_of(*origin.side));
+  if (!hot.succeeded()) {
+    finding.notes.emplace_back("that task failed, and this is what it had read by then");
+    const auto is_oom = [](const FailureGroup& failures) {
+      return failures.failure.kind == FailureKind::out_of_memory;
+    };
+    finding.impact.failed_query =
+        inspection.execution().status == Status::failed && std::ranges::any_of(group.run.attempt.failures, is_oom);
+  }
+  advise_on_skew(inspection, group, origin, finding);
+}
+
+void report_amplification(Inspection& inspection, const SlowGroup& group) {
+  const SlowTask& hot = group.worst();
+  const Join join = read_join(inspection.plan()[hot.join]);
+  const std::string keys = named(
+      inspection.names().in(join.left_keys.empty() ? Expressions{join.condition} : join.left_keys), "its condition");
+  Candidate& finding = report_slow_tasks(inspection, group, hot.join);
+  finding.cause = "join_amplification";
+  finding.summary =
+      fmt::format("{} on {} is skewed: {} gave {}, {} the median of {}, from {}", finding.node, keys, hot_tasks(group),
+                  counted(hot.join_rows, "row"), format_ratio(ratio(hot.join_rows, hot.typical_join_rows)),
+                  format_count(hot.typical_join_rows), counted(hot.task.volume.rows_in(), "input row"));
+  finding.notes.push_back(
+      fmt::format("partition {} of stage {} holds a value that repeats on both sides; AQE sees only input "
+                  "bytes, so it did not split it",
+                  hot.task.partition, group.run.stage.id));
+  finding.add("keys", joined(join.left_keys));
+  finding.add("task_rows_out", hot.join_rows);
+  finding.add("median_rows_out", hot.typical_join_rows);
+  finding.advice.push_back(
+      fmt::format("count rows by {} on each side to find the repeated value; if it is a placeholder, filter it "
+                  "out before the join, and otherwise deduplicate or aggregate one side first",
+                  keys));
+}
+
+void check(Inspection& inspection) {
+  for (const StageRun& run : inspection.stages()) {
+    for (const SlowGroup& group : find_slow_tasks(inspection, run)) {
+      if (group.worst().why == Slowness::data) report_uneven_input(inspection, group);
+      if (group.worst().why == Slowness::join_output) report_amplification(inspection, group);
+    }
+  }
+}
+
+constexpr std::array kThresholds{&kSkewDataRatio, &kSkewTimeRatio, &kSkewOverrun, &kSkewBytes, &kSkewRows};
+
+}  // namespace
+
+const Detector kSkew{
+    .kind = "skew",
+    .title = "A task had far more data than the median, and was slow for it",
+    .checks =
+        R"(Each task is held against the median of the stage's other tasks that had any data; under a Union, of those
+that ran the same input. It is skewed if it is slow and read far more bytes or rows, or if a join in it gave far more
+rows from even input (`join_amplification`). The shuffle or scan that the data came from gives the other causes:
+`join_key`, `aggregation_key`, `window_key`, `repartition_key` and `input_files`. In a stage of two or three tasks, one
+that is no larger than AQE or the scan meant it to be is not skewed.)",
+    .hurts =
+        R"(A stage lasts as long as its slowest task, so the other cores wait and more of them do not help. The hot task
+is also the one that spills or runs out of memory.)",
+    .fix =
+        R"(For a join, the finding says why AQE did not split the partition and which settings would let it. Otherwise
+filter out a null or placeholder key, broadcast the small side, or salt the key. The log names the key's columns but
+never its values: find the hot one by counting rows by that key.)",
+    .thresholds = kThresholds,
+    .check = check};
+
+}  // namespace sparkwatch

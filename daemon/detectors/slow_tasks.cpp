@@ -1,0 +1,186 @@
+#include "detectors/slow_tasks.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "detectors/diagnosis.hpp"
+#include "detectors/plan_walks.hpp"
+
+namespace sparkwatch {
+namespace {
+
+// Up to the stage's completion, as a killed attempt. Its own end can come long after, or never.
+Task as_killed(const OpenTask& open, const StageAttempt& attempt) {
+  const auto elapsed =
+      static_cast<int32_t>(std::clamp<int64_t>(attempt.latest_event_at - open.launched_at, 0, INT32_MAX));
+  return {.launched_at = open.launched_at,
+          .duration_ms = elapsed,
+          .index = open.index,
+          .executor = open.executor,
+          .outcome = TaskOutcome::killed};
+}
+
+std::vector<Task> unsuccessful_attempts(const StageAttempt& attempt) {
+  std::vector<Task> attempts;
+  std::ranges::copy_if(attempt.tasks, std::back_inserter(attempts), std::not_fn(&Task::succeeded));
+  for (const auto& [id, open] : attempt.open_tasks) attempts.push_back(as_killed(open, attempt));
+  std::ranges::stable_sort(attempts, {}, [](const Task& task) { return std::pair(task.launched_at, task.index); });
+  return attempts;
+}
+
+// Each task of a Union runs one of its inputs, and can be compared only with others that ran the same.
+std::map<NodeIndex, Tasks> split_by_branch(const Plan& plan, StageRun run) {
+  std::vector<std::pair<NodeIndex, const MetricColumn*>> signs;
+  for (const NodeIndex node : operators_of(plan, run.stage)) {
+    if (plan[node].role != Role::union_all) continue;
+    for (const NodeIndex branch : inputs_of(plan, node)) {
+      for (NodeIndex below = branch; below < plan[branch].subtree_end; ++below) {
+        for (const std::string_view metric : {metric_names::kRows, std::string_view("records read")}) {
+          if (const MetricColumn* column = column_of(plan[below], metric, run.stage))
+            signs.emplace_back(branch, column);
+        }
+      }
+    }
+  }
+  std::map<NodeIndex, Tasks> branches;
+  for (const Task* task : successes_of(run.attempt)) {
+    const auto sign = std::find_if(signs.rbegin(), signs.rend(), [&](const auto& each) {
+      return task->metric_row != Task::kNotCounted && each.second->at(task->metric_row) > 0;
+    });
+    branches[sign == signs.rend() ? kNoNode : sign->first].push_back(task);
+  }
+  return branches;
+}
+
+bool has_slow_attempt(const Inspection& inspection, const StageAttempt& attempt) {
+  const int64_t floor = least_overrun(inspection);
+  if (attempt.tasks.size() < 2 || wall_ms(attempt) < floor) return false;
+  int64_t shortest = INT64_MAX;
+  int64_t longest = attempt.open_tasks.empty() ? 0 : wall_ms(attempt);
+  for (const Task& task : attempt.tasks) {
+    if (task.succeeded()) shortest = std::min(shortest, time_of(task));
+    longest = std::max(longest, time_of(task));
+  }
+  return longest - floor >= shortest;
+}
+
+std::vector<SlowTask> judge_all(Diagnosis& diagnosis, const Tasks& successes, const std::vector<Task>& others,
+                                bool stage_failed) {
+  std::unordered_map<int32_t, const Task*> winners;
+  for (const Task* task : others.empty() ? Tasks() : successes) winners.emplace(task->index, task);
+  std::vector<SlowTask> slow;
+  std::unordered_map<int32_t, const Task*> beaten_copies;
+  for (const Task& task : others) {
+    const auto winner = winners.find(task.index);
+    std::optional<SlowTask> verdict;
+    if (winner == winners.end()) {
+      if (stage_failed && task.outcome == TaskOutcome::failed) verdict = diagnosis.judge_failure(task);
+    } else if (task.launched_at > winner->second->launched_at) {
+      beaten_copies.emplace(task.index, &task);
+    } else if (task.outcome == TaskOutcome::failed || winner->second->speculative) {
+      verdict = diagnosis.judge_loser(task, *winner->second);
+    }
+    if (verdict) slow.push_back(*verdict);
+  }
+  for (const Task* task : successes) {
+    if (std::optional<SlowTask> verdict = diagnosis.judge_success(*task)) {
+      const auto copy = beaten_copies.find(task->index);
+      if (copy != beaten_copies.end()) verdict->copy_ms = task->finished_at() - copy->second->launched_at;
+      slow.push_back(*verdict);
+    }
+  }
+  return slow;
+}
+
+// The stage's time with the slow tasks put right, against the parallelism that it really had. Skewed work is only
+// spread out, whereas a straggler's overrun goes away.
+int64_t lost_ms(const SlowGroup& group, int64_t slots) {
+  const StageAttempt& attempt = group.run.attempt;
+  std::unordered_set<int32_t> slow_indices;
+  int64_t overrun = 0;
+  Timestamp rest_done_at = 0;
+  for (const SlowTask& slow : group.tasks) {
+    slow_indices.insert(slow.task.index);
+    overrun += slow.overrun_ms;
+    rest_done_at = std::max(rest_done_at, slow.task.launched_at + group.typical.ms);
+  }
+  int64_t work = 0;
+  int64_t longest_other = group.typical.ms;
+  for (const Task& task : attempt.tasks) {
+    const bool is_slow = slow_indices.contains(task.index);
+    if (task.succeeded() && !is_slow) {
+      longest_other = std::max<int64_t>(longest_other, task.duration_ms);
+      rest_done_at = std::max(rest_done_at, task.finished_at());
+    }
+    if (task.succeeded()) work += is_slow && !group.is_skew() ? group.typical.ms : task.duration_ms;
+  }
+  const int64_t tail = attempt.latest_event_at - rest_done_at;
+  const int64_t freed = group.is_skew() ? 0 : overrun / slots;
+  return std::min(wall_ms(attempt) - std::max(work / slots, longest_other), tail + freed);
+}
+
+}  // namespace
+
+int64_t least_overrun(const Inspection& inspection) {
+  return std::min(inspection.task_floor(kSkewOverrun), inspection.task_floor(kStragglerOverrun));
+}
+
+std::vector<SlowGroup> find_slow_tasks(Inspection& inspection, StageRun run) {
+  if (!has_slow_attempt(inspection, run.attempt)) return {};
+  const std::vector<Task> others = unsuccessful_attempts(run.attempt);
+  const std::map<NodeIndex, Tasks> branches = split_by_branch(inspection.plan(), run);
+  // A failed task reports no metrics to say which branch it ran.
+  const bool failures_count = run.attempt.status == Status::failed && branches.size() == 1;
+  std::vector<SlowGroup> groups;
+  for (const auto& [branch, successes] : branches) {
+    Diagnosis diagnosis(inspection, run, successes);
+    std::vector<SlowTask> slow = judge_all(diagnosis, successes, others, failures_count);
+    std::ranges::stable_sort(slow, std::greater(), &SlowTask::overrun_ms);
+    std::map<Slowness, std::vector<SlowTask>> by_reason;
+    for (const SlowTask& task : slow) by_reason[task.why].push_back(task);
+    for (auto& [why, tasks] : by_reason) groups.push_back({run, branch, diagnosis.typical(), std::move(tasks)});
+  }
+  return groups;
+}
+
+Candidate& report_slow_tasks(Inspection& inspection, const SlowGroup& group, NodeIndex node) {
+  const Task& task = group.worst().task;
+  const Typical& typical = group.typical;
+  const Executor& executor = inspection.application().executors[task.executor];
+  Candidate& finding = inspection.report(group.run, node);
+  const int64_t slots = slots_of(group.run.attempt, inspection.settings()[spark::kTaskCpus]);
+  finding.impact = {.lost_ms = lost_ms(group, slots), .delay_ms = group.worst().overrun_ms};
+  finding.caption =
+      fmt::format("slowest task {}, median {}", format_duration(time_of(task)), format_duration(typical.ms));
+  finding.add("tasks", group.run.attempt.planned_tasks);
+  finding.add("slow_tasks", group.tasks.size());
+  finding.add("task_slots", slots);
+  finding.add("partition", group.worst().twin != nullptr ? group.worst().twin->partition : task.partition);
+  finding.add("executor", executor.id);
+  finding.add("host", executor.host);
+  finding.add("task_ms", time_of(task));
+  finding.add("median_ms", typical.ms);
+  // A killed attempt's figures may not be in the log yet, and the finding must not depend on when they come.
+  if (task.outcome != TaskOutcome::killed) {
+    finding.add("task_bytes", task.volume.bytes_in());
+    finding.add("task_rows", task.volume.rows_in());
+    finding.add("task_cpu_ms", task.cpu_ms);
+    finding.add("task_gc_ms", task.gc_ms);
+    finding.add("task_fetch_wait_ms", task.fetch_wait_ms);
+    finding.add("task_disk_spill_bytes", task.volume.disk_spill_bytes);
+  }
+  finding.add("median_bytes", typical.bytes);
+  finding.add("median_rows", typical.rows);
+  if (const int64_t copy_ms = group.worst().copy_ms; copy_ms >= 2 * typical.ms && copy_ms >= kSecondMs) {
+    finding.notes.push_back(
+        fmt::format("a speculative copy had not finished after {} either, which points to the "
+                    "partition or a shared bottleneck and not to the host",
+                    format_duration(copy_ms)));
+  }
+  allow_for_missing_events(finding, completeness(group.run.attempt));
+  return finding;
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "detectors/kinds.hpp"
+#include "detectors/partition_advice.hpp"
+#include "detectors/plan_walks.hpp"
+#include "detectors/slow_tasks.hpp"
+
+namespace sparkwatch {
+namespace {
+
+using enum Threshold::Type;
+constexpr Threshold kDiskBytes{"disk_bytes", size, 128 * kMiB,
+                               "A stage that spills this much to disk can be a warning."};
+constexpr Threshold kInputShare{"input_share", share, 0.2,
+                                "That must also be this share of what the stage read or shuffled."};
+constexpr std::array kThresholds{&kDiskBytes, &kInputShare};
+
+// To write it and to read it back, serialised and compressed, on a disk that other tasks share.
+constexpr int64_t kSpillBytesPerSecond = 50 * kMiB;
+
+struct Spillers {
+  int64_t tasks = 0;
+  int64_t hot_tasks = 0;
+  TaskVolume of_hot_tasks;
+  const Task* worst = nullptr;
+};
+
+Spillers find_spillers(const Inspection& inspection, const StageAttempt& attempt) {
+  // Against the median in size, and not without the slowest: a hot task that spills need not be slow.
+  const Typical typical = typical_of(successes_of(attempt));
+  Spillers spillers;
+  for (const Task& task : attempt.tasks) {
+    if (task.volume.memory_spill_bytes + task.volume.disk_spill_bytes == 0) continue;
+    ++spillers.tasks;
+    if (spillers.worst == nullptr || task.volume.memory_spill_bytes > spillers.worst->volume.memory_spill_bytes)
+      spillers.worst = &task;
+    if (typical.peers > 0 && typical.data_ratio(task) >= inspection.limit(kSkewDataRatio)) {
+      ++spillers.hot_tasks;
+      spillers.of_hot_tasks += task.volume;
+    }
+  }
+  return spillers;
+}
+
+// Spill while a shuffle is written has no metric of its own, so it is what the operators leave unexplained.
+NodeIndex find_operator(const Plan& plan, StageRun run) {
+  const std::vector<NodeIndex> operators = operators_of(plan, run.stage);
+  const auto spilled = [&](NodeIndex node) { return own_spill_bytes(plan[node]).value_or(0); };
+  const auto most = std::ranges::max_element(operators, {}, spilled);
+  const NodeIndex shuffle = shuffle_written_by(plan, run.stage);
+  int64_t explained = 0;
+  for (const NodeIndex node : operators) explained = saturating_add(explained, spilled(node));
+  if (explained > 0 && (shuffle == kNoNode || explained >= run.attempt.volume.memory_spill_bytes / 2)) return *most;
+  // Before they had the metric, these could spill too; so can the sort that a write adds.
+  const auto suspect = std::ranges::find_if(operators, [&](NodeIndex node) {
+    return (plan[node].role == Role::window && plan[node].metric(metric_names::kSpill) == nullptr) ||
+           plan[node].role == Role::write;
+  });
+  return suspect != operators.end() ? *suspect : shuffle;
+}
+
+// Enough tasks for each to hold about 128 MB, and for the worst of them to fit in the memory that it had.
+int64_t partitions_needed(Inspection& inspection, StageRun run, NodeIndex node, const Task& worst) {
+  const int64_t bytes = std::max(uncompressed_input(inspection, run), run.attempt.volume.memory_spill_bytes);
+  const int64_t held = node == kNoNode ? 0 : value_in(inspection.plan()[node], "peak memory", run.stage, worst);
+  constexpr double kHeadroom = 1.5;
+  const double overflow =
+      held == 0 ? 2 : std::clamp(kHeadroom * (1 + ratio(worst.volume.memory_spill_bytes, held)), 2.0, 64.0);
+  return std::max(bytes / kGoodPartitionBytes + 1, static_cast<int64_t>(std::ceil(run.stage.partitions * overflow)));
+}
+
+void report(Inspection& inspection, StageRun run) {
+  const TaskVolume& volume = run.attempt.volume;
+  const Spillers spillers = find_spillers(inspection, run.attempt);
+  const NodeIndex node = find_operator(inspection.plan(), run);
+  const bool is_skew =
+      spillers.hot_tasks > 0 && spillers.of_hot_tasks.memory_spill_bytes >= volume.memory_spill_bytes / 2;
+  const Settings settings = inspection.settings();
+
+  Candidate& finding = inspection.report(run, node);
+  finding.cause = is_skew ? "skew" : "undersized_partitions";
+  const TaskVolume& affected = is_skew ? spillers.of_hot_tasks : volume;
+  const int64_t side_by_side = std::min(spillers.tasks, slots_of(run.attempt, settings[spark::kTaskCpus]));
+  const double seconds = ratio(volume.disk_spill_bytes, kSpillBytesPerSecond * side_by_side);
+  finding.impact.lost_ms = std::min(static_cast<int64_t>(seconds * kSecondMs), wall_ms(run.attempt) / 2);
+  finding.impact.much_data =
+      inspection.reaches(volume.disk_spill_bytes, kDiskBytes) && inspection.is_major(run) &&
+      ratio(volume.disk_spill_bytes, std::max(affected.bytes_in(), affected.shuffle_write_bytes)) >=
+          inspection.limit(kInputShare);
+
+  const bool while_writing = node != kNoNode && inspection.plan()[node].role == Role::shuffle;
+  const std::string what = node == kNoNode ? "Tasks" : while_writing ? "The shuffle write" : finding.node;
+  finding.summary = fmt::format("{} in stage {} spilled {} to disk ({} in memory), in {} of {}", what, run.stage.id,
+                                format_bytes(volume.disk_spill_bytes), format_bytes(volume.memory_spill_bytes),
+                                format_count(spillers.tasks), counted(std::ssize(run.attempt.tasks), "task"));
+  finding.caption = fmt::format("spilled {} to disk", format_bytes(volume.disk_spill_bytes));
+  finding.add("disk_spill_bytes", volume.disk_spill_bytes);
+  finding.add("memory_spill_bytes", volume.memory_spill_bytes);
+  finding.add("spilling_tasks", spillers.tasks);
+  finding.add("tasks", run.attempt.tasks.size());
+  finding.add("stage_bytes_read", volume.bytes_in());
+  if (is_skew) {
+    finding.notes.push_back(
+        fmt::format("the spill is in {} with far more data than the median, so more partitions would not help",
+                    counted(spillers.hot_tasks, "task")));
+    finding.advice.emplace_back("even out the key or the files that this stage's tasks are split by");
+  } else {
+    const int64_t wanted = partitions_needed(inspection, run, node, *spillers.worst);
+    finding.notes.push_back(
+        fmt::format("the tasks are of like size, and too large for their memory: the worst spilled {}",
+                    format_bytes(spillers.worst->volume.memory_spill_bytes)));
+    finding.advice.push_back(advise_on_partitions(inspection, run, wanted));
+  }
+  const Setting& memory = settings.task_memory();
+  finding.advice.push_back(
+      fmt::format("or give each task more memory: set {}", settings.change(memory, 2 * settings[memory])));
+  allow_for_missing_events(finding, completeness(run.attempt));
+}
+
+void check(Inspection& inspection) {
+  for (const StageRun& run : inspection.stages()) {
+    if (run.attempt.volume.disk_spill_bytes + run.attempt.volume.memory_spill_bytes > 0) report(inspection, run);
+  }
+}
+
+}  // namespace
+
+const Detector kSpill{
+    .kind = "spill",
+    .title = "An operator or a shuffle write went to disk",
+    .checks =
+        R"(Any spill in a stage is reported, at the operator that spilled most, or at the shuffle write if the operators do
+not account for it. The cause is `skew` if most of it is in tasks with far more data than the median, and otherwise
+`undersized_partitions`: there are too few of them. The time lost is an estimate, at 50 MB of disk a second for each task.)",
+    .hurts = R"(Spilled rows are serialised, written, read back and merged, and they can fill the executors' disks.)",
+    .fix =
+        R"(Use more partitions. The finding works out how many this run's bytes call for, at about 128 MB each or less if
+tasks had less memory than that, and names what decides the number: the shuffle partitions, AQE's advisory size, the
+size of file splits, or a `repartition` in the code. For a hot task, mend the skew.)",
+    .thresholds = kThresholds,
+    .check = check};
+
+}  // namespace sparkwatch
