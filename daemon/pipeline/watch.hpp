@@ -83,8 +83,8 @@ class Watch {
   bool stop(std::chrono::milliseconds patience);
 
  private:
-  class Scheduler;
-  std::unique_ptr<Scheduler> scheduler_;
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace sparkwatch

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "events/events.hpp"
+#include "events/property_filter.hpp"
+#include "watcher/log_reader.hpp"
+
+namespace sparkwatch {
+
+// What one chunk of lines held. Unused events are left out.
+struct EventBatch {
+  struct Entry {
+    events::Event event;
+    int64_t line = 0;    // from 0, within the chunk
+    int64_t offset = 0;  // of the line, within the chunk
+  };
+
+  std::vector<Entry> entries;
+  int64_t lines = 0;
+  int64_t good_lines = 0;
+  bool ends_in_cut_line = false;  // which is not among the entries
+  std::string first_bytes;
+
+  std::string file;
+  Position start;
+  bool follows_overlong_line = false;
+  std::string gap;
+};
+
+struct Stretch {
+  int64_t bytes = 0;
+  bool caught_up = false;
+};
+
+// Reads about `budget` bytes. Chunks are decoded side by side, on this thread and up to `helpers` more, and handed to
+// `apply` one at a time, in order. An exception from the reader or from `apply` is thrown here.
+Stretch stream_events(LogReader& reader, const events::PropertyFilter& filter, int64_t budget, Patience patience,
+                      unsigned helpers, const std::function<void(EventBatch&)>& apply);
+
+}  // namespace sparkwatch

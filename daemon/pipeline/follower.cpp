@@ -1,0 +1,122 @@
+#include "pipeline/follower.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "model/units.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr uint64_t kDormantBit = 1;
+constexpr int64_t kTurnBytes = 16 * kMiB;
+constexpr int64_t kRecentMs = 10 * kMinuteMs;
+// How long a missing part, or the missing end of one, is put down to a copy that is under way.
+constexpr int64_t kCopyPatienceMs = kMinuteMs;
+
+// Databricks and EMR Serverless upload now and then, so their silence says nothing of the job.
+bool is_written_directly(const LogLocation& log, const LogFiles& files) {
+  return files.in_progress && log.source == local_source() && log.path.find("/sparklogs/") == std::string::npos;
+}
+
+}  // namespace
+
+bool is_dormant(uint64_t finished) { return (finished & kDormantBit) != 0; }
+
+Timestamp wall_clock() {
+  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(since_epoch).count();
+}
+
+Turn Follower::take_turn(const Request& request) {
+  const Timestamp now = wall_clock();
+  LogFiles files = list_files(request.log);
+  const uint64_t signature = files.signature() & ~kDormantBit;
+  const Timestamp modified_at = files.parts.empty() ? now : std::min(files.modified_ms(), now);
+  Turn turn{.finished = request.finished, .modified_at = modified_at};
+  if (!analysis_) {
+    if (!files.exists || (request.finished && (*request.finished & ~kDormantBit) == signature)) return turn;
+    if (now - modified_at > kRecentMs && !request.may_begin_old_log) {
+      return {.next = Turn::Next::wait_in_line, .bytes_behind = files.size(), .modified_at = modified_at};
+    }
+  }
+  try {
+    if (!files.exists) {
+      finish(turn, signature | kDormantBit);
+      return turn;
+    }
+    const bool changed = !analysis_ || signature != signature_;
+    if (analysis_ && !analysis_->reader().refresh(files)) drop_reading();
+    if (changed) changed_at_ = analysis_ ? now : modified_at;
+    signature_ = signature;
+    if (!analysis_) {
+      receiver_ = context_.registry.open(key_);
+      analysis_ = std::make_unique<LogAnalysis>(request.log, context_.analysis, *receiver_);
+      analysis_->reader().refresh(std::move(files));
+      caught_up_ = false;
+    }
+    return read(request, changed, now);
+  } catch (const NotALog& error) {
+    spdlog::warn("{}: {}", request.log.path, error.what());
+    turn.finished = signature;
+    const std::unique_ptr<FollowReceiver> receiver = std::move(receiver_);
+    drop_reading();
+    receiver->commit({}, {}, signature);
+    return turn;
+  } catch (...) {
+    drop_reading();
+    throw;
+  }
+}
+
+Turn Follower::read(const Request& request, bool changed, Timestamp now) {
+  LogReader& reader = analysis_->reader();
+  const int64_t silent_ms = now - changed_at_;
+  const bool idle = silent_ms >= context_.watching.idle_timeout.count();
+  Turn turn{.next = Turn::Next::poll, .modified_at = changed_at_};
+  bool has_news = false;
+  if (changed || !caught_up_ || reader.is_held_up() || idle) {
+    const bool waited = held_up_since_ != 0 && now - std::min(held_up_since_, changed_at_) >= kCopyPatienceMs;
+    const Patience patience = idle ? Patience::finish : waited ? Patience::skip_gaps : Patience::wait;
+    const Stretch stretch = analysis_->advance(kTurnBytes, patience, request.helpers);
+    caught_up_ = stretch.caught_up;
+    turn.read_bytes = stretch.bytes;
+    has_news = stretch.bytes > 0;
+    const bool held_up = caught_up_ && reader.is_held_up();
+    held_up_since_ = !held_up ? 0 : held_up_since_ == 0 || has_news ? now : held_up_since_;
+    if (caught_up_) reader.rest();
+  }
+  turn.bytes_behind = reader.stored_bytes_left();
+  if (!caught_up_) {
+    turn.next = Turn::Next::read_on;
+  } else if (!reader.is_held_up()) {
+    const bool ended = analysis_->application().status != Status::running;
+    if (idle || (ended && !reader.files().in_progress)) {
+      finish(turn, ended ? signature_ : signature_ | kDormantBit);
+      return turn;
+    }
+    if (now - silence_reviewed_at_ >= kSecondMs && is_written_directly(request.log, reader.files())) {
+      silence_reviewed_at_ = now;
+      has_news |= analysis_->review_silence(silent_ms);
+    }
+  }
+  if (has_news) receiver_->commit(analysis_->application(), reader.position(), std::nullopt);
+  return turn;
+}
+
+void Follower::finish(Turn& turn, uint64_t signature) {
+  analysis_->close();
+  receiver_->commit(analysis_->application(), analysis_->reader().position(), signature);
+  drop_reading();
+  turn.next = Turn::Next::nothing;
+  turn.finished = signature;
+  turn.bytes_behind = 0;
+}
+
+void Follower::drop_reading() {
+  analysis_.reset();
+  receiver_.reset();
+}
+
+}  // namespace sparkwatch

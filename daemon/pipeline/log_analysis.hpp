@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+
+#include "pipeline/event_stream.hpp"
+#include "pipeline/receiver.hpp"
+#include "pipeline/reviewer.hpp"
+#include "reconstructor/reconstructor.hpp"
+#include "watcher/log_reader.hpp"
+
+namespace sparkwatch {
+
+class NotALog : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// One reading of one log, from its bytes to its receiver. A finished log is a live one that has stopped growing.
+// After an exception it can only be thrown away.
+class LogAnalysis {
+ public:
+  LogAnalysis(const LogLocation& log, const AnalysisOptions& options, LogReceiver& receiver);
+
+  // Throws SourceError, or NotALog.
+  Stretch advance(int64_t budget, Patience patience, unsigned helpers);
+
+  // Reports what has not ended as far as it goes. Call it once the reader has finished.
+  void close();
+
+  // Looks for stages that have been silent too long, given how long the log itself has been. True if it found one.
+  bool review_silence(int64_t log_silent_ms);
+
+  void note_gap(std::string sentence) { application_.note_gap(std::move(sentence)); }
+
+  [[nodiscard]] LogReader& reader() { return reader_; }
+  [[nodiscard]] const Application& application() const { return application_; }
+  [[nodiscard]] bool has_events() const { return good_lines_ > 0; }
+
+ private:
+  void apply(EventBatch& batch);
+  void refuse_other_files(const EventBatch& batch) const;
+
+  events::PropertyFilter filter_;
+  LogReader reader_;
+  Application application_;
+  Reviewer reviewer_;
+  Reconstructor reconstructor_;
+  std::optional<int64_t> part_;
+  int64_t lines_before_ = 0;  // in the current part
+  int64_t good_lines_ = 0;
+};
+
+}  // namespace sparkwatch

@@ -1,0 +1,156 @@
+#include "pipeline/scanner.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+namespace sparkwatch {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A log's mark outlives it by this much, since a file system that is remounted or resynchronised brings logs back.
+constexpr auto kForgetAfter = 1h;
+constexpr size_t kFinishedLogsPerScan = 100;
+constexpr size_t kDormantLogsPerScan = 200;
+constexpr size_t kMostErrorsNamed = 20;
+
+// A large directory is scanned less often, to spend about 1% of a core on it and still find a new log within seconds.
+SteadyTime::duration pause_after(SteadyTime::duration scan_time, std::chrono::milliseconds poll_interval) {
+  return std::max<SteadyTime::duration>(
+      {poll_interval, std::min<SteadyTime::duration>(100 * scan_time, 7s), 2 * scan_time});
+}
+
+bool is_newer(const LogLocation& one, const LogLocation& other) {
+  return list_files(one).modified_ms() > list_files(other).modified_ms();
+}
+
+}  // namespace
+
+void Scanner::run() {
+  std::set<std::string> known_errors;
+  for (SteadyTime::duration pause{}; scheduler_.pause(pause);) {
+    const SteadyTime start = std::chrono::steady_clock::now();
+    std::set<std::string> errors;
+    bool good = false;
+    try {
+      good = scan(errors);
+    } catch (const std::exception& error) {
+      errors.insert(directory_ + ": " + error.what());
+    }
+    size_t named = 0;
+    for (const std::string& error : errors) {
+      if (!known_errors.contains(error) && ++named <= kMostErrorsNamed) spdlog::error("{}; will keep trying", error);
+    }
+    if (errors.empty() && !known_errors.empty()) spdlog::info("{} is readable again", directory_);
+    scheduler_.note_scan(index_, good, std::ssize(errors));
+    known_errors = std::move(errors);
+    pause = pause_after(std::chrono::steady_clock::now() - start, scheduler_.context().watching.poll_interval);
+  }
+}
+
+bool Scanner::scan(std::set<std::string>& errors) {
+  LogRegistry& registry = scheduler_.context().registry;
+  const SteadyTime now = std::chrono::steady_clock::now();
+  if (!has_loaded_) {
+    for (KnownLog& known : registry.known_logs(directory_)) {
+      entry_for(std::move(known.name), now - 1ms).finished = known.finished;
+    }
+    has_loaded_ = true;
+  }
+
+  std::vector<Sighting> changes;
+  std::vector<std::string> added;
+  bool root_failed = false;
+  bool saw_any = false;
+  std::string storage;
+  const auto on_log = [&](LogLocation location, uint64_t version) {
+    saw_any = true;
+    const std::string_view name = name_of(location, storage);
+    const auto known = logs_.find(name);
+    if (known == logs_.end()) added.emplace_back(name);
+    if (known != logs_.end() && known->second.version == version && known->second.location.path == location.path) {
+      known->second.listed_at = now;
+    } else {
+      std::string kept_name(name);
+      changes.push_back({std::move(kept_name), std::move(location), version});
+    }
+  };
+  discovery_.scan(on_log, [&](const SourceError& error) {
+    root_failed |= error.path == directory_;
+    errors.insert(error.what());
+  });
+  if (root_failed) return false;
+
+  // A listing that failed, or an empty mount point, must not read as "the logs are gone".
+  std::vector<std::string> removed;
+  if (errors.empty() && saw_any && now - swept_at_ > 1min) {
+    swept_at_ = now;
+    removed = long_gone(now);
+    for (const Sighting& change : changes) std::erase(removed, change.name);
+  }
+  std::ranges::sort(added);
+  added.erase(std::ranges::unique(added).begin(), added.end());
+  if (!has_reported_ || !added.empty() || !removed.empty()) registry.on_scan(directory_, added, removed);
+  for (const std::string& name : removed) {
+    if (const auto log = logs_.find(name); scheduler_.remove(log->second)) logs_.erase(log);
+  }
+  if (!removed.empty()) to_look_at_again_ = dormant_ = {};
+  for (Sighting& change : changes) take_up(std::move(change), now);
+  if (has_reported_) look_again();
+  has_reported_ = true;
+  return true;
+}
+
+std::string_view Scanner::name_of(const LogLocation& log, std::string& storage) const {
+  std::string_view name = std::string_view(log.path).substr(directory_.size());
+  if (name.starts_with('/')) name.remove_prefix(1);
+  if (log.layout == Layout::databricks) return storage = join_path(std::string(name), "eventlog");
+  if (name.empty()) return ".";
+  return log.layout == Layout::single ? without_log_suffixes(name) : name;
+}
+
+WatchedLog& Scanner::entry_for(std::string name, SteadyTime now) {
+  const auto [entry, is_new] = logs_.try_emplace(std::move(name));
+  if (is_new) {
+    entry->second = {.name = &entry->first, .directory = index_, .listed_at = now - 1ms};
+    scheduler_.add(entry->second);
+  }
+  return entry->second;
+}
+
+void Scanner::take_up(Sighting sighting, SteadyTime now) {
+  WatchedLog& log = entry_for(std::move(sighting.name), now);
+  // Two files share the name: a run that is overwriting an earlier one, or a rename done as a copy.
+  if (log.listed_at == now && !is_newer(sighting.location, log.location)) return;
+  const bool urgent = has_reported_ || sighting.location.path.ends_with(".inprogress");
+  log.listed_at = now;
+  log.version = sighting.version;
+  scheduler_.relocate(log, std::move(sighting.location));
+  scheduler_.look_at(log, urgent ? Scheduler::Urgency::now : Scheduler::Urgency::in_time);
+}
+
+std::vector<std::string> Scanner::long_gone(SteadyTime now) const {
+  std::vector<std::string> names;
+  for (const auto& [name, log] : logs_) {
+    if (now - log.listed_at > kForgetAfter) names.push_back(name);
+  }
+  return names;
+}
+
+// A listing does not show a file that was rewritten in place, or a dormant log that grows again. So each scan also
+// checks some finished logs, in rotation: all of them in a small directory.
+void Scanner::look_again() {
+  const auto rotate = [&](std::vector<WatchedLog*>& remaining, size_t most, bool dormant) {
+    if (remaining.empty()) {
+      for (auto& [name, log] : logs_) remaining.push_back(&log);
+    }
+    for (size_t taken = 0; taken < most && !remaining.empty(); remaining.pop_back()) {
+      taken += scheduler_.look_again(*remaining.back(), dormant) ? 1 : 0;
+    }
+  };
+  rotate(to_look_at_again_, kFinishedLogsPerScan, false);
+  rotate(dormant_, kDormantLogsPerScan, true);
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "pipeline/scheduler.hpp"
+#include "watcher/discovery.hpp"
+
+namespace sparkwatch {
+
+// Lists one watched directory again and again, keeps its WatchedLogs, and asks the scheduler to look at the ones that
+// are new or may have changed.
+class Scanner {
+ public:
+  Scanner(std::string directory, size_t index, Scheduler& scheduler)
+      : directory_(std::move(directory)), index_(index), scheduler_(scheduler), discovery_(directory_) {}
+
+  // Until the scheduler stops.
+  void run();
+
+ private:
+  struct NameHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  using Logs = std::unordered_map<std::string, WatchedLog, NameHash, std::equal_to<>>;
+
+  struct Sighting {
+    std::string name;
+    LogLocation location;
+    uint64_t version = 0;
+  };
+
+  bool scan(std::set<std::string>& errors);
+  [[nodiscard]] std::string_view name_of(const LogLocation& log, std::string& storage) const;
+  WatchedLog& entry_for(std::string name, SteadyTime now);
+  void take_up(Sighting sighting, SteadyTime now);
+  [[nodiscard]] std::vector<std::string> long_gone(SteadyTime now) const;
+  void look_again();
+
+  std::string directory_;
+  size_t index_;
+  Scheduler& scheduler_;
+  Discovery discovery_;
+  Logs logs_;
+  bool has_loaded_ = false;
+  bool has_reported_ = false;
+  std::vector<WatchedLog*> to_look_at_again_;
+  std::vector<WatchedLog*> dormant_;
+  SteadyTime swept_at_;
+};
+
+}  // namespace sparkwatch

@@ -1,0 +1,220 @@
+#include "pipeline/scheduler.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "model/units.hpp"
+
+namespace sparkwatch {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kStuckAfter = 250ms;
+constexpr size_t kMostWorkers = 256;
+constexpr int64_t kMostUnreadableLogsNamed = 20;
+
+SteadyTime steady_now() { return std::chrono::steady_clock::now(); }
+
+}  // namespace
+
+Scheduler::Scheduler(const std::vector<std::string>& directories, Follower::Context context)
+    : context_(context), cores_(std::clamp(std::thread::hardware_concurrency(), 2U, 4U)) {
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& path : directories) status_.directories.push_back({.path = path});
+  ++workers_;
+  start_thread([this] { work(); });
+}
+
+void Scheduler::spawn(std::function<void()> body) {
+  const std::scoped_lock lock(mutex_);
+  start_thread(std::move(body));
+}
+
+void Scheduler::start_thread(std::function<void()> body) {
+  threads_.emplace_back([this, run = std::move(body)] {
+    run();
+    const std::scoped_lock lock(mutex_);
+    --running_threads_;
+    stop_changed_.notify_all();
+  });
+  ++running_threads_;
+}
+
+bool Scheduler::pause(SteadyTime::duration time) {
+  std::unique_lock lock(mutex_);
+  return !stop_changed_.wait_for(lock, time, [&] { return stopping_; });
+}
+
+bool Scheduler::stop(std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  work_changed_.notify_all();
+  stop_changed_.notify_all();
+  if (!stop_changed_.wait_for(lock, patience, [&] { return running_threads_ == 0; })) return false;
+  threads_.clear();
+  return true;
+}
+
+size_t Scheduler::turns_under_way(SteadyTime now) const {
+  return static_cast<size_t>(std::distance(turn_starts_.lower_bound(now - kStuckAfter), turn_starts_.end()));
+}
+
+void Scheduler::work() {
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    const SteadyTime now = steady_now();
+    if (turns_under_way(now) >= cores_) {
+      work_changed_.wait_for(lock, kStuckAfter);
+    } else if (const std::optional<TurnQueue::Ticket> ticket = queue_.take(now)) {
+      run_turn(lock, *ticket);
+    } else {
+      work_changed_.wait_until(lock, queue_.next_poll().value_or(now + 1h));
+    }
+  }
+}
+
+void Scheduler::run_turn(std::unique_lock<std::mutex>& lock, const TurnQueue::Ticket& ticket) {
+  WatchedLog& log = *ticket.log;
+  const auto start = turn_starts_.insert(steady_now());
+  // One worker always stands by, in case this turn hangs.
+  if (turn_starts_.size() == workers_ && workers_ < kMostWorkers) {
+    ++workers_;
+    start_thread([this] { work(); });
+  }
+  const size_t under_way = std::min(turns_under_way(*start), cores_);
+  if (queue_.has_backlog() && under_way < cores_) work_changed_.notify_one();
+  const Follower::Request request{.log = log.location,
+                                  .finished = log.finished,
+                                  .may_begin_old_log = ticket.may_begin_old_log,
+                                  .helpers = static_cast<unsigned>(queue_.has_backlog() ? 0 : cores_ - under_way)};
+  LogKey key{status_.directories[log.directory].path, *log.name};
+  lock.unlock();
+  Turn turn;
+  std::optional<std::string> failure;
+  try {
+    if (!log.follower) log.follower = std::make_unique<Follower>(context_, std::move(key));
+    turn = log.follower->take_turn(request);
+    if (turn.next == Turn::Next::nothing || turn.next == Turn::Next::wait_in_line) log.follower.reset();
+  } catch (const SourceError& error) {
+    failure = error.what();
+  } catch (const std::exception& error) {
+    failure = request.log.path + ": " + error.what();
+  }
+  lock.lock();
+  queue_.charge(ticket.lane, std::min<SteadyTime::duration>(steady_now() - *start, kStuckAfter));
+  turn_starts_.erase(start);
+  const std::optional<SteadyTime> next_poll = queue_.next_poll();
+  if (failure) {
+    after_failure(log, *failure);
+  } else {
+    after_turn(log, turn);
+  }
+  // The file changed hands during the turn, which therefore judged the old one.
+  if (!log.scheduled && log.location.path != request.log.path) enqueue(log, Urgency::now);
+  if (queue_.next_poll() != next_poll) work_changed_.notify_all();
+}
+
+void Scheduler::after_turn(WatchedLog& log, const Turn& turn) {
+  if (log.failures > 0) spdlog::info("{} is readable again", log.location.path);
+  log.failures = 0;
+  log.finished = turn.finished;
+  status_.read_bytes += turn.read_bytes;
+  switch (turn.next) {
+    case Turn::Next::wait_in_line:
+      set_state(log, LogState::waiting, turn.bytes_behind);
+      return queue_.wait_in_line(log, turn.modified_at);
+    case Turn::Next::read_on:
+      set_state(log, LogState::waiting, turn.bytes_behind);
+      return queue_.read_on(log);
+    case Turn::Next::poll: {
+      set_state(log, LogState::live, turn.bytes_behind);
+      const bool quiet = wall_clock() - turn.modified_at > kMinuteMs;
+      return queue_.poll_at(log, steady_now() + context_.watching.poll_interval * (quiet ? 2 : 1));
+    }
+    case Turn::Next::nothing:
+      set_state(log, LogState::finished, 0);
+      log.scheduled = false;
+  }
+}
+
+void Scheduler::after_failure(WatchedLog& log, const std::string& message) {
+  if (log.failures == 0 && status_.unreadable_logs < kMostUnreadableLogsNamed) {
+    spdlog::error("{}; trying again until it can be read", message);
+  } else if (log.failures == 0 && status_.unreadable_logs == kMostUnreadableLogsNamed) {
+    spdlog::error("more logs cannot be read; sparkwatch_logs counts them");
+  }
+  constexpr uint8_t kMostDoublings = 5;
+  log.failures = std::min<uint8_t>(log.failures + 1, kMostDoublings);
+  ++status_.directories[log.directory].source_errors;
+  set_state(log, LogState::unreadable, log.bytes_behind);
+  // A wrong group makes every log unreadable, and trying them all must not take a core.
+  const auto delay = std::max<std::chrono::milliseconds>(250ms * (1 << log.failures), 2ms * status_.unreadable_logs);
+  queue_.poll_at(log, steady_now() + delay);
+}
+
+int64_t& Scheduler::count_of(LogState state) {
+  if (state == LogState::finished) return status_.finished_logs;
+  if (state == LogState::waiting) return status_.waiting_logs;
+  return state == LogState::live ? status_.live_logs : status_.unreadable_logs;
+}
+
+void Scheduler::set_state(WatchedLog& log, LogState state, int64_t bytes_behind) {
+  --count_of(log.state);
+  ++count_of(state);
+  log.state = state;
+  status_.bytes_behind += bytes_behind - log.bytes_behind;
+  log.bytes_behind = bytes_behind;
+}
+
+void Scheduler::enqueue(WatchedLog& log, Urgency urgency) {
+  if (log.scheduled || !log.location.source) return;
+  log.scheduled = true;
+  if (!log.finished) set_state(log, LogState::waiting, 0);
+  queue_.look_at(log, urgency == Urgency::now);
+  work_changed_.notify_one();
+}
+
+void Scheduler::add(WatchedLog& log) {
+  const std::scoped_lock lock(mutex_);
+  ++count_of(log.state);
+}
+
+void Scheduler::relocate(WatchedLog& log, LogLocation location) {
+  const std::scoped_lock lock(mutex_);
+  log.location = std::move(location);
+}
+
+void Scheduler::look_at(WatchedLog& log, Urgency urgency) {
+  const std::scoped_lock lock(mutex_);
+  enqueue(log, urgency);
+}
+
+bool Scheduler::look_again(WatchedLog& log, bool dormant) {
+  const std::scoped_lock lock(mutex_);
+  if (log.scheduled || dormant != (!log.finished || is_dormant(*log.finished))) return false;
+  enqueue(log, Urgency::in_time);
+  return true;
+}
+
+bool Scheduler::remove(WatchedLog& log) {
+  const std::scoped_lock lock(mutex_);
+  if (!log.scheduled) --count_of(log.state);
+  return !log.scheduled;
+}
+
+void Scheduler::note_scan(size_t directory, bool good, int64_t errors) {
+  const std::scoped_lock lock(mutex_);
+  if (good) status_.directories[directory].last_good_poll = wall_clock();
+  status_.directories[directory].source_errors += errors;
+  scanned_directories_.insert(directory);
+  status_.ready = scanned_directories_.size() == status_.directories.size();
+}
+
+WatchStatus Scheduler::status() const {
+  const std::scoped_lock lock(mutex_);
+  return status_;
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,39 @@
+#include "pipeline/turn_queue.hpp"
+
+#include <algorithm>
+
+namespace sparkwatch {
+
+std::optional<SteadyTime> TurnQueue::next_poll() const {
+  return polls_.empty() ? std::nullopt : std::optional(polls_.begin()->first);
+}
+
+bool TurnQueue::has_work(Lane lane, SteadyTime now) const {
+  // Each log that is part read holds its running executions in memory, so only a few old ones are begun at a time.
+  constexpr size_t kMostLongReads = 8;
+  if (lane == Lane::polls) return !polls_.empty() && polls_.begin()->first <= now;
+  if (lane == Lane::new_logs) return !looks_.empty() || (!backlog_.empty() && long_reads_.size() < kMostLongReads);
+  return !long_reads_.empty();
+}
+
+std::optional<TurnQueue::Ticket> TurnQueue::take(SteadyTime now) {
+  // A lane cannot save up more than this while it has no work.
+  constexpr auto kMostCredit = std::chrono::milliseconds(200);
+  const auto floor = std::ranges::max(spent_) - kMostCredit;
+  for (auto& spent : spent_) spent = std::max(spent, floor);
+
+  std::optional<Lane> chosen;
+  for (const Lane lane : {Lane::polls, Lane::new_logs, Lane::long_reads}) {
+    const auto spent = [&](Lane each) { return spent_.at(static_cast<size_t>(each)); };
+    if (has_work(lane, now) && (!chosen || spent(lane) < spent(*chosen))) chosen = lane;
+  }
+  if (!chosen) return std::nullopt;
+  if (*chosen == Lane::polls) return Ticket{polls_.extract(polls_.begin()).mapped(), *chosen};
+  if (*chosen == Lane::new_logs && looks_.empty()) return Ticket{backlog_.extract(backlog_.begin()).mapped(), *chosen};
+  std::deque<WatchedLog*>& line = *chosen == Lane::new_logs ? looks_ : long_reads_;
+  const Ticket ticket{line.front(), *chosen, *chosen == Lane::long_reads};
+  line.pop_front();
+  return ticket;
+}
+
+}  // namespace sparkwatch
