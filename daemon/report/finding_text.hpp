@@ -11,4 +11,9 @@ namespace sparkwatch {
 // node if the review's execution has its plan.
 std::string finding_text(const Finding& finding, const Review& review, const Terminal& terminal);
 
+// The shorter, indented form of a finding that is printed under its root.
+std::string effect_text(const Finding& finding, const Terminal& terminal);
+
+Ink ink_of(Severity severity);
+
 }  // namespace sparkwatch

@@ -1,0 +1,57 @@
+#include "report/finding_ledger.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace sparkwatch {
+
+int64_t FindingTally::at_least(Severity severity) const {
+  return std::accumulate(by_severity.begin() + static_cast<int>(severity), by_severity.end(), int64_t{0});
+}
+
+FindingTally& FindingTally::operator+=(const FindingTally& other) {
+  for (size_t level = 0; level < by_severity.size(); ++level) by_severity[level] += other.by_severity[level];
+  return *this;
+}
+
+void FindingLedger::record(const Review& review, const std::function<std::string(const Finding&)>& render) {
+  for (const std::string& id : review.withdrawn) entries_.erase(id);
+  if (!review.final) return;
+  // Every id goes in first, so that `render` can ask whether a finding's root is here.
+  for (const Finding& finding : review.findings) entries_.try_emplace(finding.id);
+  for (const Finding& finding : review.findings) {
+    Entry& entry = entries_.at(finding.id);
+    if (entry.id.empty()) {
+      entry = {.id = finding.id, .arrival = arrivals_++, .first_text = texts_.append(render(finding))};
+    } else {
+      entry.updated_text = render(finding);
+    }
+    entry.caused_by = finding.caused_by;
+    entry.severity = finding.severity;
+    entry.lost_seconds = finding.lost_seconds;
+  }
+}
+
+std::vector<const FindingLedger::Entry*> FindingLedger::by_cost() const {
+  std::vector<const Entry*> ordered;
+  ordered.reserve(entries_.size());
+  for (const auto& [id, entry] : entries_) ordered.push_back(&entry);
+  std::ranges::sort(ordered, [](const Entry* left, const Entry* right) {
+    const Finding first{.severity = left->severity, .lost_seconds = left->lost_seconds};
+    const Finding second{.severity = right->severity, .lost_seconds = right->lost_seconds};
+    return more_costly(first, second) || (!more_costly(second, first) && left->arrival < right->arrival);
+  });
+  return ordered;
+}
+
+std::string FindingLedger::text(const Entry& entry) const {
+  return entry.updated_text.empty() ? texts_.read(entry.first_text) : entry.updated_text;
+}
+
+FindingTally FindingLedger::tally() const {
+  FindingTally tally;
+  for (const auto& [id, entry] : entries_) ++tally.by_severity.at(static_cast<size_t>(entry.severity));
+  return tally;
+}
+
+}  // namespace sparkwatch

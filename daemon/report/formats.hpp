@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "report/report.hpp"
+
+namespace sparkwatch {
+
+std::unique_ptr<Report> json_report(Outlet outlet);
+std::unique_ptr<Report> text_report(Outlet outlet);
+
+// With neither field set, each log's longest queries are drawn and the next longest are listed.
+struct PlanChoice {
+  std::optional<int64_t> execution;
+  bool all = false;
+};
+
+// Its `close` throws std::invalid_argument if logs were read and none had the chosen execution.
+std::unique_ptr<Report> plan_report(Outlet outlet, PlanChoice choice);
+
+}  // namespace sparkwatch

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/plan.hpp"
+
+namespace sparkwatch {
+
+// What adaptive execution did between the two plans, as printable phrases: joins that it replaced or removed, skewed
+// partitions that it split, and shuffle reads that it coalesced or made local.
+std::vector<std::string> adaptive_changes(const Plan& initial, const Plan& latest);
+
+// "3 shuffles, 1 broadcast; 2 reuses of these"
+std::string exchange_counts(const Plan& plan);
+
+}  // namespace sparkwatch

@@ -1,0 +1,176 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <stdexcept>
+#include <tuple>
+#include <utility>
+
+#include "model/units.hpp"
+#include "reconstructor/plan_builder.hpp"
+#include "report/formats.hpp"
+#include "report/plan_changes.hpp"
+#include "report/plan_tree.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr size_t kPlansDrawn = 5;
+constexpr size_t kExecutionsListed = 20;
+
+std::string fitted(std::string_view text, const Terminal& terminal) {
+  return terminal.width == 0 ? printable(text) : shortened(printable(text), terminal.width);
+}
+
+std::string adaptive_text(const Execution& execution, const Terminal& terminal) {
+  const auto has_role = [](const Node& node) { return node.role == Role::adaptive_plan; };
+  if (std::ranges::none_of(execution.plan.nodes, has_role)) return " not used\n";
+  const auto changes = adaptive_changes(build_initial_plan(execution), execution.plan);
+  if (changes.empty()) return " changed no join or shuffle read\n";
+  std::string text = "\n";
+  for (const std::string& change : changes) text += "  - " + wrapped(change, terminal.width, 4) + "\n";
+  return text;
+}
+
+std::string execution_text(const Execution& execution, const Terminal& terminal) {
+  const std::string title = fmt::format("Execution {}", *execution.id);
+  std::string text = fmt::format("\n{}, {}\n", terminal.paint(Ink::cyan, title),
+                                 outcome_text(execution.status, execution.duration_ms()));
+  if (!execution.description.empty()) text += fitted(execution.description, terminal) + "\n";
+  text += "\n" + plan_tree(execution.plan, terminal);
+  if (execution.plan.nodes.empty()) return text;
+  return text + fmt::format("\n{} {}\n{}{}", terminal.paint(Ink::bold, "Exchanges:"), exchange_counts(execution.plan),
+                            terminal.paint(Ink::bold, "AQE:"), adaptive_text(execution, terminal));
+}
+
+// The execution ids that a report has met.
+struct IdRange {
+  int64_t count = 0;
+  int64_t lowest = std::numeric_limits<int64_t>::max();
+  int64_t highest = std::numeric_limits<int64_t>::min();
+  bool has_chosen = false;
+
+  void add(const IdRange& other) {
+    count += other.count;
+    lowest = std::min(lowest, other.lowest);
+    highest = std::max(highest, other.highest);
+    has_chosen = has_chosen || other.has_chosen;
+  }
+};
+
+class PlanSection : public Section {
+ public:
+  PlanSection(Report& whole, std::string path, PlanChoice choice, IdRange& all_ids)
+      : Section(whole, std::move(path)), choice_(choice), all_ids_(all_ids) {}
+
+  void on_review(const Review& review) override {
+    const Execution& execution = review.execution;
+    if (!review.final || !execution.id) return;
+    const bool chosen = choice_.execution == execution.id;
+    ids_.add({.count = 1, .lowest = *execution.id, .highest = *execution.id, .has_chosen = chosen});
+    if (chosen || choice_.all) {
+      begin(review.application);
+      emit(execution_text(execution, terminal()));
+    } else if (!choice_.execution) {
+      rank(execution);
+    }
+  }
+
+ private:
+  struct Candidate {
+    bool ran_stages = false;
+    int64_t duration_ms = 0;
+    int64_t id = 0;
+    Status status = Status::running;
+    std::string description;
+    std::string drawing;  // only while it is among the longest
+
+    [[nodiscard]] auto weight() const { return std::tuple(ran_stages, duration_ms); }
+  };
+
+  void begin(const Application& application) {
+    if (!std::exchange(begun_, true)) emit(heading(application));
+  }
+
+  void rank(const Execution& execution) {
+    Candidate candidate{.ran_stages = !execution.stages.empty(),
+                        .duration_ms = std::max<int64_t>(execution.duration_ms(), 0),
+                        .id = *execution.id,
+                        .status = execution.status,
+                        .description = execution.description};
+    const auto place = std::ranges::upper_bound(longest_, candidate.weight(), std::greater(), &Candidate::weight);
+    if (place - longest_.begin() < static_cast<int>(kPlansDrawn))
+      candidate.drawing = execution_text(execution, terminal());
+    longest_.insert(place, std::move(candidate));
+    if (longest_.size() > kPlansDrawn) longest_[kPlansDrawn].drawing = {};
+    if (longest_.size() > kPlansDrawn + kExecutionsListed) longest_.pop_back();
+  }
+
+  void conclude(const Application& application) override {
+    warn_of_gaps(application);
+    all_ids_.add(ids_);
+    if (choice_.execution) return;
+    begin(application);
+    if (ids_.count == 0) emit("\nThis application ran no SQL or DataFrame query, so it has no plan.\n");
+    // Commands such as CREATE VIEW are drawn only where there is nothing else.
+    size_t drawn = 0;
+    for (; drawn < std::min(longest_.size(), kPlansDrawn); ++drawn) {
+      if (longest_[drawn].ran_stages != longest_.front().ran_stages) break;
+      emit(longest_[drawn].drawing);
+    }
+    if (drawn < longest_.size()) emit(list_of_rest(drawn));
+  }
+
+  [[nodiscard]] std::string list_of_rest(size_t drawn) const {
+    const std::span listed =
+        std::span(longest_).subspan(drawn).first(std::min(longest_.size() - drawn, kExecutionsListed));
+    const int64_t rest = ids_.count - static_cast<int64_t>(drawn);
+    std::string text = fmt::format("\n{}{}. Draw one with --execution N, or every one with --all.\n",
+                                   terminal().paint(Ink::bold, counted(rest, "more execution")),
+                                   rest > std::ssize(listed) ? fmt::format(" ({} listed)", listed.size()) : "");
+    text += terminal().paint(Ink::faint, "      N     time  status     description") + "\n";
+    for (const Candidate& candidate : listed) {
+      const std::string row =
+          fmt::format("{:>7}  {:>7}  {:<9}  {}", candidate.id, format_duration(candidate.duration_ms),
+                      name_of(candidate.status), candidate.description);
+      text += fitted(row, terminal()) + "\n";
+    }
+    return text;
+  }
+
+  PlanChoice choice_;
+  IdRange& all_ids_;
+  IdRange ids_;
+  bool begun_ = false;
+  std::vector<Candidate> longest_;
+};
+
+class PlanReport : public Report {
+ public:
+  PlanReport(Outlet destination, PlanChoice choice) : Report(std::move(destination)), choice_(choice) {}
+
+  std::unique_ptr<BatchReceiver> open(const std::string& log_path) override {
+    return std::make_unique<PlanSection>(*this, log_path, choice_, ids_);
+  }
+
+  void close() override {
+    if (!choice_.execution || ids_.has_chosen || applications == 0) return;
+    const std::string found = ids_.count == 0 ? "no SQL query was run"
+                              : ids_.lowest == ids_.highest
+                                  ? fmt::format("the only one is {}", ids_.lowest)
+                                  : fmt::format("ids run from {} to {}", ids_.lowest, ids_.highest);
+    throw std::invalid_argument(fmt::format("there is no execution {}: {}", *choice_.execution, found));
+  }
+
+ private:
+  PlanChoice choice_;
+  IdRange ids_;
+};
+
+}  // namespace
+
+std::unique_ptr<Report> plan_report(Outlet outlet, PlanChoice choice) {
+  return std::make_unique<PlanReport>(std::move(outlet), choice);
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,71 @@
+#include "report/report.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "model/units.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr size_t kSkippedLinesShown = 10;
+
+}  // namespace
+
+void Section::on_skipped_line(const SkippedLine& line, Position /*position*/) {
+  if (first_skipped_.size() < kSkippedLinesShown) first_skipped_.push_back(line);
+}
+
+void Section::take_turn() {
+  has_turn_ = true;
+  emit(separator(report_.applications == 0));
+  waiting_.drain(report_.outlet.write);
+}
+
+void Section::finish(const Application& application) {
+  for (const SkippedLine& line : first_skipped_) {
+    report_.outlet.warn(fmt::format("{}:{}: line skipped: {}", line.file, line.line,
+                                    line.detail.empty() ? name_of(line.reason) : line.detail));
+  }
+  if (const int64_t more = application.skipped_lines - std::ssize(first_skipped_); more > 0) {
+    report_.outlet.warn(fmt::format("{}: {} skipped", path_, counted(more, "more line")));
+  }
+  conclude(application);
+  ++report_.applications;
+}
+
+void Section::emit(std::string_view text) {
+  if (has_turn_) {
+    report_.outlet.write(text);
+  } else {
+    waiting_.append(text);
+  }
+}
+
+void Section::warn_of_gaps(const Application& application) const {
+  for (const std::string& gap : application.gaps) report_.outlet.warn(fmt::format("{}: {}", path_, gap));
+}
+
+std::string Section::heading(const Application& application) const {
+  std::vector<std::string> facts;
+  if (!application.id.empty()) facts.push_back(application.id);
+  if (application.attempt) facts.push_back("attempt " + *application.attempt);
+  if (!application.user.empty()) facts.push_back("run by " + application.user);
+  if (!application.spark_version.empty()) facts.push_back("Spark " + application.spark_version);
+  facts.push_back(outcome_text(application.status, application.latest_event_at - application.started_at));
+  const std::string name = printable(application.name.empty() ? "unnamed application" : application.name);
+  return fmt::format("{} {}\n{}\n", terminal().paint(Ink::bold, name),
+                     terminal().paint(Ink::faint, "(" + printable(path_) + ")"),
+                     wrapped(printable(fmt::to_string(fmt::join(facts, ", "))), terminal().width, 0));
+}
+
+std::string outcome_text(Status status, int64_t duration_ms) {
+  const char* outcome = status == Status::completed ? "completed in"
+                        : status == Status::failed  ? "failed after"
+                                                    : "no end after";
+  return fmt::format("{} {}", outcome, format_duration(std::max<int64_t>(duration_ms, 0)));
+}
+
+}  // namespace sparkwatch

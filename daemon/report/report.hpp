@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "pipeline/batch.hpp"
+#include "report/finding_ledger.hpp"
+#include "report/spool.hpp"
+#include "report/terminal.hpp"
+
+namespace sparkwatch {
+
+struct Outlet {
+  Sink write;  // results
+  Sink warn;   // one sentence about the input
+  Terminal terminal;
+};
+
+// What a command prints for a batch of logs: a section for each, and an ending.
+class Report {
+ public:
+  explicit Report(Outlet destination) : outlet(std::move(destination)) {}
+  virtual ~Report() = default;
+
+  // From any thread.
+  virtual std::unique_ptr<BatchReceiver> open(const std::string& log_path) = 0;
+  virtual void close() = 0;
+
+  // Sections use these only in their turn.
+  const Outlet outlet;
+  int64_t applications = 0;  // finished so far
+  FindingTally findings;
+};
+
+// One log's part of a report. It holds its output back until its turn, and says which lines were skipped.
+class Section : public BatchReceiver {
+ public:
+  Section(Report& whole, std::string path) : report_(whole), path_(std::move(path)) {}
+
+  void on_stage(const Application& /*application*/, const StageSummary& /*stage*/, Position /*position*/) override {}
+  void on_skipped_line(const SkippedLine& line, Position position) final;
+  void take_turn() final;
+  void finish(const Application& application) final;
+
+ protected:
+  // What to write before the section.
+  [[nodiscard]] virtual std::string_view separator(bool first) const { return first ? "" : "\n"; }
+  virtual void conclude(const Application& application) = 0;
+
+  void emit(std::string_view text);
+  void warn_of_gaps(const Application& application) const;
+  // The application's name, id, user, Spark version and state, on two lines.
+  [[nodiscard]] std::string heading(const Application& application) const;
+  [[nodiscard]] Report& report() const { return report_; }
+  [[nodiscard]] const Terminal& terminal() const { return report_.outlet.terminal; }
+
+ private:
+  Report& report_;
+  std::string path_;
+  bool has_turn_ = false;
+  Spool waiting_;
+  std::vector<SkippedLine> first_skipped_;
+};
+
+// "completed in 9m 12s", "failed after 3 s" or "no end after 2h 5m".
+std::string outcome_text(Status status, int64_t duration_ms);
+
+}  // namespace sparkwatch

@@ -1,0 +1,129 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
+#include <unordered_map>
+
+#include "model/units.hpp"
+#include "report/finding_text.hpp"
+#include "report/formats.hpp"
+
+namespace sparkwatch {
+namespace {
+
+// "1 critical, 2 warnings, 4 info"
+std::string tally_text(const FindingTally& tally, const Terminal& terminal) {
+  std::vector<std::string> parts;
+  for (const Severity severity : {Severity::critical, Severity::warning, Severity::info}) {
+    const int64_t count = tally.exactly(severity);
+    if (count == 0) continue;
+    parts.push_back(terminal.paint(ink_of(severity), severity == Severity::warning
+                                                         ? counted(count, "warning")
+                                                         : format_count(count) + " " + name_of(severity)));
+  }
+  return parts.empty() ? terminal.paint(Ink::green, "No problems found") : fmt::to_string(fmt::join(parts, ", "));
+}
+
+class TextSection : public Section {
+ public:
+  TextSection(Report& whole, std::string path, std::set<std::string>& reported_kinds)
+      : Section(whole, std::move(path)), reported_kinds_(reported_kinds) {}
+
+  void on_review(const Review& review) override {
+    queries_ += review.final && review.execution.id ? 1 : 0;
+    failed_queries_ += review.final && review.execution.id && review.execution.status == Status::failed ? 1 : 0;
+    ledger_.record(review, [&](const Finding& finding) {
+      kinds_.insert(finding.kind);
+      return ledger_.contains(finding.caused_by) ? effect_text(finding, terminal())
+                                                 : finding_text(finding, review, terminal());
+    });
+  }
+
+  void on_stage(const Application& /*application*/, const StageSummary& stage, Position /*position*/) override {
+    stages_ += stage.attempt == 0 ? 1 : 0;
+    tasks_ += stage.succeeded_tasks + stage.failed_tasks + stage.killed_tasks;
+  }
+
+ private:
+  void conclude(const Application& application) override {
+    emit(heading(application));
+    const bool any = emit_findings();
+    emit((any ? "\n" : "") + summary() + gaps(application));
+    report().findings += ledger_.tally();
+    reported_kinds_.merge(kinds_);
+  }
+
+  bool emit_findings() {
+    const auto entries = ledger_.by_cost();
+    std::unordered_map<std::string_view, std::vector<const FindingLedger::Entry*>> effects;
+    for (const auto* entry : entries) {
+      if (ledger_.contains(entry->caused_by)) effects[entry->caused_by].push_back(entry);
+    }
+    for (const auto* root : entries) {
+      if (ledger_.contains(root->caused_by)) continue;
+      std::vector family{root};
+      for (size_t next = 0; next < family.size(); ++next) {
+        emit("\n" + ledger_.text(*family[next]));
+        const auto& more = effects[family[next]->id];
+        family.insert(family.end(), more.begin(), more.end());
+      }
+    }
+    return !entries.empty();
+  }
+
+  [[nodiscard]] std::string summary() const {
+    std::string queries = queries_ == 1 ? "1 query" : format_count(queries_) + " queries";
+    if (failed_queries_ > 0) queries += fmt::format(" ({} failed)", format_count(failed_queries_));
+    return fmt::format("{} in {}{} and {}.\n", tally_text(ledger_.tally(), terminal()),
+                       queries_ > 0 ? queries + ", " : "", counted(stages_, "stage"), counted(tasks_, "task"));
+  }
+
+  [[nodiscard]] std::string gaps(const Application& application) const {
+    constexpr std::string_view kLabel = "incomplete:";
+    std::vector<std::string> sentences = application.gaps;
+    if (application.skipped_lines > 0) sentences.push_back(counted(application.skipped_lines, "line") + " skipped");
+    std::string text;
+    for (const std::string& sentence : sentences) {
+      text += fmt::format("{} {}\n", terminal().paint(Ink::yellow, kLabel),
+                          wrapped(printable(sentence), terminal().width, kLabel.size() + 1));
+    }
+    return text;
+  }
+
+  std::set<std::string>& reported_kinds_;
+  std::set<std::string> kinds_;
+  FindingLedger ledger_;
+  int64_t queries_ = 0;
+  int64_t failed_queries_ = 0;
+  int64_t stages_ = 0;
+  int64_t tasks_ = 0;
+};
+
+class TextReport : public Report {
+ public:
+  using Report::Report;
+
+  std::unique_ptr<BatchReceiver> open(const std::string& log_path) override {
+    return std::make_unique<TextSection>(*this, log_path, kinds_);
+  }
+
+  void close() override {
+    if (applications > 1) {
+      outlet.write(fmt::format("\n{} {} in {}.\n", outlet.terminal.paint(Ink::bold, "Total:"),
+                               tally_text(findings, outlet.terminal), counted(applications, "application")));
+    }
+    if (findings.at_least(Severity::info) == 0) return;
+    const std::string hint = kinds_.size() == 1 ? fmt::format("For more, run `sparkwatch explain {}`.", *kinds_.begin())
+                                                : "For more on a kind of finding, run `sparkwatch explain KIND`.";
+    outlet.write(outlet.terminal.paint(Ink::faint, hint) + "\n");
+  }
+
+ private:
+  std::set<std::string> kinds_;
+};
+
+}  // namespace
+
+std::unique_ptr<Report> text_report(Outlet outlet) { return std::make_unique<TextReport>(std::move(outlet)); }
+
+}  // namespace sparkwatch
