@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "web/credentials.hpp"
+#include "web/server.hpp"
+
+namespace sparkwatch {
+
+// What matters of a request as it came off the wire.
+struct RequestHead {
+  std::string method;
+  std::string target;
+  std::string host;
+  std::string authorization;
+};
+
+// Decides who may have what, and calls the handlers. Any thread may use it.
+class Router {
+ public:
+  Router(std::vector<Route> routes, const ServerOptions& options, bool on_loopback);
+
+  void set_credentials(std::shared_ptr<Credentials> credentials);
+  [[nodiscard]] bool serves_trusted_routes() const { return on_loopback_ || credentials() != nullptr; }
+
+  // Whether answering may take a password hash or a slow handler.
+  [[nodiscard]] bool is_trusted(const RequestHead& head) const;
+  [[nodiscard]] Response answer(const RequestHead& head) const;
+
+ private:
+  [[nodiscard]] const Route* route_for(const RequestHead& head) const;
+  [[nodiscard]] std::optional<Response> refusal(const RequestHead& head) const;
+  [[nodiscard]] std::shared_ptr<Credentials> credentials() const;
+
+  std::vector<Route> routes_;
+  bool on_loopback_;
+  std::vector<std::string> own_hosts_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<Credentials> credentials_;
+};
+
+}  // namespace sparkwatch
