@@ -1,0 +1,141 @@
+#include "app/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "app/setting.hpp"
+#include "app/user_input.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr const char* kPathHelp = "A log, a rolling log's directory, a History Server zip, or a directory of those";
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "sparkwatch " SPARKWATCH_VERSION, "Print the version and exit");
+    app_.require_subcommand(0, 1);
+    app_.footer("Run `sparkwatch SUBCOMMAND --help` for its options.");
+    add_watch();
+    add_analyze();
+    add_plan();
+    add_log_options(add(Command::backtest, "backtest", "List the notifications that past logs would have sent"), "PATH",
+                    kPathHelp);
+    add_explain();
+    add(Command::check_config, "check-config", "Check a configuration file")
+        .add_option("FILE", result_.config_file, "The file to check")
+        ->type_name("")
+        ->required();
+    add(Command::default_config, "default-config", "Print every setting with its default and meaning");
+  }
+
+  Invocation parse(int count, const char* const* arguments) {
+    if (count < 2) throw UsageError("name a command: watch, analyze, plan or another from `sparkwatch --help`");
+    check_command(arguments[1]);
+    try {
+      app_.parse(count, arguments);
+    } catch (const CLI::CallForHelp&) {
+      return {.text = app_.help()};
+    } catch (const CLI::CallForVersion& version) {
+      return {.text = std::string(version.what()) + "\n"};
+    } catch (const CLI::ParseError& error) {
+      const auto chosen = app_.get_subcommands();
+      throw UsageError(fmt::format("{}; see `sparkwatch {}--help`", error.what(),
+                                   chosen.empty() ? "" : chosen.front()->get_name() + " "));
+    }
+    return result_.command == Command::print ? Invocation{.text = app_.help()} : result_;
+  }
+
+ private:
+  void check_command(std::string_view typed) const {
+    if (typed.starts_with('-') || std::ranges::find(names_, typed) != names_.end()) return;
+    throw UsageError(fmt::format("unknown command `{}`; the nearest is `{}`, and `sparkwatch --help` lists them all",
+                                 typed, nearest(typed, names_)));
+  }
+
+  CLI::App& add(Command command, const char* name, const char* description) {
+    names_.emplace_back(name);
+    return *app_.add_subcommand(name, description)->footer("")->callback([this, command] {
+      result_.command = command;
+    });
+  }
+
+  void add_log_options(CLI::App& command, const char* name, const char* help) {
+    command.add_option(name, result_.paths, help)->type_name("");
+    command.add_option("--config", result_.config_file, "Settings in YAML; see `sparkwatch default-config`")
+        ->type_name("FILE");
+    command.add_option("--spark-conf", result_.spark_conf_file, "A spark-defaults.conf that names the log directory")
+        ->type_name("FILE");
+  }
+
+  static CLI::Option* as_url(CLI::Option* option) {
+    return option->type_name("URL")->check([](const std::string& url) { return url_problem(url).value_or(""); });
+  }
+
+  // `take` returns whether it understood the value.
+  static void add_choice(CLI::App& command, const char* flag, const char* form, const char* help,
+                         const std::function<bool(const std::string&)>& take) {
+    const auto take_or_refuse = [=](const std::string& value) {
+      if (!take(value)) throw CLI::ValidationError(flag, fmt::format("expected {}, not `{}`", form, value));
+    };
+    command.add_option_function<std::string>(flag, take_or_refuse, help)->type_name(form);
+  }
+
+  void add_watch() {
+    CLI::App& watch = add(Command::watch, "watch", "Follow log directories, serve metrics and send alerts");
+    add_log_options(watch, "DIR", "A directory of event logs");
+    add_choice(watch, "--listen", "HOST:PORT", "Where to serve metrics and the API (default 127.0.0.1:18090)",
+               [this](const std::string& text) { return (result_.listen = ListenAddress::parse(text)).has_value(); });
+    as_url(watch.add_option("--alertmanager", result_.alertmanagers, "Where to send alerts; repeat it for each peer"))
+        ->allow_extra_args(false);
+    as_url(
+        watch.add_option("--history-server", result_.history_server_url, "The History Server's public URL, for links"));
+    as_url(watch.add_option("--external-url", result_.external_url, "This server's public URL, for links"));
+    watch.add_option("--state-dir", result_.state_dir, "Where to keep state (default $XDG_STATE_HOME/sparkwatch)")
+        ->type_name("DIR");
+  }
+
+  void add_analyze() {
+    CLI::App& analyze = add(Command::analyze, "analyze", "Report what went wrong in logs, why, and what to change");
+    add_log_options(analyze, "PATH", kPathHelp);
+    add_choice(analyze, "--format", "text|json", "The form of the report (default text)",
+               [this](const std::string& format) {
+                 result_.json = format == "json";
+                 return result_.json || format == "text";
+               });
+    add_choice(analyze, "--fail-on", "info|warning|critical", "Exit with status 1 if a finding is at least this severe",
+               [this](const std::string& name) { return (result_.fail_on = severity_named(name)).has_value(); });
+  }
+
+  void add_plan() {
+    CLI::App& plan = add(Command::plan, "plan", "Draw final query plans with each operator's figures");
+    add_log_options(plan, "PATH", kPathHelp);
+    add_choice(
+        plan, "--execution", "N", "Draw this SQL execution (default: the five longest)", [this](const std::string& id) {
+          const bool valid = !id.empty() && id.size() < 19 && id.find_first_not_of("0123456789") == std::string::npos;
+          if (valid) result_.plans.execution = std::stoll(id);
+          return valid;
+        });
+    plan.add_flag("--all", result_.plans.all, "Draw every execution")->excludes("--execution");
+  }
+
+  void add_explain() {
+    CLI::App& explain = add(Command::explain, "explain", "Describe a kind of finding, or list the kinds");
+    CLI::Option* kind = explain.add_option("KIND", result_.kind, "A kind of finding, such as skew")->type_name("");
+    explain.add_flag("--markdown", result_.markdown, "Print every entry as one Markdown page")->excludes(kind);
+  }
+
+  CLI::App app_{"Finds skew, spill and fan-out in Spark event logs, and says what to change.", "sparkwatch"};
+  std::vector<std::string_view> names_;
+  Invocation result_;
+};
+
+}  // namespace
+
+Invocation parse_command_line(int count, const char* const* arguments) { return Parser().parse(count, arguments); }
+
+}  // namespace sparkwatch

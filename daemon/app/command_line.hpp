@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/finding.hpp"
+#include "report/formats.hpp"
+#include "web/server.hpp"
+
+namespace sparkwatch {
+
+enum class Command : uint8_t { print, watch, analyze, plan, backtest, explain, check_config, default_config };
+
+// What the command line asks for. Empty fields were not given.
+struct Invocation {
+  Command command = Command::print;
+  std::string text;  // to print: the help or the version
+
+  std::vector<std::string> paths;
+  std::string config_file;
+  std::string spark_conf_file;
+
+  std::optional<ListenAddress> listen;
+  std::vector<std::string> alertmanagers;
+  std::string history_server_url;
+  std::string external_url;
+  std::string state_dir;
+
+  bool json = false;
+  std::optional<Severity> fail_on;
+  PlanChoice plans;
+
+  std::string kind;
+  bool markdown = false;
+};
+
+// Throws UsageError.
+Invocation parse_command_line(int count, const char* const* arguments);
+
+}  // namespace sparkwatch

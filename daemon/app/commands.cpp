@@ -1,0 +1,143 @@
+#include "app/commands.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "app/config_file.hpp"
+#include "app/console.hpp"
+#include "app/daemon_commands.hpp"
+#include "app/logging.hpp"
+#include "app/spark_conf.hpp"
+#include "app/user_input.hpp"
+#include "report/manual.hpp"
+
+namespace sparkwatch {
+namespace {
+
+// Flags replace a list in the file, but an item that both name keeps its other settings from the file.
+template <typename Item>
+void replace_list(std::vector<Item>& list, std::string Item::*name, const std::vector<std::string>& given) {
+  if (given.empty()) return;
+  const auto plain = [](const std::string& text) { return (std::filesystem::absolute(text) / "").lexically_normal(); };
+  std::vector<Item> chosen;
+  for (const std::string& text : given) {
+    const auto known = std::ranges::find_if(list, [&](const Item& item) { return plain(item.*name) == plain(text); });
+    chosen.push_back(known == list.end() ? Item{} : *known);
+    chosen.back().*name = text;
+  }
+  list = std::move(chosen);
+}
+
+DaemonConfig configure(const Invocation& given) {
+  DaemonConfig config = given.config_file.empty() ? DaemonConfig{} : read_config(given.config_file);
+  std::vector<std::string> paths = given.paths;
+  if (std::ranges::count(paths, "") > 0) throw UsageError("a path is empty; is a shell variable unset?");
+  std::ranges::transform(paths, paths.begin(), local_path);
+  if (!given.spark_conf_file.empty()) {
+    if (paths.empty()) {
+      paths = {log_directory_from(given.spark_conf_file)};
+    } else {
+      read_settings_file(given.spark_conf_file);  // a mistyped name is still an error
+    }
+  }
+  replace_list(config.directories, &WatchedDirectory::path, paths);
+  if (config.directories.empty()) {
+    throw UsageError("no logs to read: give a path, or --spark-conf, or `directories` in the configuration");
+  }
+  replace_list(config.alertmanagers, &AlertmanagerPeer::url, given.alertmanagers);
+  if (given.listen) config.server.listen = *given.listen;
+  if (!given.external_url.empty()) config.server.external_url = given.external_url;
+  if (!given.history_server_url.empty()) config.history_server_url = given.history_server_url;
+  if (!given.state_dir.empty()) config.state_dir = given.state_dir;
+  return config;
+}
+
+std::vector<std::string> paths_of(const DaemonConfig& config) {
+  std::vector<std::string> paths;
+  paths.reserve(config.directories.size());
+  for (const WatchedDirectory& directory : config.directories) paths.push_back(directory.path);
+  return paths;
+}
+
+std::unique_ptr<Report> report_for(const Invocation& given, Console& console) {
+  Outlet outlet{.write = [&](std::string_view text) { console.write(text); },
+                .warn = [&](std::string_view message) { console.warn(message); },
+                .terminal = Terminal::of(STDOUT_FILENO)};
+  if (given.command == Command::plan) return plan_report(std::move(outlet), given.plans);
+  return given.json ? json_report(std::move(outlet)) : text_report(std::move(outlet));
+}
+
+int run_report(const Invocation& given) {
+  const DaemonConfig config = configure(given);
+  Console console;
+  const auto report = report_for(given, console);
+  bool unread_input = false;
+  const auto on_problem = [&](const InputProblem& problem) {
+    if (problem.harmless) return console.warn(fmt::format("{}: {}", problem.path, problem.cause));
+    console.error(fmt::format("{}: {}", problem.path, problem.cause));
+    unread_input = true;
+  };
+  analyze_paths(paths_of(config), config.analysis,
+                {.open = [&](const std::string& log_path) { return report->open(log_path); },
+                 .on_problem = on_problem,
+                 .on_progress = [&](int64_t done, int64_t total) { console.progress(done, total); }});
+  report->close();
+  if (unread_input) return exit_status::kUnreadInput;
+  const bool reached = given.fail_on && report->findings.at_least(*given.fail_on) > 0;
+  return reached ? exit_status::kFindingReached : exit_status::kDone;
+}
+
+std::string explanation(const Invocation& given) {
+  if (given.markdown) return manual_markdown();
+  const Terminal terminal = Terminal::of(STDOUT_FILENO);
+  if (given.kind.empty()) return detector_list(terminal);
+  if (const Detector* detector = detector_for(given.kind)) return detector_entry(*detector, terminal);
+  throw UsageError(fmt::format("unknown kind `{}`; the nearest is `{}`, and `sparkwatch explain` lists them all",
+                               given.kind, nearest(given.kind, detector_kinds())));
+}
+
+std::string config_verdict(const std::string& path) {
+  const DaemonConfig config = read_config(path);
+  try {
+    check_server_files(config.server);
+  } catch (const std::runtime_error& error) {
+    throw UsageError(fmt::format("{}: {}", path, error.what()));
+  }
+  return printable(path) + " is valid\n";
+}
+
+int print(std::string_view text) {
+  write_output(text);
+  return exit_status::kDone;
+}
+
+}  // namespace
+
+int run(const Invocation& invocation) {
+  switch (invocation.command) {
+    case Command::watch:
+      start_logging(LogStyle::daemon);
+      return run_watch([&] { return configure(invocation); });
+    case Command::backtest: {
+      const DaemonConfig config = configure(invocation);
+      return run_backtest(paths_of(config), config);
+    }
+    case Command::analyze:
+    case Command::plan:
+      return run_report(invocation);
+    case Command::explain:
+      return print(explanation(invocation));
+    case Command::check_config:
+      return print(config_verdict(invocation.config_file));
+    case Command::default_config:
+      return print(default_config_text());
+    case Command::print:
+      break;
+  }
+  return print(invocation.text);
+}
+
+}  // namespace sparkwatch
