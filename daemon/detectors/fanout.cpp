@@ -34,7 +34,7 @@ double input_completeness(Inspection& inspection, NodeIndex node) {
 }
 
 void describe_explode(Inspection& inspection, Candidate& finding, const std::string& growth) {
-  const std::string_view generator = read_generator(inspection.plan()[finding.at]);
+  const std::string_view generator = read_first_argument(inspection.plan()[finding.at]);
   const std::vector<std::string> columns = inspection.names().in({generator});
   finding.cause = "explode";
   finding.summary =

@@ -45,6 +45,7 @@ class Inspection {
   [[nodiscard]] const Application& application() const { return subject_.application; }
   [[nodiscard]] const Execution& execution() const { return subject_.execution; }
   [[nodiscard]] Settings settings() const { return {subject_.application, subject_.execution}; }
+  [[nodiscard]] bool is_final() const { return final_; }
   [[nodiscard]] bool is_stream() const { return subject_.execution.batch.has_value(); }
   // Attempts that have ended: one when a stage completes, all when the execution does.
   [[nodiscard]] const std::vector<StageRun>& stages() const { return stages_; }

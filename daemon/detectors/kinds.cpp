@@ -6,7 +6,22 @@
 namespace sparkwatch {
 
 std::span<const Detector* const> all_detectors() {
-  static constexpr std::array kAll{&kSkew, &kStraggler, &kSpill, &kFanout};
+  static constexpr std::array kAll{&kSkew,
+                                   &kStraggler,
+                                   &kSpill,
+                                   &kFanout,
+                                   &kSinglePartition,
+                                   &kUnpushedFilter,
+                                   &kNoPartitionPruning,
+                                   &kSmallFiles,
+                                   &kLargeBroadcast,
+                                   &kTinyTasks,
+                                   &kTaskFailures,
+                                   &kMissedBroadcast,
+                                   &kKeyCast,
+                                   &kRepeatedWork,
+                                   &kCodegenBreak,
+                                   &kOversizedPartitions};
   return kAll;
 }
 

@@ -18,8 +18,12 @@ struct Executor {
   std::string host;
   int32_t cores = 0;
   Timestamp first_task_at = 0;
-  std::optional<Failure> loss;  // why it was removed, unless it was let go for being idle
-  Timestamp removed_at = 0;
+  bool removed = false;
+};
+
+struct ExecutorLoss {
+  Timestamp time = 0;
+  Failure failure;
 };
 
 enum class SkipReason : uint8_t { malformed, too_long, too_deep };
@@ -44,6 +48,7 @@ struct Application {
   Timestamp latest_event_at = 0;
   Properties properties;
   std::vector<Executor> executors;
+  std::vector<ExecutorLoss> lost_executors;  // not the ones that were let go for being idle
 
   int64_t skipped_lines = 0;
   // Sentences on why the report may be missing something: the log is cut off, a part is gone, a limit was passed.

@@ -6,6 +6,17 @@
 
 namespace sparkwatch {
 
+void add_failures(std::vector<FailureGroup>& groups, const FailureGroup& more) {
+  constexpr size_t kMostGroups = 32;
+  auto group = std::ranges::find(groups, more.failure, &FailureGroup::failure);
+  if (group == groups.end() && groups.size() >= kMostGroups)
+    group = std::ranges::find(groups, Failure{}, &FailureGroup::failure);
+  if (group == groups.end())
+    group = groups.insert(group, {.failure = groups.size() < kMostGroups ? more.failure : Failure{}});
+  group->tasks += more.tasks;
+  group->wasted_ms += more.wasted_ms;
+}
+
 StageSummary summarise(const Stage& stage, const StageAttempt& attempt) {
   StageSummary summary{.id = stage.id, .attempt = attempt.number, .status = attempt.status, .volume = attempt.volume};
   std::vector<int32_t> run_times;

@@ -39,6 +39,9 @@ struct FailureGroup {
   int64_t wasted_ms = 0;
 };
 
+// Adds to the group of the same failure. Past a few dozen different ones, the rest go under `other`.
+void add_failures(std::vector<FailureGroup>& groups, const FailureGroup& more);
+
 // A task attempt that has started and, as far as the log shows, not ended.
 struct OpenTask {
   Timestamp launched_at = 0;

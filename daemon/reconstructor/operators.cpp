@@ -45,7 +45,25 @@ std::string_view read_arguments(const Node& node) {
 
 Expressions read_list(const Node& node) { return list_after(node.text); }
 
-std::string_view read_generator(const Node& node) {
+Expressions read_udf_arguments(const Node& node) {
+  Expressions arguments;
+  for (const std::string_view call : read_list(node)) arguments.push_back(bracketed(call, call.find('(')));
+  return arguments;
+}
+
+std::optional<Cast> find_cast(std::string_view key) {
+  constexpr auto kTypes = std::to_array<std::string_view>(
+      {"tinyint", "smallint", "int", "bigint", "float", "double", "decimal", "string", "date", "timestamp", "binary"});
+  while (key.starts_with("knownfloatingpointnormalized(") || key.starts_with("normalizenanandzero("))
+    key = bracketed(key, key.find('('));
+  if (!key.starts_with("cast(") && !key.starts_with("ansi_cast(")) return std::nullopt;
+  const Expressions parts = split_outside_brackets(bracketed(key, key.find('(')), " as ");
+  const auto type =
+      parts.size() == 2 ? std::ranges::find(kTypes, parts[1].substr(0, parts[1].find('('))) : kTypes.end();
+  return type == kTypes.end() ? std::nullopt : std::optional(Cast{parts[0], *type});
+}
+
+std::string_view read_first_argument(const Node& node) {
   const Expressions arguments = split_outside_brackets(read_arguments(node));
   return arguments.empty() ? std::string_view() : arguments.front();
 }

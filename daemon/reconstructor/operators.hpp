@@ -68,6 +68,12 @@ struct Scan {
 };
 Scan read_scan(const Node& node);
 
+// A column's type in a file scan's schema, without its precision or members: "string", "decimal". Empty if unknown.
+std::string_view read_column_type(const Node& scan, const std::string& column);
+
+// The name of the root folder that a command writes to, or empty.
+std::string read_written_table(const Node& node);
+
 struct Aggregate {
   Expressions keys;
   Expressions functions;
@@ -81,13 +87,23 @@ struct Window {
 };
 Window read_window(const Node& node);
 
+struct Cast {
+  std::string_view operand;
+  std::string_view type;  // without its precision; one of Spark's own type names
+};
+// The cast that a join key consists of, under any wrappers that normalise floating-point numbers.
+std::optional<Cast> find_cast(std::string_view key);
+
+// The arguments of the functions that a Python node calls.
+Expressions read_udf_arguments(const Node& node);
+
 // The first bracketed list in the node's text: a Project's columns, a Sort's order.
 Expressions read_list(const Node& node);
 
 // What follows the operator's name: a Filter's condition.
 std::string_view read_arguments(const Node& node);
 
-// A Generate's generator call, "explode(tags#3)".
-std::string_view read_generator(const Node& node);
+// A Generate's generator call, "explode(tags#3)", or a Filter's condition without a vendor's additions.
+std::string_view read_first_argument(const Node& node);
 
 }  // namespace sparkwatch

@@ -52,16 +52,16 @@ void Reconstructor::on(events::Environment& environment) {
 
 void Reconstructor::on(const events::ExecutorAdded& added) {
   Executor& executor = application_.executors[executor_index(added.id, added.host)];
-  if (executor.removed_at == 0) alive_cores_ += added.cores - executor.cores;
+  if (!executor.removed) alive_cores_ += added.cores - executor.cores;
   executor.cores = added.cores;
 }
 
 void Reconstructor::on(const events::ExecutorRemoved& removed) {
   Executor& executor = application_.executors[executor_index(removed.id, "")];
-  if (executor.removed_at != 0) return;
+  if (executor.removed) return;
   alive_cores_ -= executor.cores;
-  executor.removed_at = std::max<Timestamp>(removed.time, 1);
-  executor.loss = removed.loss;
+  executor.removed = true;
+  if (removed.loss) application_.lost_executors.push_back({removed.time, *removed.loss});
 }
 
 int32_t Reconstructor::executor_index(const std::string& id, const std::string& host) {

@@ -23,9 +23,8 @@ bool is_table_name(std::string_view name) {
   return !name.empty() && name.size() <= kLongest && name.find_first_of("/:@?&=*()[]{}# ") == std::string_view::npos;
 }
 
-// InMemoryFileIndex(2 paths)[s3://bucket/orders/day=1, s3://bucket/orders/day=2] gives "orders".
-std::string_view root_folder(std::string_view location) {
-  const Expressions paths = list_after(location);
+// s3://bucket/orders/day=1 and s3://bucket/orders/day=2 give "orders".
+std::string_view root_folder(const Expressions& paths) {
   if (paths.empty()) return {};
   std::string_view path = paths.front();
   const auto drop_last = [&] {
@@ -60,10 +59,27 @@ Scan read_scan(const Node& node) {
   const std::string_view rest = std::string_view(node.name).substr(std::min(name.size(), node.name.size()));
   std::string_view table = rest.starts_with(' ') ? trimmed(rest) : "";
   if (name == "Scan JDBCRelation") table = bracketed(rest, 0);
-  if (!is_table_name(table)) table = root_folder(scan.location);
+  if (!is_table_name(table)) table = root_folder(list_after(scan.location));
   if (table.starts_with("spark_catalog.")) table.remove_prefix(table.find('.') + 1);
   if (is_table_name(table)) scan.table = table;
   return scan;
+}
+
+// struct<id:bigint,price:decimal(9,2)>
+std::string_view read_column_type(const Node& scan, const std::string& column) {
+  const std::string_view schema = scan.metadata_value("ReadSchema");
+  const size_t field = std::min(schema.find("<" + column + ":"), schema.find("," + column + ":"));
+  if (field == std::string_view::npos) return {};
+  const std::string_view type = schema.substr(field + column.size() + 2);
+  return type.substr(0, type.find_first_not_of("abcdefghijklmnopqrstuvwxyz_"));
+}
+
+// Execute InsertIntoHadoopFsRelationCommand s3://bucket/orders, false, Parquet, ...
+std::string read_written_table(const Node& node) {
+  const std::string_view text = std::string_view(node.text).substr(std::min(node.name.size(), node.text.size()));
+  const std::string_view path = trimmed(text.substr(0, text.find(", ")));
+  const std::string_view table = contains(path, "/") ? root_folder({path}) : "";
+  return std::string(is_table_name(table) ? table : "");
 }
 
 }  // namespace sparkwatch

@@ -20,17 +20,6 @@ bool claim_partition(Stage& stage, const events::TaskEnd& end) {
   return true;
 }
 
-void record_failure(StageAttempt& attempt, const Failure& failure, int64_t wasted_ms) {
-  constexpr size_t kMostGroups = 32;
-  auto group = std::ranges::find(attempt.failures, failure, &FailureGroup::failure);
-  if (group == attempt.failures.end()) {
-    if (attempt.failures.size() == kMostGroups) return;
-    group = attempt.failures.insert(group, {.failure = failure});
-  }
-  ++group->tasks;
-  group->wasted_ms += wasted_ms;
-}
-
 void note_task_event(StageAttempt& attempt, const events::TaskStart& event) {
   if (attempt.submitted_at == 0) attempt.submitted_at = event.task.launched_at;
   if (attempt.status == Status::running) {
@@ -79,7 +68,8 @@ void record_task_end(Stage& stage, const events::TaskEnd& end, bool counts_for_s
   attempt.volume += end.task.volume;
   Task& task = attempt.tasks.emplace_back(end.task);
   if (task.outcome == TaskOutcome::failed) {
-    record_failure(attempt, end.resubmitted ? Failure{FailureKind::output_lost} : end.failure, task.duration_ms);
+    add_failures(attempt.failures,
+                 {end.resubmitted ? Failure{FailureKind::output_lost} : end.failure, 1, task.duration_ms});
     if (end.resubmitted) task.duration_ms = 0;  // its time is on record already, under its success
   }
   if (task.succeeded() && counts_for_sql && claim_partition(stage, end)) {

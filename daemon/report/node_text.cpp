@@ -87,7 +87,7 @@ std::string detail_by_role(const Node& node) {
     case Role::project:
       return listed(read_list(node));
     case Role::generate:
-      return std::string(read_generator(node));
+      return std::string(read_first_argument(node));
     default:
       return {};
   }
