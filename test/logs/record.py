@@ -26,7 +26,7 @@ def drive(work: Path, name: str, *step: str) -> None:
                                  cwd=scratch, env=clean_environment(scratch), stdout=stream, stderr=stream)
     if status:
         sys.exit(f"{name} failed; Spark's output is in {output}")
-    shutil.rmtree(scratch)
+    shutil.rmtree(scratch, ignore_errors=True)  # the JVM outlives its Python, and is deleting its own files
 
 
 def record(work: Path, job: Job) -> None:
