@@ -36,7 +36,8 @@ def scrub(text: str, work: Path) -> str:
         text = text.replace(path, neutral[path])
     text = "\n".join(map(_without_environment, text.split("\n")))
     names = {getpass.getuser(), socket.gethostname()} - {USER, "localhost"}
-    traces = [MACHINE_PATH, OUTSIDE_ADDRESS, *(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])" for name in names)]
+    # As whole words only: Spark itself writes "execution.root.id", "execution-root-id" and, in Connect plans, "root {".
+    traces = [MACHINE_PATH, OUTSIDE_ADDRESS, *(rf"(?<![\w.-]){re.escape(name)}(?![\w.-]| {{)" for name in names)]
     if trace := re.search("|".join(traces), text):
         raise ValueError(f"the log still names this machine: {text[max(0, trace.start() - 80):trace.end() + 80]}")
     return text

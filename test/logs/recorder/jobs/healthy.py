@@ -39,7 +39,7 @@ def long_tasks(run: Run) -> None:
 
 @Job("healthy-uneven-tasks", "4.1")
 def uneven_tasks(run: Run) -> None:
-    """AQE coalesces a shuffle into two or three short, uneven tasks. Then four keys go into 200 partitions, so the
+    """AQE coalesces a shuffle into two short, uneven tasks. Then four keys go into 200 partitions, so the
     median task reads nothing."""
     run.query("Coalesced stage", """
         select parcel_id, rank() over (partition by merchant_id order by barcode) from parcels

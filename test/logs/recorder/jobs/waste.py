@@ -57,7 +57,7 @@ def small_files(run: Run) -> None:
     run.query("Read small files", "select depot_id, sum(cents) from paid group by depot_id")
     tariffs = run.sql("select * from tariffs").repartition(4)
     run.spark.sparkContext.setJobDescription("Write small files")
-    tariffs.write.json(str(run.scratch / "tariffs_by_depot"), partitionBy="depot_id")
+    tariffs.write.partitionBy("depot_id").json(str(run.scratch / "tariffs_by_depot"))
 
 
 @Job("large-broadcast", "4.1", {"driver.memory": "3g"}, [finding("large_broadcast")])
