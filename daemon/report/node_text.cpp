@@ -93,6 +93,15 @@ std::string detail_by_role(const Node& node) {
   }
 }
 
+std::string_view own_words(const Node& node) {
+  std::string_view words = read_arguments(node);
+  // "Execute InsertIntoHadoopFsRelationCommand" repeats the end of its name, and a lambda's address tells nobody
+  // anything.
+  const std::string_view first = words.substr(0, words.find(' '));
+  if (node.name.ends_with(first)) words.remove_prefix(std::min(first.size() + 1, words.size()));
+  return words.find("$$Lambda") == std::string_view::npos ? words : std::string_view();
+}
+
 std::string readable(std::string_view text) {
   text = text.substr(0, text.find_last_not_of(" \n") + 1);
   return printable(without_ids(text));
@@ -112,10 +121,11 @@ NodeIndex unwrapped(const Plan& plan, NodeIndex index) {
 std::string node_name(const Node& node) { return printable(operator_name(node)); }
 
 std::string node_detail(const Node& node) {
-  if (node.role == Role::broadcast || node.role == Role::reused) return {};  // their arguments are Spark's internals
-  if (node.role == Role::scan) return printable(read_scan(node).table);
+  // The arguments of these are Spark's internals.
+  if (node.role == Role::broadcast || node.role == Role::reused || node.role == Role::subquery) return {};
+  if (node.role == Role::scan && node.name != "Range") return printable(read_scan(node).table);
   const std::string detail = detail_by_role(node);
-  return readable(detail.empty() ? read_arguments(node) : detail);
+  return readable(detail.empty() ? own_words(node) : detail);
 }
 
 std::vector<std::string> node_facts(const Node& node) {

@@ -36,8 +36,9 @@ void add_join_changes(const Plan& initial, const Plan& latest, Changes& changes)
   const Joins before = joins_of(initial);
   for (const Node& node : latest.nodes) {
     if (node.role != Role::join || node.is_copy) continue;
-    const auto planned = before.find(identity_of(read_join(node)));
-    const auto same_strategy = [&](const Node* other) { return operator_name(*other) == operator_name(node); };
+    const Join join = read_join(node);
+    const auto planned = before.find(identity_of(join));
+    const auto same_strategy = [&](const Node* other) { return read_join(*other).strategy == join.strategy; };
     if (planned == before.end() || std::ranges::any_of(planned->second, same_strategy)) continue;
     changes.push_back(
         fmt::format("replaced a {} with a {}{}", node_name(*planned->second.front()), node_name(node), place_of(node)));

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <deque>
 #include <map>
+#include <set>
 
 #include "reconstructor/node_figures.hpp"
 #include "report/node_text.hpp"
@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kLevelWidth = 3;
 constexpr size_t kMostLevels = 48;
 constexpr size_t kLeastLevels = 4;
-constexpr size_t kRoomForLabel = 34;
+constexpr size_t kRoomForLabel = 38;
 // A subtree no taller than this is finished in place, past the limit.
 constexpr int32_t kShortSubtree = 2;
 
@@ -33,9 +33,9 @@ class TreeWriter {
     Cells titles{"node"};
     std::ranges::copy(kFigureNames, titles.begin() + 1);
     text_ = terminal_.paint(Ink::faint, gutter(titles, false) + "operator") + "\n";
-    for (continued_ = {unwrapped(plan_, 0)}; !continued_.empty(); continued_.pop_front()) {
-      write_tree(continued_.front());
-      if (continued_.size() > 1) text_ += '\n';
+    for (continued_ = {unwrapped(plan_, 0)}; !continued_.empty();) {
+      write_tree(continued_.extract(continued_.begin()).value());
+      if (!continued_.empty()) text_ += '\n';
     }
     return std::move(text_);
   }
@@ -106,8 +106,8 @@ class TreeWriter {
         const auto id = plan_[original].id;
         write_node(branch, id_only, id ? fmt::format("(see node {})", *id) : "(drawn elsewhere)");
       } else if (branch.lead.size() >= levels_ * kLevelWidth && heights_[branch.node] > kShortSubtree) {
-        write_node(branch, id_only, "(continued below)");
-        continued_.push_back(branch.node);
+        write_node(branch, id_only, "(see below)");
+        continued_.insert(branch.node);
       } else {
         write_node(branch, cells_of(node), node_detail(node));
         write_facts(branch);
@@ -173,7 +173,7 @@ class TreeWriter {
   size_t levels_ = 0;
   std::vector<int32_t> heights_;                                         // in drawn levels below each node
   std::map<std::pair<int64_t, std::string_view>, NodeIndex> originals_;  // by first accumulator and name
-  std::deque<NodeIndex> continued_;
+  std::set<NodeIndex> continued_;
   std::string text_;
 };
 

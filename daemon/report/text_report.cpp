@@ -24,6 +24,15 @@ std::string tally_text(const FindingTally& tally, const Terminal& terminal) {
   return parts.empty() ? terminal.paint(Ink::green, "No problems found") : fmt::to_string(fmt::join(parts, ", "));
 }
 
+// A root's notes quote its effects, which this report prints right under it.
+Finding without_notes_on_effects(Finding root, const Review& review) {
+  for (const Finding& effect : review.findings) {
+    if (effect.caused_by != root.id) continue;
+    std::erase_if(root.notes, [&](const std::string& note) { return note.ends_with(effect.summary); });
+  }
+  return root;
+}
+
 class TextSection : public Section {
  public:
   TextSection(Report& whole, std::string path, std::set<std::string>& reported_kinds)
@@ -34,8 +43,8 @@ class TextSection : public Section {
     failed_queries_ += review.final && review.execution.id && review.execution.status == Status::failed ? 1 : 0;
     ledger_.record(review, [&](const Finding& finding) {
       kinds_.insert(finding.kind);
-      return ledger_.contains(finding.caused_by) ? effect_text(finding, terminal())
-                                                 : finding_text(finding, review, terminal());
+      if (ledger_.contains(finding.caused_by)) return effect_text(finding, terminal());
+      return finding_text(without_notes_on_effects(finding, review), review, terminal());
     });
   }
 
@@ -81,7 +90,8 @@ class TextSection : public Section {
   [[nodiscard]] std::string gaps(const Application& application) const {
     constexpr std::string_view kLabel = "incomplete:";
     std::vector<std::string> sentences = application.gaps;
-    if (application.skipped_lines > 0) sentences.push_back(counted(application.skipped_lines, "line") + " skipped");
+    if (application.skipped_lines > 0)
+      sentences.push_back(counted(application.skipped_lines, "line") + " could not be read.");
     std::string text;
     for (const std::string& sentence : sentences) {
       text += fmt::format("{} {}\n", terminal().paint(Ink::yellow, kLabel),
