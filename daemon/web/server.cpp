@@ -56,7 +56,10 @@ tcp::acceptor listen_on(asio::io_context& io, const ListenAddress& address) {
   try {
     const auto found =
         tcp::resolver(io).resolve(address.host, std::to_string(address.port), tcp::resolver::numeric_service);
-    return {io, found.begin()->endpoint()};
+    // For `localhost`, IPv4 is what every client can reach.
+    const auto ipv4 =
+        std::find_if(found.begin(), found.end(), [](const auto& entry) { return entry.endpoint().address().is_v4(); });
+    return {io, (ipv4 == found.end() ? found.begin() : ipv4)->endpoint()};
   } catch (const boost::system::system_error& error) {
     throw std::runtime_error(fmt::format("cannot listen on {}: {}", address.text(), error.code().message()));
   }
@@ -66,6 +69,7 @@ tcp::acceptor listen_on(asio::io_context& io, const ListenAddress& address) {
 struct Site {
   Router router;
   std::chrono::milliseconds timeout;
+  int64_t trusted_places;  // fewer than the connections, so that slow requests always leave room for a scrape
   asio::thread_pool open_pool{1};
   asio::thread_pool trusted_pool{2};
 };
@@ -118,7 +122,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void answer(Incoming request) {
     in_handler_ = true;
-    asio::thread_pool& pool = site_.router.is_trusted(request.head) ? site_.trusted_pool : site_.open_pool;
+    const bool trusted = site_.router.is_trusted(request.head);
+    holds_place_ = trusted && site_.trusted_places > 0;
+    site_.trusted_places -= holds_place_ ? 1 : 0;
+    if (trusted && !holds_place_) request.rejection = {.status = 503, .body = "Too many requests are waiting.\n"};
+    asio::thread_pool& pool = holds_place_ ? site_.trusted_pool : site_.open_pool;
     asio::post(pool, [self = shared_from_this(), request = std::move(request), io = socket_.get_executor()]() mutable {
       self->sending_ =
           response_bytes(request, request.rejection ? *request.rejection : self->site_.router.answer(request.head));
@@ -128,6 +136,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void send(bool keep_alive) {
     in_handler_ = false;
+    site_.trusted_places += holds_place_ ? 1 : 0;
     restart_deadline();
     Completion done = [self = shared_from_this(), keep_alive](Error error, size_t /*size*/) {
       self->sending_ = std::string();
@@ -163,6 +172,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::string received_;
   std::string sending_;
   bool in_handler_ = false;
+  bool holds_place_ = false;
 };
 
 }  // namespace
@@ -173,7 +183,8 @@ class Server::Listener {
       : options_(std::move(options)),
         acceptor_(listen_on(io_, options_.listen)),
         bound_(acceptor_.local_endpoint()),
-        site_{Router(std::move(routes), options_, bound_.address().is_loopback()), options_.timeout} {
+        site_{Router(std::move(routes), options_, bound_.address().is_loopback()), options_.timeout,
+              (options_.max_connections + 1) / 2} {
     reload();
     accept();
     thread_ = std::thread([this] { io_.run(); });

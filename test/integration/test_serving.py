@@ -1,0 +1,188 @@
+"""The daemon's HTTP server: who is served what, and its limits."""
+import base64
+import contextlib
+import http.client
+import re
+import signal
+import socket
+import ssl
+import subprocess
+import time
+
+import pytest
+
+from conftest import BINARY, sparkwatch
+
+API = "/api/v1/findings"
+DEADLINE = 20
+
+
+class Served:
+    def __init__(self, process, port, tls):
+        self.process, self.port, self.tls = process, port, tls
+
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", self.port), timeout=DEADLINE)
+
+    def ask(self, path, method="GET", login=None, **headers):
+        if login:
+            headers["Authorization"] = "Basic " + base64.b64encode(login.encode()).decode()
+        client = (http.client.HTTPSConnection("127.0.0.1", self.port, timeout=DEADLINE, context=self.tls) if self.tls
+                  else http.client.HTTPConnection("127.0.0.1", self.port, timeout=DEADLINE))
+        with contextlib.closing(client):
+            client.request(method, path, headers=headers)
+            response = client.getresponse()
+            response.body = response.read()
+            return response
+
+    def exchange(self, request):
+        """Everything that the server sends in answer to these bytes, until it hangs up."""
+        with self.connect() as connection:
+            connection.sendall(request)
+            return connection.makefile("rb").read()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    (tmp_path / "logs").mkdir()
+    with contextlib.ExitStack() as stack:
+        def start(server="", host="127.0.0.1", tls=None):
+            (tmp_path / "config.yaml").write_text(f"server: {{{server}}}")
+            said = tmp_path / "said"
+            output = stack.enter_context(said.open("w"))
+            process = stack.enter_context(subprocess.Popen(
+                [BINARY, "watch", "logs", "--config", "config.yaml", "--listen", f"{host}:0"],
+                cwd=tmp_path, stdout=output, stderr=output))
+            stack.callback(process.terminate)
+            announced = eventually(lambda: re.search(r":(\d+)/metrics", said.read_text()) or process.poll())
+            assert process.poll() is None, said.read_text()
+            return Served(process, int(announced[1]), tls)
+        yield start
+
+
+def eventually(condition):
+    end = time.monotonic() + DEADLINE
+    while not (result := condition()):
+        assert time.monotonic() < end
+        time.sleep(0.02)
+    return result
+
+
+def openssl(*arguments):
+    return subprocess.run(["openssl", *arguments], check=True, capture_output=True, text=True).stdout
+
+
+def write_users(directory, **passwords):
+    lines = [f"{user}:{openssl('passwd', '-6', password)}" for user, password in passwords.items()]
+    (directory / "users").write_text("# who may read findings\n" + "".join(lines), newline="\r\n")
+    return "credentials_file: users"
+
+
+def write_certificate(directory, name):
+    openssl("req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-addext",
+            "subjectAltName=IP:127.0.0.1", "-keyout", directory / f"{name}.key", "-out", directory / f"{name}.pem")
+    return ssl.create_default_context(cafile=directory / f"{name}.pem")
+
+
+def test_methods_and_paths(serve):
+    server = serve()
+    got = server.ask("/-/healthy")
+    head = server.exchange(b"HEAD /-/healthy HTTP/1.1\r\nConnection: close\r\n\r\n")
+    assert got.status == 200 and head.endswith(b"\r\n\r\n") and b"Content-Length: %d\r\n" % len(got.body) in head
+    refused = server.ask("/metrics", "DELETE")
+    assert (refused.status, refused.getheader("Allow")) == (405, "GET, HEAD")
+    missing = server.ask("/")
+    assert missing.status == 404 and b"/metrics" in missing.body
+
+
+def test_one_connection_serves_several_requests(serve):
+    request = b"GET /-/healthy HTTP/1.1\r\nHost: localhost\r\n"
+    assert serve().exchange((request + b"\r\n") * 2 + request + b"Connection: close\r\n\r\n").count(b"200 OK") == 3
+
+
+@pytest.mark.parametrize("request_bytes, status", [
+    (b"hello\r\n\r\n", 400),
+    (b"\x16\x03\x01", 400),
+    (b"GET /metrics HTTP/1.1\r\nCookie: " + b"x" * 100_000, 431),
+    (b"POST /metrics HTTP/1.1\r\nContent-Length: 9000000000\r\n\r\n", 413),
+], ids=["not HTTP", "TLS", "long header", "long body"])
+def test_a_bad_request_is_refused_and_harms_nothing(serve, request_bytes, status):
+    server = serve()
+    assert server.exchange(request_bytes).startswith(b"HTTP/1.1 %d " % status)
+    assert server.ask("/metrics").status == 200
+
+
+def test_a_stalled_client_is_dropped(serve):
+    assert serve("timeout: 100ms").exchange(b"GET /metrics HTTP/1.1\r\n") == b""
+
+
+def test_idle_connections_give_way_to_a_scrape(serve):
+    server = serve("max_connections: 3, timeout: 1h")
+    with contextlib.ExitStack() as stack:
+        idle = [stack.enter_context(server.connect()) for _ in range(3)]
+        assert server.ask("/metrics").status == 200
+        assert idle[0].recv(1) == b""
+
+
+def test_on_loopback_the_api_refuses_a_foreign_host(serve):
+    server = serve("external_url: 'https://Watch.example.com/spark'")
+    for host in ("localhost:1", "127.0.0.1", "[::1]:18090", "watch.example.com"):
+        assert server.ask(API, Host=host).status == 200
+    for host in ("other.example.com", "127.0.0.1.example.com", "localhost.example.com", ""):
+        assert server.ask(API, Host=host).status == 403
+    assert server.ask("/metrics", Host="other.example.com").status == 200
+
+
+def test_on_another_address_the_api_is_off_without_credentials(serve):
+    server = serve(host="0.0.0.0")
+    assert [server.ask(path).status for path in ("/metrics", "/-/healthy", API)] == [200, 200, 403]
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "0.0.0.0"])
+def test_passwords(serve, tmp_path, host):
+    server = serve(write_users(tmp_path, reader="pass:wörd", other="second"), host)
+    challenge = server.ask(API)
+    assert challenge.status == 401 and challenge.getheader("WWW-Authenticate").startswith("Basic ")
+    for login in ("reader:pass:wörd", "reader:pass:wörd", "other:second"):
+        assert server.ask(API, login=login).status == 200
+    for login in ("reader:second", "reader:", "reader", "nobody:second"):
+        assert server.ask(API, login=login).status == 401
+    assert server.ask("/metrics").status == 200
+
+
+def test_tls_and_its_renewal_with_the_passwords(serve, tmp_path):
+    files = write_users(tmp_path, reader="old") + ", tls_certificate_file: own.pem, tls_key_file: own.key"
+    server = serve(files, tls=write_certificate(tmp_path, "own"))
+    assert server.ask(API, login="reader:old").status == 200
+    write_users(tmp_path, reader="new")
+    server.tls = write_certificate(tmp_path, "own")
+    server.process.send_signal(signal.SIGHUP)
+
+    def renewed():
+        with contextlib.suppress(ssl.SSLCertVerificationError):
+            return server.ask(API, login="reader:new").status == 200
+
+    eventually(renewed)
+    assert server.ask(API, login="reader:old").status == 401
+
+
+@pytest.mark.parametrize("server, message", [
+    ("credentials_file: gone", "gone: No such file"),
+    ("credentials_file: users", "users:1: expected `user:hash`"),
+    ("tls_certificate_file: users, tls_key_file: own.key", "users is not a PEM certificate"),
+    ("tls_certificate_file: own.pem, tls_key_file: other.key", "other.key is not the unencrypted PEM key of"),
+])
+def test_check_config_tries_the_servers_files(tmp_path, server, message):
+    write_certificate(tmp_path, "own")
+    write_certificate(tmp_path, "other")
+    (tmp_path / "users").write_text("reader:secret\n")
+    (tmp_path / "config.yaml").write_text(f"server: {{{server}}}")
+    said = sparkwatch("check-config", tmp_path / "config.yaml", status=2).stderr
+    assert message in said and "secret" not in said
+
+
+def test_a_taken_port_is_named(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = "127.0.0.1:%d" % taken.getsockname()[1]
+        run = sparkwatch("watch", tmp_path, "--listen", address, status=4)
+    assert f"cannot listen on {address}: Address already in use" in run.stderr
