@@ -152,6 +152,7 @@ bool read_flag(const YamlValue& value) {
 
 std::string read_choice(const YamlValue& value, const std::vector<std::string_view>& choices) {
   std::string text = value.text();
+  if (text.empty()) value.fail(fmt::format("expected a value, such as `{}`", choices.front()));
   std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
   if (std::ranges::find(choices, text) != choices.end()) return text;
   value.fail(fmt::format("unknown value `{}`; the nearest valid one is `{}`", value.text(), nearest(text, choices)));

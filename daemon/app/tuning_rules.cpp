@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::string_view kOverrideExample = R"(overrides:
   - app_name: 'nightly-.*'
-    severity: {warning_lost_time: 10m}
+    severity: {warning_loss: 10m}
     detectors:
       spill: {enabled: false})";
 

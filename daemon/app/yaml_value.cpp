@@ -1,13 +1,32 @@
 #include "app/yaml_value.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <map>
 
 #include "app/user_input.hpp"
 
 namespace sparkwatch {
+namespace {
+
+// yaml-cpp takes a lone CR for part of the line, so a file of those that starts with a comment would seem empty.
+std::string with_line_feeds(std::string text) {
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
+// The parser's own words do not name the slips that cannot be seen.
+std::string_view likely_cause(const std::string& text) {
+  if (RE2::PartialMatch(text, "(?m)^ *\t")) return "; indent with spaces, not tabs";
+  if (RE2::PartialMatch(text, "(?m)^[^#\n]*\u00a0"))
+    return "; there is a no-break space where a plain one may be meant";
+  return text.starts_with("```") ? "; remove the Markdown fence" : "";
+}
+
+}  // namespace
 
 YamlValue::YamlValue(const YAML::Node& node, std::string file, int line, std::string key, std::string trail)
     : node_(std::make_shared<YAML::Node>(node)),
@@ -17,13 +36,15 @@ YamlValue::YamlValue(const YAML::Node& node, std::string file, int line, std::st
       trail_(std::move(trail)) {}
 
 YamlValue YamlValue::load(const std::string& path) {
+  const std::string text = with_line_feeds(read_settings_file(path));
   std::vector<YamlValue> documents;
   try {
-    for (const YAML::Node& document : YAML::LoadAll(read_settings_file(path))) {
+    for (const YAML::Node& document : YAML::LoadAll(text)) {
       if (!document.IsNull()) documents.push_back({document, path, document.Mark().line + 1, "", ""});
     }
   } catch (const YAML::Exception& error) {
-    throw UsageError(fmt::format("{}:{}: not valid YAML: {}", path, error.mark.line + 1, error.msg));
+    throw UsageError(
+        fmt::format("{}:{}: not valid YAML: {}{}", path, error.mark.line + 1, error.msg, likely_cause(text)));
   }
   if (documents.size() > 1) documents[1].fail("a second YAML document starts here; put all settings in one");
   return documents.empty() ? YamlValue(YAML::Node(), path, 1, "", "") : documents.front();

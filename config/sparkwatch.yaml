@@ -1,0 +1,257 @@
+# sparkwatch's settings, each at its default. No file is needed: copy the keys that you want to change
+# and pass --config FILE. `sparkwatch default-config` prints this text.
+#
+# Sizes are in powers of 1024 (256MB, 1.5g) and durations need a unit (500ms, 30s, 5m, 2h, 7d).
+# A relative path starts from this file's directory. Flags on the command line win over this file.
+
+# Event-log directories, used when the command line names none.
+#   directories:
+#     - /var/log/spark-events
+#     - path: /mnt/eu/spark-events
+#       labels: {cluster: eu}
+#       history_server_url: https://history.eu.example.com
+directories: []
+
+# Where `watch` keeps its state. Empty means $XDG_STATE_HOME/sparkwatch.
+state_dir: ''
+
+# Where people reach the History Server, for links in alerts.
+history_server_url: ''
+
+watch:
+  # How often live logs are checked for new bytes.
+  poll_interval: 250ms
+  # A log without an end that has not grown for this long is reported as far as it goes.
+  idle_timeout: 1h
+
+server:
+  # On an address other than loopback, only /metrics and the health checks are served until
+  # credentials_file is set.
+  listen: '127.0.0.1:18090'
+  # Where people reach this server, for links in alerts.
+  external_url: ''
+  # Who may use the API: `user:hash` lines, as `htpasswd -B` writes them.
+  credentials_file: ''
+  # With tls_key_file, serves HTTPS. Both are PEM.
+  tls_certificate_file: ''
+  tls_key_file: ''
+  # How long a client may take to send a request, or to take a response.
+  timeout: 30s
+  # Past this, the connection that has been idle longest is closed.
+  max_connections: 256
+
+# Every alert goes to each of these.
+#   alertmanagers:
+#     - http://localhost:9093
+#     - url: https://alerts.example.com
+#       username: sparkwatch
+#       password_file: alerts.password  # or bearer_token_file, without username
+#       ca_file: ca.pem
+#       cert_file: client.pem
+#       key_file: client.key
+#       timeout: 10s
+alertmanagers: []
+
+alerts:
+  # The kinds of finding that notify.
+  kinds: [fanout, skew, spill, straggler]
+  # info, warning or critical.
+  min_severity: warning
+  # How long an alert stays firing. Keep it above Alertmanager's group_wait plus group_interval.
+  hold: 15m
+  # An alert that comes back within this time is held until its job's next run.
+  recurrence_window: 4h
+  # Past this, one summary alert stands for the rest.
+  max_new_per_hour: 60
+
+labels:
+  # Labels for metrics and alerts, taken from Spark properties: {queue: spark.yarn.queue}.
+  from_properties: {}
+  # Applied in order to spark.app.name, so that every run of a job has the same app_name label. Patterns
+  # are RE2, and a replacement may use \1 to \9.
+  app_name_rules: 
+
+metrics:
+  # Further names are counted as `other`. Alerts are not affected.
+  max_app_names: 200
+  # A name's series are dropped after this long without news of it.
+  expire_after: 2d
+
+# The oldest findings are removed from the state once either limit is passed.
+retention:
+  max_age: 30d
+  max_size: 512MB
+
+# How much lost time makes a warning or a critical finding, for every detector.
+severity:
+  # A finding that lost this much is critical.
+  critical_loss: 15m
+  # A finding that lost this much is a warning, however long its query ran.
+  warning_loss: 5m
+  # A smaller loss or delay is a warning only if it is this share of its query's time.
+  warning_share: 20%
+  # The least loss that can be a warning by its share.
+  least_loss: 30s
+  # The least overrun of one task that can be a warning by its share.
+  least_delay: 5s
+  # An amount of data is a warning only in a stage that took this share of its query's time.
+  major_stage: 10%
+
+# Each detector's switch and thresholds. `sparkwatch explain KIND` says how they are used.
+detectors:
+  # A task had far more data than the median, and was slow for it
+  skew:
+    enabled: true
+    # The task has this many times the median task's bytes or rows.
+    data_ratio: 3
+    # It takes this many times as long as the median task.
+    time_ratio: 2
+    # It runs this much longer than the median task.
+    overrun: 3s
+    # With fewer bytes than this, and fewer than `rows`, it must overrun as a straggler would.
+    bytes: 16MB
+    # The floor in rows that goes with `bytes`.
+    rows: 500000
+
+  # A task was far slower than the median on like data
+  straggler:
+    enabled: true
+    # The task takes this many times as long as its data accounts for.
+    time_ratio: 3
+    # It runs this much longer than its data accounts for.
+    overrun: 8s
+    # A new executor's first tasks are allowed this much more.
+    warm_up: 10s
+    # A running stage must be silent this long to be reported.
+    silence: 1m
+    # And this many times as long as its unfinished tasks would need at the pace of its finished ones.
+    silence_factor: 3
+    # And the ends of this many of its tasks must be in the log.
+    silence_tasks: 20
+
+  # An operator or a shuffle write went to disk
+  spill:
+    enabled: true
+    # A stage that spills this much to disk can be a warning.
+    disk_bytes: 128MB
+    # That must also be this share of what the stage read or shuffled.
+    input_share: 20%
+
+  # A join or an explode gave far more rows than its larger input
+  fanout:
+    enabled: true
+    # A join gives this many times the rows of its larger input.
+    join_ratio: 10
+    # A Generate, which is there to add rows, gives this many times its input.
+    explode_ratio: 50
+    # It gives at least this many rows.
+    rows: 1000000
+    # This many rows can be a warning.
+    warning_rows: 10000000
+
+  # All the data went through one task
+  single_partition:
+    enabled: true
+    # The one task handles this many rows.
+    rows: 1000000
+    # It takes this long.
+    time: 2s
+
+  # A filter threw away nearly all of its rows, later than it could have
+  unpushed_filter:
+    enabled: true
+    # The filter is given this many rows.
+    rows: 1000000
+    # It drops this share of them.
+    dropped: 98%
+
+  # A partitioned table was read whole for a small part of its rows
+  no_partition_pruning:
+    enabled: true
+    # The scan reads this many of the table's partitions.
+    partitions: 10
+    # It gives this many rows.
+    rows: 1000000
+    # The filter above it drops this share of them.
+    dropped: 90%
+
+  # Many small files were read or written
+  small_files:
+    enabled: true
+    # This many files are read or written.
+    files: 500
+    # They are smaller than this on average.
+    average_size: 2MB
+    # This many are a warning.
+    warning_files: 100000
+
+  # A broadcast is large against the memory that must hold it
+  large_broadcast:
+    enabled: true
+    # The broadcast is this large.
+    size: 128MB
+    # It is this share of the driver's or an executor's heap, or half of `warning_size`.
+    memory_share: 4%
+    # This share of that heap is a warning.
+    warning_share: 25%
+    # So is this size, since Spark fails a broadcast at 8 GB.
+    warning_size: 4GB
+
+  # Thousands of tasks each did next to nothing
+  tiny_tasks:
+    enabled: true
+    # The stage has this many tasks, and at least five for each core.
+    tasks: 1000
+    # Their median runs for less than this.
+    median_time: 100ms
+    # They read less than this on average.
+    average_size: 1MB
+
+  # Tasks failed, or executors were lost
+  task_failures:
+    enabled: true
+    # This many failed attempts in one stage are a warning, unless their executors were preempted.
+    warning_tasks: 100
+
+  # A shuffle join had a side that would have fitted a broadcast
+  missed_broadcast:
+    enabled: true
+    # One side is at most this large, uncompressed.
+    small_side: 32MB
+    # The other is at least this large, and ten times the first.
+    large_side: 64MB
+
+  # A join casts its key, because the two sides differ in type
+  key_cast:
+    enabled: true
+    # One side of the join has this many rows.
+    rows: 100000
+
+  # A scan, a sort or a shuffle was done again
+  repeated_work:
+    enabled: true
+    # Each of the repeats handles this many rows.
+    rows: 1000000
+
+  # A Python UDF breaks whole-stage code generation on many rows
+  codegen_break:
+    enabled: true
+    # This many rows pass through the operator.
+    rows: 500000
+    # Its stage takes this long.
+    stage_time: 3s
+
+  # Shuffle partitions are far larger than usual
+  oversized_partitions:
+    enabled: true
+    # The median task reads this much shuffled data, as it is stored.
+    size: 256MB
+
+# Changes to `severity` and `detectors` for some applications. `app_name` is an RE2 regular expression
+# that must match the whole of spark.app.name. Later entries win.
+#   overrides:
+#     - app_name: 'nightly-.*'
+#       severity: {warning_loss: 10m}
+#       detectors:
+#         spill: {enabled: false}
+overrides: []
