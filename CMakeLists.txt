@@ -24,6 +24,9 @@ foreach(layer model watcher events reconstructor detectors pipeline report store
   endif()
 endforeach()
 
+install(FILES README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY config docs TYPE DOC)
+
 if(SPARKWATCH_TESTS)
   add_subdirectory(test/unit)
 endif()
