@@ -28,7 +28,9 @@ double input_completeness(Inspection& inspection, NodeIndex node) {
   double least = 1;
   for (const auto& stage : inspection.execution().stages) {
     const bool completed = !stage->attempts.empty() && stage->attempts.back().status == Status::completed;
-    if (completed && ids.contains(stage->id)) least = std::min(least, ratio(stage->metrics.rows(), stage->partitions));
+    if (!completed || !ids.contains(stage->id)) continue;
+    const bool is_counted = stage->has_job || ran_in(plan[node], *stage);
+    least = std::min(least, is_counted ? ratio(stage->metrics.rows(), stage->partitions) : 0);
   }
   return least;
 }
@@ -70,9 +72,9 @@ void describe_join(Inspection& inspection, Candidate& finding, const RowGrowth& 
     finding.cause = "many_to_many";
     finding.add("keys", joined(join.left_keys));
     finding.advice.push_back(
-        fmt::format("{} repeats on both sides: add the missing column to the join's keys, or deduplicate or aggregate "
-                    "{} to one row for each key first",
-                    columns.empty() ? "the key" : columns, tables.at(rows.rows_in[0] < rows.rows_in[1] ? 0 : 1)));
+        fmt::format("{} repeats on both sides: add the missing column to the join's keys, or first deduplicate or "
+                    "aggregate the side that should have one row for each key",
+                    columns.empty() ? "the key" : columns));
     return;
   }
   finding.cause = join.strategy == JoinStrategy::cartesian || join.condition.empty() ? "cartesian" : "nested_loop";

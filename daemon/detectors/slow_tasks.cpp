@@ -94,8 +94,8 @@ std::vector<SlowTask> judge_all(Diagnosis& diagnosis, const Tasks& successes, co
   return slow;
 }
 
-// The stage's time with the slow tasks put right, against the parallelism that it really had. Skewed work is only
-// spread out, whereas a straggler's overrun goes away.
+// The stage's time with the slow tasks put right, against the parallelism that it really had. Skewed input is only
+// spread out, whereas any other overrun goes away.
 int64_t lost_ms(const SlowGroup& group, int64_t slots) {
   const StageAttempt& attempt = group.run.attempt;
   std::unordered_set<int32_t> slow_indices;
@@ -106,6 +106,7 @@ int64_t lost_ms(const SlowGroup& group, int64_t slots) {
     overrun += slow.overrun_ms;
     rest_done_at = std::max(rest_done_at, slow.task.launched_at + group.typical.ms);
   }
+  const bool work_stays = group.worst().why == Slowness::data;
   int64_t work = 0;
   int64_t longest_other = group.typical.ms;
   for (const Task& task : attempt.tasks) {
@@ -114,10 +115,10 @@ int64_t lost_ms(const SlowGroup& group, int64_t slots) {
       longest_other = std::max<int64_t>(longest_other, task.duration_ms);
       rest_done_at = std::max(rest_done_at, task.finished_at());
     }
-    if (task.succeeded()) work += is_slow && !group.is_skew() ? group.typical.ms : task.duration_ms;
+    if (task.succeeded()) work += is_slow && !work_stays ? group.typical.ms : task.duration_ms;
   }
   const int64_t tail = attempt.latest_event_at - rest_done_at;
-  const int64_t freed = group.is_skew() ? 0 : overrun / slots;
+  const int64_t freed = work_stays ? 0 : overrun / slots;
   return std::min(wall_ms(attempt) - std::max(work / slots, longest_other), tail + freed);
 }
 
@@ -178,6 +179,12 @@ Candidate& report_slow_tasks(Inspection& inspection, const SlowGroup& group, Nod
         fmt::format("a speculative copy had not finished after {} either, which points to the "
                     "partition or a shared bottleneck and not to the host",
                     format_duration(copy_ms)));
+  }
+  if (4 * finding.impact.lost_ms.value_or(0) < group.worst().overrun_ms) {
+    finding.notes.push_back(
+        fmt::format("other tasks kept the {} busy meanwhile, so little was lost in this run; on more, the stage would "
+                    "still take {}",
+                    counted(slots, "core"), format_duration(time_of(task))));
   }
   allow_for_missing_events(finding, completeness(group.run.attempt));
   return finding;

@@ -28,7 +28,6 @@ struct Spillers {
 };
 
 Spillers find_spillers(const Inspection& inspection, const StageAttempt& attempt) {
-  // Against the median in size, and not without the slowest: a hot task that spills need not be slow.
   const Typical typical = typical_of(successes_of(attempt));
   Spillers spillers;
   for (const Task& task : attempt.tasks) {
@@ -92,10 +91,14 @@ void report(Inspection& inspection, StageRun run) {
 
   const bool while_writing = node != kNoNode && inspection.plan()[node].role == Role::shuffle;
   const std::string what = node == kNoNode ? "Tasks" : while_writing ? "The shuffle write" : finding.node;
-  finding.summary = fmt::format("{} in stage {} spilled {} to disk ({} in memory), in {} of {}", what, run.stage.id,
-                                format_bytes(volume.disk_spill_bytes), format_bytes(volume.memory_spill_bytes),
+  const std::string spilled =
+      volume.disk_spill_bytes > 0
+          ? fmt::format("spilled {} to disk ({} in memory)", format_bytes(volume.disk_spill_bytes),
+                        format_bytes(volume.memory_spill_bytes))
+          : fmt::format("spilled {}, none of it to disk", format_bytes(volume.memory_spill_bytes));
+  finding.summary = fmt::format("{} in stage {} {}, in {} of {}", what, run.stage.id, spilled,
                                 format_count(spillers.tasks), counted(std::ssize(run.attempt.tasks), "task"));
-  finding.caption = fmt::format("spilled {} to disk", format_bytes(volume.disk_spill_bytes));
+  finding.caption = spilled;
   finding.add("disk_spill_bytes", volume.disk_spill_bytes);
   finding.add("memory_spill_bytes", volume.memory_spill_bytes);
   finding.add("spilling_tasks", spillers.tasks);
@@ -114,8 +117,10 @@ void report(Inspection& inspection, StageRun run) {
     finding.advice.push_back(advise_on_partitions(inspection, run, wanted));
   }
   const Setting& memory = settings.task_memory();
-  finding.advice.push_back(
-      fmt::format("or give each task more memory: set {}", settings.change(memory, 2 * settings[memory])));
+  // What never reaches the disk left a GPU's memory, and not the heap.
+  if (volume.disk_spill_bytes > 0)
+    finding.advice.push_back(
+        fmt::format("or give each task more memory: set {}", settings.change(memory, 2 * settings[memory])));
   allow_for_missing_events(finding, completeness(run.attempt));
 }
 

@@ -54,9 +54,10 @@ class Report {
 
   [[nodiscard]] NodeIndex find_user_code() const {
     const std::vector<NodeIndex> nodes = operators();
-    const auto found =
-        std::ranges::find_if(nodes, [&](NodeIndex node) { return runs_user_code(inspection_.plan()[node]); });
-    return found == nodes.end() ? kNoNode : *found;
+    // The lowest, since the operators above it mention its result.
+    const auto found = std::find_if(nodes.rbegin(), nodes.rend(),
+                                    [&](NodeIndex node) { return runs_user_code(inspection_.plan()[node]); });
+    return found == nodes.rend() ? kNoNode : *found;
   }
 
   // A stage's time cannot be split among its operators, so unless one is suspect, mark the one that it starts from.

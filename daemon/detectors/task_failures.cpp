@@ -13,9 +13,16 @@ constexpr Threshold kWarningTasks{
     "This many failed attempts in one stage are a warning, unless their executors were preempted."};
 constexpr std::array kThresholds{&kWarningTasks};
 
+bool is_exhaustion(const Failure& failure) {
+  return failure.kind == FailureKind::out_of_memory || failure.kind == FailureKind::gpu_out_of_memory ||
+         failure.kind == FailureKind::disk_full;
+}
+
 std::string described(const Failure& failure) {
-  constexpr std::array kPhrases{"out of memory",        "disk full",           "executor lost", "executor preempted",
-                                "shuffle fetch failed", "shuffle output lost", "an exception",  "another reason"};
+  constexpr std::array kPhrases{
+      "out of memory",      "out of GPU memory",    "disk full",           "executor crashed or unreachable",
+      "executor preempted", "shuffle fetch failed", "shuffle output lost", "an exception",
+      "another reason"};
   if (!failure.exception_class.empty()) return failure.exception_class.substr(failure.exception_class.rfind('.') + 1);
   return kPhrases.at(static_cast<size_t>(failure.kind));
 }
@@ -28,6 +35,8 @@ std::string advice_for(FailureKind kind, const Settings& settings) {
                          settings.is_local() ? ""
                                              : "; if it was the container and not the heap, as with Python UDFs, raise "
                                                "`spark.executor.memoryOverhead`");
+    case FailureKind::gpu_out_of_memory:
+      return "run fewer tasks on each GPU, or give them smaller batches";
     case FailureKind::disk_full:
       return "give the executors more local disk, or shuffle and spill less";
     case FailureKind::preempted:
@@ -52,9 +61,8 @@ std::vector<FailureGroup> failures_of(const Stage& stage) {
   for (const StageAttempt& attempt : stage.attempts) {
     for (const FailureGroup& group : attempt.failures) add_failures(groups, group);
   }
-  std::ranges::stable_sort(groups, {}, [](const FailureGroup& group) {
-    return std::pair(group.failure.kind != FailureKind::out_of_memory, -group.tasks);
-  });
+  std::ranges::stable_sort(
+      groups, {}, [](const FailureGroup& group) { return std::pair(!is_exhaustion(group.failure), -group.tasks); });
   return groups;
 }
 
@@ -70,8 +78,7 @@ void describe(Inspection& inspection, Candidate& finding, const std::string& lea
     if (std::ranges::find(finding.advice, advice) == finding.advice.end()) finding.advice.push_back(std::move(advice));
   }
   finding.summary = fmt::format("{}: {}", lead, listed(parts));
-  finding.impact.much_data |= groups.front().failure.kind == FailureKind::out_of_memory ||
-                              groups.front().failure.kind == FailureKind::disk_full;
+  finding.impact.much_data |= is_exhaustion(groups.front().failure);
 }
 
 void report_stage(Inspection& inspection, StageRun run, const std::vector<FailureGroup>& groups) {
@@ -113,8 +120,7 @@ void report_lost_executors(Inspection& inspection) {
   }
   if (lost == 0) return;
   std::ranges::sort(groups, {}, [](const FailureGroup& group) { return group.failure.kind; });
-  describe(inspection, inspection.report(), fmt::format("{} died while the query ran", counted(lost, "executor")),
-           groups);
+  describe(inspection, inspection.report(), fmt::format("Lost {} while it ran", counted(lost, "executor")), groups);
 }
 
 void check(Inspection& inspection) {

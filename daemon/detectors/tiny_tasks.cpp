@@ -22,6 +22,7 @@ void check(Inspection& inspection) {
     if (!inspection.reaches(tasks, kTasks) || tasks < 5 * cores ||
         inspection.reaches(run.attempt.volume.bytes_in() / tasks, kBytes))
       continue;
+    if (run.attempt.volume.rows_in() == 0) continue;  // such as the tasks with which Spark lists files
     std::vector<int64_t> run_times;
     std::vector<int64_t> durations;
     for (const Task* task : successes_of(run.attempt)) {

@@ -3,17 +3,17 @@
 
 namespace sparkwatch::events {
 
-Event read_log_start(Object event, const Line& /*line*/) {
+Event read_log_start(const Line& line) {
   LogStart start;
-  each_field(event, [&](Key key, Value& value) {
+  line.each_field([&](Key key, Value& value) {
     if (key == "Spark Version") start.spark_version = text(value);
   });
   return start;
 }
 
-Event read_application_start(Object event, const Line& /*line*/) {
+Event read_application_start(const Line& line) {
   ApplicationStart start;
-  each_field(event, [&](Key key, Value& value) {
+  line.each_field([&](Key key, Value& value) {
     if (key == "App Name") start.name = text(value);
     if (key == "App ID") start.id = text(value);
     if (key == "App Attempt ID" && !value.is_null()) start.attempt = text(value);
@@ -23,26 +23,26 @@ Event read_application_start(Object event, const Line& /*line*/) {
   return start;
 }
 
-Event read_application_end(Object event, const Line& /*line*/) {
+Event read_application_end(const Line& line) {
   ApplicationEnd end;
-  each_field(event, [&](Key key, Value& value) {
+  line.each_field([&](Key key, Value& value) {
     if (key == "Timestamp") end.time = timestamp(value);
     if (key == "ExitCode") end.exit_code = integer(value);
   });
   return end;
 }
 
-Event read_environment(Object event, const Line& line) {
+Event read_environment(const Line& line) {
   Environment environment;
-  each_field(event, [&](Key key, Value& value) {
+  line.each_field([&](Key key, Value& value) {
     if (key == "Spark Properties") environment.properties = read_properties(value, line);
   });
   return environment;
 }
 
-Event read_executor_added(Object event, const Line& /*line*/) {
+Event read_executor_added(const Line& line) {
   ExecutorAdded added;
-  each_field(event, [&](Key key, Value& value) {
+  line.each_field([&](Key key, Value& value) {
     if (key == "Timestamp") added.time = timestamp(value);
     if (key == "Executor ID") added.id = text(value);
     if (key == "Executor Info") {
@@ -55,9 +55,9 @@ Event read_executor_added(Object event, const Line& /*line*/) {
   return added;
 }
 
-Event read_executor_removed(Object event, const Line& /*line*/) {
+Event read_executor_removed(const Line& line) {
   ExecutorRemoved removed;
-  each_field(event, [&](Key key, Value& value) {
+  line.each_field([&](Key key, Value& value) {
     if (key == "Timestamp") removed.time = timestamp(value);
     if (key == "Executor ID") removed.id = text(value);
     if (key == "Removed Reason") removed.loss = failure_from_executor_loss(text(value));
@@ -66,10 +66,10 @@ Event read_executor_removed(Object event, const Line& /*line*/) {
 }
 
 // The Thrift server logs `groupId` and `userName`. Connect logs `jobTag` and `userId`, and `userName` if it was given.
-Event read_operation_start(Object event, const Line& /*line*/) {
+Event read_operation_start(const Line& line) {
   OperationStart start;
   std::string user_id;
-  each_field(event, [&](Key key, Value& value) {
+  line.each_field([&](Key key, Value& value) {
     if (key == "groupId" || key == "jobTag") start.group_or_tag = text(value);
     if (key == "userName") start.user = text(value);
     if (key == "userId") user_id = text(value);

@@ -10,7 +10,7 @@ namespace {
 
 static_assert(kLinePadding >= simdjson::SIMDJSON_PADDING);
 
-using Reader = Event (*)(Object, const Line&);
+using Reader = Event (*)(const Line&);
 
 // Most frequent first. SQLAdaptiveSQLMetricUpdates only declares accumulators, and all of those are recorded anyway.
 constexpr auto kReaders = std::to_array<std::pair<std::string_view, Reader>>({
@@ -63,13 +63,21 @@ std::optional<Glance> glance_at(std::string_view line) {
   return glance;
 }
 
-Reader look_up_reader(Object event) {
+Reader look_up_reader(const Line& line) {
   std::optional<Reader> reader;
-  each_field(event, [&](Key key, Value& value) {
+  line.each_field([&](Key key, Value& value) {
     if (key == "Event") reader = reader_for(text(value));
   });
   if (!reader) throw simdjson::simdjson_error(simdjson::NO_SUCH_FIELD);
   return *reader;
+}
+
+Event read(const Line& line, bool may_be_cut) {
+  const std::optional<Glance> glance = may_be_cut ? std::nullopt : glance_at(line.text);
+  const Reader reader = glance ? glance->reader : look_up_reader(line);
+  if (reader == read_plan_update && glance && glance->execution_id)
+    return PlanUpdate{*glance->execution_id, padded_copy(line.text)};
+  return reader == nullptr ? Unused{} : reader(line);
 }
 
 }  // namespace
@@ -81,13 +89,7 @@ Decoder::~Decoder() = default;
 
 Event Decoder::decode(std::string_view line, bool may_be_cut) {
   try {
-    const std::optional<Glance> glance = may_be_cut ? std::nullopt : glance_at(line);
-    const Reader reader = glance ? glance->reader : parse(*parser_, line, look_up_reader);
-    if (reader == nullptr) return Unused{};
-    if (reader == read_plan_update && glance && glance->execution_id) {
-      return PlanUpdate{*glance->execution_id, padded_copy(line)};
-    }
-    return parse(*parser_, line, [&](Object event) { return reader(event, {line, filter_}); });
+    return mending(line, [&](std::string_view text) { return read({text, filter_, *parser_}, may_be_cut); });
   } catch (const simdjson::simdjson_error& fault) {
     return bad_line(fault);
   }

@@ -22,6 +22,8 @@ bool is_class_name(std::string_view name) {
 }  // namespace
 
 Failure failure_from_exception(std::string_view class_name, std::string_view description) {
+  if (class_name.find("Gpu") != std::string_view::npos && class_name.ends_with("OOM"))
+    return {FailureKind::gpu_out_of_memory};
   if (mentions(class_name, {"OutOfMemory", "OOM"}) ||
       mentions(description, {"OutOfMemoryError", "MemoryError", "GC overhead limit"})) {
     return {FailureKind::out_of_memory};
@@ -39,7 +41,9 @@ std::optional<Failure> failure_from_executor_loss(std::string_view reason) {
                         "code: 137", "code is 137", "status: 137"})) {
     return Failure{FailureKind::out_of_memory};
   }
-  if (mentions(reason, {"killed by driver", "idle", "Idle", "cluster termination", "autoscal"})) return std::nullopt;
+  if (mentions(reason,
+               {"killed by driver", "explicit termination request", "idle", "Idle", "cluster termination", "autoscal"}))
+    return std::nullopt;
   return Failure{FailureKind::executor_lost};
 }
 

@@ -100,9 +100,9 @@ StageInfo read_stage_info(Value& info, bool with_rdds) {
 }
 
 // Both stage events have this shape.
-StageSubmitted read_stage_event(Object event, const Line& line, bool with_rdds) {
+[[gnu::flatten]] StageSubmitted read_stage_event(const Line& line, bool with_rdds) {
   StageSubmitted read{.stage = {.id = -1}};
-  each_field(event, [&](Key key, Value& value) {
+  line.each_field([&](Key key, Value& value) {
     if (key == "Stage Info") read.stage = read_stage_info(value, with_rdds);
     if (key == "Properties") read.context = read_context(value, line);
   });
@@ -112,9 +112,9 @@ StageSubmitted read_stage_event(Object event, const Line& line, bool with_rdds) 
 
 }  // namespace
 
-Event read_job_start(Object event, const Line& line) {
+[[gnu::flatten]] Event read_job_start(const Line& line) {
   JobStart start{.id = -1};
-  each_field(event, [&](Key key, Value& value) {
+  line.each_field([&](Key key, Value& value) {
     if (key == "Job ID") start.id = integer(value);
     if (key == "Submission Time") start.time = timestamp(value);
     if (key == "Properties") start.context = read_context(value, line);
@@ -126,9 +126,9 @@ Event read_job_start(Object event, const Line& line) {
   return start;
 }
 
-Event read_job_end(Object event, const Line& /*line*/) {
+Event read_job_end(const Line& line) {
   JobEnd end{.id = -1};
-  each_field(event, [&](Key key, Value& value) {
+  line.each_field([&](Key key, Value& value) {
     if (key == "Job ID") end.id = integer(value);
     if (key == "Completion Time") end.time = timestamp(value);
     if (key == "Job Result") {
@@ -141,10 +141,8 @@ Event read_job_end(Object event, const Line& /*line*/) {
   return end;
 }
 
-Event read_stage_submitted(Object event, const Line& line) { return read_stage_event(event, line, true); }
+Event read_stage_submitted(const Line& line) { return read_stage_event(line, true); }
 
-Event read_stage_completed(Object event, const Line& line) {
-  return StageCompleted{read_stage_event(event, line, false).stage};
-}
+Event read_stage_completed(const Line& line) { return StageCompleted{read_stage_event(line, false).stage}; }
 
 }  // namespace sparkwatch::events

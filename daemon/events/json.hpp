@@ -19,13 +19,13 @@ using Key = simdjson::ondemand::raw_json_string;
 
 // Calls `visit(key, value)` for each field.
 template <typename Visit>
-[[gnu::always_inline]] inline void each_field(Object object, Visit visit) {
+void each_field(Object object, Visit visit) {
   for (simdjson::ondemand::field field : object) visit(field.key(), field.value());
 }
 
 // The same for a nested object, which may be null.
 template <typename Visit>
-[[gnu::always_inline]] inline void each_field(Value& value, Visit visit) {
+void each_field(Value& value, Visit visit) {
   if (!value.is_null()) each_field(Object(value.get_object()), visit);
 }
 
@@ -47,30 +47,26 @@ inline int32_t narrow(int64_t number) {
 // Null reads as empty. The view lasts until the next line is parsed.
 inline std::string_view text(Value& value) { return value.is_null() ? std::string_view() : value.get_string().value(); }
 
-// Throws unless the event is all that the line holds.
-inline void require_end(simdjson::ondemand::document& document) {
-  if (document.current_location().error() == simdjson::SUCCESS) {
+// Calls `visit(key, value)` for each field of the one object that the line holds.
+template <typename Visit>
+void parse(simdjson::ondemand::parser& parser, std::string_view padded_line, Visit visit) {
+  simdjson::ondemand::document document = parser.iterate(padded_line, padded_line.size() + simdjson::SIMDJSON_PADDING);
+  each_field(Object(document.get_object()), visit);
+  if (document.current_location().error() == simdjson::SUCCESS)
     throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
-  }
 }
 
 // The line with U+FFFD for what is not Unicode, in its bytes or in its escapes, and with the parser's padding reserved.
 std::string with_valid_text(std::string_view line);
 
-// Runs `read` on the line's root object. Text that is not Unicode is mended rather than let cost the event.
+// Runs `read` on the line, and again on a mended copy if it fails on text that is not Unicode.
 template <typename Read>
-auto parse(simdjson::ondemand::parser& parser, std::string_view padded_line, Read read) {
-  const auto attempt = [&](std::string_view line) {
-    simdjson::ondemand::document document = parser.iterate(line, line.size() + simdjson::SIMDJSON_PADDING);
-    auto result = read(Object(document.get_object()));
-    require_end(document);
-    return result;
-  };
+auto mending(std::string_view padded_line, Read read) {
   try {
-    return attempt(padded_line);
+    return read(padded_line);
   } catch (const simdjson::simdjson_error& fault) {
     if (fault.error() != simdjson::UTF8_ERROR && fault.error() != simdjson::STRING_ERROR) throw;
-    return attempt(with_valid_text(padded_line));
+    return read(with_valid_text(padded_line));
   }
 }
 

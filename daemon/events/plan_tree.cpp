@@ -21,6 +21,7 @@ Unit unit_of(Key type) {
 }
 
 void read_metrics(Value& metrics, Node& node) {
+  node.metrics.reserve(metrics.count_elements());
   for (Object declared : metrics.get_array()) {
     Metric& metric = node.metrics.emplace_back();
     each_field(declared, [&](Key key, Value& value) {
@@ -50,7 +51,7 @@ void read_detail(Key key, Value& value, Node& node) {
 // Walks with a stack of its own, since plans can be deeper than a thread's stack allows.
 class TreeReader {
  public:
-  Plan read(Object root) {
+  [[gnu::flatten]] Plan read(Object root) {
     enter(root, kNoNode);
     while (!stack_.empty()) (stack_.back().in_children ? next_child() : next_field());
     return std::move(plan_);
@@ -108,9 +109,9 @@ std::variant<Plan, BadLine> read_plan_tree(const std::string& plan) {
   if (plan.capacity() < plan.size() + simdjson::SIMDJSON_PADDING) return read_plan_tree(padded_copy(plan));
   simdjson::ondemand::parser parser;
   try {
-    return parse(parser, plan, [](Object event) {
+    return mending(plan, [&](std::string_view line) {
       std::optional<Plan> tree;
-      each_field(event, [&](Key key, Value& value) {
+      parse(parser, line, [&](Key key, Value& value) {
         if (key == "sparkPlanInfo") tree = value.is_null() ? Plan() : TreeReader().read(value.get_object());
       });
       if (!tree) throw simdjson::simdjson_error(simdjson::NO_SUCH_FIELD);

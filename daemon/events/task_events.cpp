@@ -136,11 +136,11 @@ void read_end_reason(Value& details, TaskEnd& end) {
   }
 }
 
-void read_task_event(Object event, const Line& line, TaskStart& start, TaskEnd* end) {
+void read_task_event(const Line& line, TaskStart& start, TaskEnd* end) {
   int64_t stage_id = -1;
   start.task_id = -1;
   start.line_size = line.text.size();
-  each_field(event, [&](Key key, Value& value) {
+  line.each_field([&](Key key, Value& value) {
     if (key == "Stage ID") {
       stage_id = integer(value);
     } else if (key == "Stage Attempt ID") {
@@ -159,15 +159,15 @@ void read_task_event(Object event, const Line& line, TaskStart& start, TaskEnd* 
 
 }  // namespace
 
-Event read_task_start(Object event, const Line& line) {
+[[gnu::flatten]] Event read_task_start(const Line& line) {
   TaskStart start;
-  read_task_event(event, line, start, nullptr);
+  read_task_event(line, start, nullptr);
   return start;
 }
 
-Event read_task_end(Object event, const Line& line) {
+[[gnu::flatten]] Event read_task_end(const Line& line) {
   TaskEnd end;
-  read_task_event(event, line, end, &end);
+  read_task_event(line, end, &end);
   return end;
 }
 

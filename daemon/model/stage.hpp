@@ -17,6 +17,7 @@ enum class Status : uint8_t { running, completed, failed };
 // Why a task failed or an executor was lost. The log's own message is not kept, since it can hold secrets.
 enum class FailureKind : uint8_t {
   out_of_memory,
+  gpu_out_of_memory,
   disk_full,
   executor_lost,
   preempted,
@@ -76,6 +77,7 @@ struct Stage {
   std::string call_site;  // "groupByKey at Job.scala:12"
   Lineage lineage;
   int32_t parent_stages = 0;
+  bool has_job = false;  // false if its job's start is missing: the History Server then leaves it out of node metrics
   std::vector<StageAttempt> attempts;  // empty if the stage was skipped
   // One successful task for each partition, across attempts.
   MetricTable metrics;

@@ -69,6 +69,7 @@ Reconstructor::OpenStage& Reconstructor::attach_stage(int32_t id, Key owner) {
 Reconstructor::OpenStage* Reconstructor::find_stage(int32_t id, const events::JobContext& context) {
   if (const auto found = stages_.find(id); found != stages_.end()) return &found->second;
   if (recently_released_stages_.contains(id)) return nullptr;
+  application_.note_gap("Spark dropped the start of a job, so its stages are left out of the plan's figures.");
   return &attach_stage(id, owner_of(context, {Owner::stage, id}));
 }
 

@@ -15,6 +15,8 @@ struct Contribution {
   const Stage* stage = nullptr;
   const MetricColumn* column = nullptr;
   int64_t total = 0;
+
+  [[nodiscard]] bool counts() const { return stage == nullptr || stage->has_job; }
 };
 
 std::vector<Contribution> contributions_to(const Execution& execution) {
@@ -25,7 +27,7 @@ std::vector<Contribution> contributions_to(const Execution& execution) {
     }
   }
   for (const auto& [id, value] : execution.driver_updates) all.push_back({.accumulator = id, .total = value});
-  std::ranges::sort(all, {}, &Contribution::accumulator);
+  std::ranges::sort(all, {}, [](const Contribution& part) { return std::pair(part.accumulator, !part.counts()); });
   return all;
 }
 
@@ -120,7 +122,9 @@ void fill_figures(Plan& plan, const Execution& execution) {
     for (Metric& metric : node.metrics) {
       const std::span<const Contribution> own =
           std::ranges::equal_range(all, metric.accumulator, {}, &Contribution::accumulator);
-      if (!own.empty()) metric.figures = aggregate(own, metric.unit, scratch);
+      const std::span<const Contribution> counted(own.begin(),
+                                                  std::ranges::partition_point(own, &Contribution::counts));
+      if (!counted.empty()) metric.figures = aggregate(counted, metric.unit, scratch);
       for (const Contribution& part : own) {
         // Old releases report -1 from tasks that merely carried the operator.
         if (part.stage == nullptr || part.total < 0) continue;

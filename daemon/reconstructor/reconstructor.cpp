@@ -101,6 +101,7 @@ void Reconstructor::on(events::JobStart& start) {
     Stage& stage = *attach_stage(info.id, key).stage;
     stage.partitions = std::max(stage.partitions, info.tasks);
     stage.call_site = std::move(info.call_site);
+    stage.has_job = true;
     stage_ids.push_back(info.id);
   }
 }
