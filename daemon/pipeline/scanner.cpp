@@ -90,7 +90,7 @@ bool Scanner::scan(std::set<std::string>& errors) {
     for (const Sighting& change : changes) std::erase(removed, change.name);
   }
   std::ranges::sort(added);
-  added.erase(std::ranges::unique(added).begin(), added.end());
+  added.erase(std::unique(added.begin(), added.end()), added.end());
   if (!has_reported_ || !added.empty() || !removed.empty()) registry.on_scan(directory_, added, removed);
   for (const std::string& name : removed) {
     if (const auto log = logs_.find(name); scheduler_.remove(log->second)) logs_.erase(log);

@@ -120,8 +120,9 @@ void fill_figures(Plan& plan, const Execution& execution) {
   for (NodeIndex index = 0; index < plan.size(); ++index) {
     Node& node = plan[index];
     for (Metric& metric : node.metrics) {
-      const std::span<const Contribution> own =
-          std::ranges::equal_range(all, metric.accumulator, {}, &Contribution::accumulator);
+      const std::span<const Contribution> own(
+          std::ranges::lower_bound(all, metric.accumulator, {}, &Contribution::accumulator),
+          std::ranges::upper_bound(all, metric.accumulator, {}, &Contribution::accumulator));
       const std::span<const Contribution> counted(own.begin(),
                                                   std::ranges::partition_point(own, &Contribution::counts));
       if (!counted.empty()) metric.figures = aggregate(counted, metric.unit, scratch);

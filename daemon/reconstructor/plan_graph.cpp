@@ -1,7 +1,7 @@
 #include "reconstructor/plan_graph.hpp"
 
+#include <algorithm>
 #include <charconv>
-#include <ranges>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
@@ -84,7 +84,9 @@ class GraphBuilder {
     node.codegen_id = at.codegen_id;
     if (contains(node.name, "Exchange") || node.name == "Subquery") known_[hashes_[at.node]] = id;
     link(id, at);
-    for (const NodeIndex child : std::views::reverse(node.children)) pending_.push_back({child, id, at.codegen_id});
+    std::for_each(node.children.rbegin(), node.children.rend(), [&](NodeIndex child) {
+      pending_.push_back({child, id, at.codegen_id});
+    });
   }
 
   bool link_if_known(NodeIndex node, const Visit& at) {

@@ -61,7 +61,10 @@ void add_databricks_parts(LogFiles& files, const LogLocation& log) {
     return std::pair(without_log_suffixes(name) == kDatabricksCurrent, std::string_view(name));
   });
   // People unpack a part and keep the packed one.
-  names.erase(std::ranges::unique(names, {}, without_log_suffixes).begin(), names.end());
+  const auto same_part = [](std::string_view one, std::string_view other) {
+    return without_log_suffixes(one) == without_log_suffixes(other);
+  };
+  names.erase(std::unique(names.begin(), names.end(), same_part), names.end());
   int64_t previous_stamp = 0;
   for (const std::string& name : names) {
     add_part(files, *log.source, {.path = join_path(log.path, name), .number = previous_stamp});
