@@ -1,0 +1,67 @@
+#include "store/log_table.hpp"
+
+#include "store/database.hpp"
+
+namespace sparkwatch {
+namespace {
+
+std::optional<uint64_t> signature(const SQLite::Column& column) {
+  if (column.isNull()) return std::nullopt;
+  return static_cast<uint64_t>(column.getInt64());
+}
+
+}  // namespace
+
+std::vector<KnownLog> load_known_logs(Database& database, const std::string& directory) {
+  std::vector<KnownLog> logs;
+  const auto rows =
+      database.query("SELECT name, finished FROM logs JOIN directories ON id = directory WHERE path = ?", directory);
+  while (rows->executeStep()) logs.push_back({rows->getColumn(0).getString(), signature(rows->getColumn(1))});
+  return logs;
+}
+
+void save_scan(Database& database, const std::string& directory, std::span<const std::string> added,
+               std::span<const std::string> removed, Timestamp now) {
+  const bool first =
+      database.execute("INSERT OR IGNORE INTO directories (path, watched_at) VALUES (?, ?)", directory, now) > 0;
+  for (const std::string& name : removed) {
+    database.execute("DELETE FROM logs WHERE directory = (SELECT id FROM directories WHERE path = ?) AND name = ?",
+                     directory, name);
+  }
+  for (const std::string& name : added) {
+    database.execute(
+        "INSERT OR IGNORE INTO logs (directory, name, found_at, in_first_scan) "
+        "VALUES ((SELECT id FROM directories WHERE path = ?), ?, ?, ?)",
+        directory, name, now, first);
+  }
+}
+
+std::optional<LogRecord> load_log(Database& database, const LogKey& log) {
+  const auto row = database.query(
+      "SELECT found_at, in_first_scan, run, mark_part, mark_offset, finished "
+      "FROM logs JOIN directories ON id = directory WHERE path = ? AND name = ?",
+      log.directory, log.name);
+  if (!row->executeStep()) return std::nullopt;
+  return LogRecord{.found_at = row->getColumn(0).getInt64(),
+                   .in_first_scan = row->getColumn(1).getInt() != 0,
+                   .run = static_cast<uint64_t>(row->getColumn(2).getInt64()),
+                   .mark = {row->getColumn(3).getInt64(), row->getColumn(4).getInt64()},
+                   .finished = signature(row->getColumn(5))};
+}
+
+void save_log(Database& database, const LogKey& log, const LogRecord& record) {
+  database.execute(
+      "UPDATE logs SET found_at = ?, in_first_scan = ?, run = ?, mark_part = ?, mark_offset = ?, finished = ? "
+      "WHERE directory = (SELECT id FROM directories WHERE path = ?) AND name = ?",
+      record.found_at, record.in_first_scan, record.run, record.mark.part, record.mark.offset, record.finished,
+      log.directory, log.name);
+}
+
+void forget_unwatched(Database& database, std::span<const std::string> watched, Timestamp now, Timestamp cutoff) {
+  for (const std::string& path : watched) {
+    database.execute("UPDATE directories SET watched_at = ? WHERE path = ?", now, path);
+  }
+  database.execute("DELETE FROM directories WHERE watched_at < ?", cutoff);
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/task.hpp"
+#include "pipeline/watch.hpp"
+
+namespace sparkwatch {
+
+class Database;
+
+struct LogRecord {
+  Timestamp found_at = 0;
+  bool in_first_scan = false;
+  uint64_t run = 0;  // whose mark it is; 0 until the application is known
+  Position mark;     // everything before it is recorded
+  std::optional<uint64_t> finished;
+};
+
+std::vector<KnownLog> load_known_logs(Database& database, const std::string& directory);
+
+// A directory's first scan is stored whole, so its logs stay known as such however late they are read.
+void save_scan(Database& database, const std::string& directory, std::span<const std::string> added,
+               std::span<const std::string> removed, Timestamp now);
+
+std::optional<LogRecord> load_log(Database& database, const LogKey& log);
+void save_log(Database& database, const LogKey& log, const LogRecord& record);
+
+// Forgets the logs of directories that were last watched before `cutoff`.
+void forget_unwatched(Database& database, std::span<const std::string> watched, Timestamp now, Timestamp cutoff);
+
+}  // namespace sparkwatch
