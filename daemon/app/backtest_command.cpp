@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include <array>
+
+#include "app/commands.hpp"
+#include "app/daemon_commands.hpp"
+#include "app/daemon_settings.hpp"
+#include "app/read_logs.hpp"
+#include "exporters/alert_json.hpp"
+#include "exporters/backtest.hpp"
+#include "model/hash.hpp"
+
+namespace sparkwatch {
+namespace {
+
+struct Totals {
+  Backtest backtest;
+  int64_t applications = 0;
+  Timestamp first_at = INT64_MAX;
+  Timestamp last_at = 0;
+};
+
+class BacktestReceiver : public BatchReceiver {
+ public:
+  BacktestReceiver(const DaemonSettings& settings, const std::string& path, Totals& totals)
+      : labeller_(settings.labeller),
+        directory_(settings.directory_of(directory_key(path)).labels),
+        run_(stable_hash(path)),
+        backtest_(settings.config.alerts),
+        totals_(totals) {}
+
+  void on_review(const Review& review) override {
+    if (app_name_.empty()) app_name_ = labeller_.app_name(review.application.name);
+    backtest_.add_review(review, run_, labeller_.job(app_name_, directory_, review.application, review.execution));
+  }
+  void on_stage(const Application& /*application*/, const StageSummary& /*stage*/, Position /*position*/) override {}
+  void on_skipped_line(const SkippedLine& /*line*/, Position /*position*/) override {}
+  void take_turn() override {}
+
+  void finish(const Application& application) override {
+    backtest_.add_end(application);
+    totals_.backtest.merge(std::move(backtest_));
+    ++totals_.applications;
+    if (application.started_at != 0) totals_.first_at = std::min(totals_.first_at, application.started_at);
+    totals_.last_at = std::max(totals_.last_at, application.latest_event_at);
+  }
+
+ private:
+  const Labeller& labeller_;
+  Labels directory_;
+  uint64_t run_;
+  std::string app_name_;
+  Backtest backtest_;
+  Totals& totals_;
+};
+
+using Row = std::array<std::string, 4>;
+
+std::string day_of(Timestamp time) { return format_time(time).substr(0, std::string_view("2026-01-31").size()); }
+
+Row row_of(const Backtest::Notification& notification) {
+  const Labels& labels = notification.labels;
+  std::string job = "(the rate cap's summary)";
+  if (labels.contains("app_name")) job = labels.at("app_name");
+  if (labels.contains("host")) job = fmt::format("(host {})", labels.at("host"));
+  return {day_of(notification.at), notification.kind, printable(job), labels.at("severity")};
+}
+
+std::string table(const std::vector<Backtest::Notification>& notifications) {
+  const Row heading{"Day (UTC)", "Kind", "Job", "Severity"};
+  std::map<Row, int64_t> counts;
+  for (const auto& notification : notifications) ++counts[row_of(notification)];
+  std::array<size_t, std::tuple_size_v<Row>> widths{};
+  for (size_t column = 0; column < widths.size(); ++column) {
+    widths[column] = heading[column].size();
+    for (const auto& [row, count] : counts) widths[column] = std::max(widths[column], display_width(row[column]));
+  }
+  const auto line = [&](const Row& row, const std::string& count) {
+    std::string text;
+    for (size_t column = 0; column < row.size(); ++column) {
+      text += row[column] + std::string(widths[column] - display_width(row[column]) + 2, ' ');
+    }
+    return fmt::format("{}{:>13}\n", text, count);
+  };
+  std::string text = line(heading, "Notifications");
+  for (const auto& [row, count] : counts) text += line(row, std::to_string(count));
+  return text + "\n";
+}
+
+std::string verdict(const Totals& totals, const Backtest::Outcome& outcome) {
+  std::string text = fmt::format("{} from {}", counted(std::ssize(outcome.notifications), "notification"),
+                                 counted(totals.applications, "application"));
+  if (totals.first_at <= totals.last_at) {
+    const std::string first = day_of(totals.first_at);
+    const std::string last = day_of(totals.last_at);
+    text += first == last ? " on " + first : fmt::format(" between {} and {}", first, last);
+  }
+  if (outcome.capped > 0) text += fmt::format(". The rate cap held back {}", counted(outcome.capped, "alert"));
+  return text + ".\n";
+}
+
+}  // namespace
+
+int run_backtest(std::span<const std::string> paths, const DaemonConfig& config) {
+  const DaemonSettings settings(config);
+  Totals totals{Backtest(config.alerts)};
+  Console console;
+  const bool all_read = read_logs(paths, settings.config.analysis, console, [&](const std::string& path) {
+    return std::make_unique<BacktestReceiver>(settings, path, totals);
+  });
+  const Backtest::Outcome outcome = totals.backtest.run();
+  if (!outcome.notifications.empty()) console.write(table(outcome.notifications));
+  console.write(verdict(totals, outcome));
+  return all_read ? exit_status::kDone : exit_status::kUnreadInput;
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,187 @@
+#include "app/log_recorder.hpp"
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "app/unsaved_findings.hpp"
+#include "model/hash.hpp"
+#include "pipeline/follower.hpp"
+#include "report/finding_json.hpp"
+#include "report/finding_text.hpp"
+#include "store/log_table.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr int64_t kHistoryAfterMs = kHourMs;
+constexpr int kMostSkippedLinesNamed = 5;
+
+class Reading : public FollowReceiver {
+ public:
+  Reading(DaemonState& state, LogKey key) : state_(state), key_(std::move(key)) {
+    state_.transact([&](Database& database) {
+      log_ = load_log(database, key_).value_or(LogRecord{.found_at = wall_clock()});
+      if (log_.run != 0) tentative_ = load_tentative(database, log_.run);
+    });
+  }
+
+  void on_review(const Review& review) override {
+    const Execution& execution = review.execution;
+    const JobLabels job = labels_for(review.application, execution);
+    const bool live = execution.latest_event_at >= history_before();
+    if (live) note_completed(subjects_, review, job);
+    if (review.position < log_.mark) return;
+
+    for (const std::string& id : review.withdrawn) withdraw(id);
+    if (review.final) withdraw_tentative(unit_of(execution));
+    for (const Finding& finding : review.findings) note(review, finding, job);
+    Tally& tally = unsaved_.tallies[job];
+    tally.live |= live;
+    if (review.final && execution.status != Status::running) {
+      tally.add_execution(log_.run, review.application, execution);
+    }
+  }
+
+  void on_stage(const Application& application, const StageSummary& stage, Position position) override {
+    identify(application);
+    // A stage that was given up while running comes again if its log grows.
+    if (position < log_.mark || stage.status == Status::running) return;
+    if (stage.volume.memory_spill_bytes == 0 && stage.volume.disk_spill_bytes == 0) return;
+    Tally& tally = unsaved_.tallies[labels_for(application, {})];
+    tally.live |= application.latest_event_at >= history_before();
+    tally.add_stage(stage);
+  }
+
+  void on_skipped_line(const SkippedLine& line, Position position) override {
+    if (position < log_.mark) return;
+    ++unsaved_.skipped[line.reason];
+    if (lines_named_ == kMostSkippedLinesNamed) return;
+    spdlog::warn("{}:{}: skipped: {}{}", line.file, line.line, line.detail,
+                 ++lines_named_ == kMostSkippedLinesNamed ? "; any more in this log are only counted" : "");
+  }
+
+  void commit(const Application& application, Position end, std::optional<uint64_t> finished) override {
+    if (!application.id.empty()) identify(application);
+    const bool advanced = log_.mark < end;
+    // What closing a log yields lies at the mark itself, and was recorded when it first finished.
+    if (!advanced && log_.finished) unsaved_ = {};
+    if (!advanced && !finished && unsaved_.findings.empty()) return;
+
+    if (finished && (advanced || !log_.finished) && application.started_at != 0) {
+      for (const std::string& gap : application.gaps) spdlog::warn("{}/{}: {}", key_.directory, key_.name, gap);
+    }
+    log_.mark = std::max(log_.mark, end);
+    log_.finished = finished;
+    const bool ended = finished && application.status != Status::running;
+    state_.transact([&](Database& database) { save(database, application, ended); });
+    state_.metrics().add(unsaved_.tallies, unsaved_.skipped, wall_clock());
+    // Nothing depends on standard output, so a closed one is no reason to fail.
+    if (const std::string news = unsaved_.findings.news(); !news.empty()) {
+      std::fwrite(news.data(), 1, news.size(), stdout);
+      std::fflush(stdout);
+    }
+    unsaved_ = {};
+  }
+
+ private:
+  struct Unsaved {
+    UnsavedFindings findings;
+    std::map<JobLabels, Tally> tallies;
+    SkippedLines skipped;
+  };
+
+  [[nodiscard]] Timestamp history_before() const { return log_.in_first_scan ? log_.found_at - kHistoryAfterMs : 0; }
+
+  // The stored mark holds only for the run that it was made for. Any other has just arrived.
+  void identify(const Application& application) {
+    if (std::exchange(identified_, true)) return;
+    const uint64_t run = stable_hash(application.identity(), stable_hash(key_.name, stable_hash(key_.directory)));
+    if (run == log_.run) return;
+    if (log_.run != 0) log_ = {.found_at = wall_clock()};
+    log_ = {.found_at = log_.found_at, .in_first_scan = log_.in_first_scan, .run = run};
+    tentative_.clear();
+  }
+
+  JobLabels labels_for(const Application& application, const Execution& execution) {
+    identify(application);
+    if (auto current = state_.settings(); current != settings_) {
+      settings_ = std::move(current);
+      directory_ = settings_->directory_of(key_.directory);
+      app_name_ = settings_->labeller.app_name(application.name);
+    }
+    return settings_->labeller.job(app_name_, directory_.labels, application, execution);
+  }
+
+  void note(const Review& review, const Finding& finding, const JobLabels& job) {
+    const Application& application = review.application;
+    const bool streaming = review.execution.batch.has_value();
+    UnsavedFindings::Item item{
+        .record = {.id = finding.id,
+                   .kind = finding.kind,
+                   .entry = {application.id, application.attempt, application.name, app_name_, finding_json(finding)},
+                   .tentative = !review.final,
+                   .open = !review.final || streaming || review.execution.status == Status::running},
+        .sighting = sight(review, finding, log_.run, job, settings_->links_for(directory_)),
+        .cause = finding.cause,
+        .confirmed = !finding.provisional,
+        .final_lost_seconds = review.final ? finding.lost_seconds.value_or(0) : 0};
+    static const Terminal kOutput = Terminal::of(STDOUT_FILENO);
+    if (is_notable(item.sighting.version)) item.text = finding_text(finding, review, kOutput) + "\n";
+    if (!review.final) tentative_[finding.id] = unit_of(review.execution);
+    unsaved_.findings.put(std::move(item));
+  }
+
+  void withdraw(const std::string& id) {
+    tentative_.erase(id);
+    unsaved_.findings.withdraw(id);
+  }
+
+  // The pipeline cannot withdraw what it said before a restart. Those that still stand are put back after this.
+  void withdraw_tentative(int64_t unit) {
+    std::erase_if(tentative_, [&](const auto& finding) {
+      if (finding.second == unit) unsaved_.findings.withdraw(finding.first);
+      return finding.second == unit;
+    });
+  }
+
+  void save(Database& database, const Application& application, bool ended) {
+    unsaved_.findings.save(database, log_.run, unsaved_.tallies, wall_clock());
+    if (ended) close_findings(database, log_.run);
+    save_log(database, key_, log_);
+    state_.alerts().decide([&](AlertPolicy& policy, Timestamp now) {
+      unsaved_.findings.notify(policy, log_.run, history_before(), now);
+      if (ended) policy.end_run({subjects_, application.started_at, log_.found_at}, now);
+    });
+  }
+
+  DaemonState& state_;
+  LogKey key_;
+  LogRecord log_;
+  bool identified_ = false;
+  std::shared_ptr<const DaemonSettings> settings_;
+  WatchedDirectory directory_;
+  std::string app_name_;
+  std::map<std::string, int64_t> tentative_;
+  std::set<uint64_t> subjects_;
+  int lines_named_ = 0;
+  Unsaved unsaved_;
+};
+
+}  // namespace
+
+std::vector<KnownLog> LogRecorder::known_logs(const std::string& directory) {
+  std::vector<KnownLog> logs;
+  state_.transact([&](Database& database) { logs = load_known_logs(database, directory); });
+  return logs;
+}
+
+void LogRecorder::on_scan(const std::string& directory, const std::vector<std::string>& added,
+                          const std::vector<std::string>& removed) {
+  state_.transact([&](Database& database) { save_scan(database, directory, added, removed, wall_clock()); });
+}
+
+std::unique_ptr<FollowReceiver> LogRecorder::open(const LogKey& log) { return std::make_unique<Reading>(state_, log); }
+
+}  // namespace sparkwatch

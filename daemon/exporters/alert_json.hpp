@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "exporters/alert.hpp"
+
+namespace sparkwatch {
+
+// RFC 3339, in UTC.
+std::string format_time(Timestamp time);
+
+// The body of a POST to /api/v2/alerts.
+std::string alertmanager_json(std::span<const Notice> notices);
+
+// These four are part of the state's schema: a change needs a migration. The readers throw on a bad row.
+std::string stored_json(const Alert& alert);
+std::string stored_json(const Delivery& delivery);
+Alert read_alert(const std::string& json);
+Delivery read_delivery(const std::string& json);
+
+}  // namespace sparkwatch

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string_view>
+
+#include "exporters/alert_dispatcher.hpp"
+#include "exporters/exposition.hpp"
+#include "pipeline/watch.hpp"
+
+namespace sparkwatch {
+
+// The daemon's own condition.
+struct Health {
+  std::string_view version;
+  Timestamp started_at = 0;
+  bool config_loaded = true;
+  bool state_usable = false;
+  int64_t state_errors = 0;
+  WatchStatus watch;
+  AlertStatus alerts;
+};
+
+void expose_health(Exposition& out, const Health& health);
+
+}  // namespace sparkwatch

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <span>
+
+#include "exporters/alert_dispatcher.hpp"
+#include "exporters/exposition.hpp"
+#include "exporters/tally.hpp"
+
+namespace sparkwatch {
+
+using SkippedLines = std::map<SkipReason, int64_t>;
+
+// The metrics that come from logs, with the cap on names and their expiry. Any thread may call it.
+class JobMetrics {
+ public:
+  void configure(const MetricOptions& options);
+  void add(const std::map<JobLabels, Tally>& tallies, const SkippedLines& skipped, Timestamp now);
+  void expire(Timestamp now);
+  void expose(Exposition& exposition, std::span<const HeldAlert> held, Timestamp now);
+
+ private:
+  struct Job {
+    Tally tally;
+    Timestamp updated_at = 0;
+  };
+  using Jobs = std::map<Labels, Job>;
+
+  // The job's own entry if there is room for it, or else `other`.
+  Jobs::value_type& entry_for(const JobLabels& labels, bool live, Timestamp now);
+  bool drop_oldest_history();
+  [[nodiscard]] int64_t named_jobs() const;
+
+  std::mutex mutex_;
+  MetricOptions options_;
+  Jobs jobs_;
+  SkippedLines skipped_;
+  int64_t dropped_ = 0;
+};
+
+}  // namespace sparkwatch

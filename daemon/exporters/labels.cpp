@@ -1,0 +1,103 @@
+#include "exporters/labels.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/locale/encoding_utf.hpp>
+
+#include "model/hash.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr size_t kMaxLabelBytes = 128;
+constexpr size_t kMaxRawNameBytes = 4096;
+
+}  // namespace
+
+std::vector<NameRule> standard_name_rules() {
+  return {
+      {R"((?i)[0-9a-f]{8}([-_]?[0-9a-f]{4}){3}[-_]?[0-9a-f]{12})", ""},  // a UUID
+      {R"((^|\D)(?:19|20)\d\d[-_/.]?(?:0[1-9]|1[0-2])[-_/.]?(?:[0-2]\d|3[01]))"
+       R"((?:[T _-]?\d\d(?:[-:_.]?\d\d){0,2}(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?)?($|\D))",
+       R"(\1\2)"},                                                                // a date, with its time
+      {R"(\b\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d\b|\b\d\d?:\d\d(?::\d\d)?\b)", ""},  // 31/01/2026, 02:00
+      {R"((?i)(^|[\W_])(?:\d[0-9a-f]{7,}|[a-f]+\d[0-9a-f]{6,}|[a-f]{6,}\d[0-9a-f]+)($|[\W_]))", R"(\1\2)"},  // a hash
+      {R"(\d{5,})", ""},                             // an epoch or a long id
+      {R"(([-_ #:=./(\[]+\d+[)\]]?)+[-_ ]*$)", ""},  // a run number at the end
+      {R"(\([-_ ]*\)|\[[-_ ]*\])", ""},              // the rest tidy up
+      {R"(([-_ .:/])[-_.:/]+|( ) +)", R"(\1\2)"},
+      {R"(^[-_ .:/]+|[-_ .:/#=@]+$)", ""},
+  };
+}
+
+std::optional<std::string> name_rule_problem(const NameRule& rule) {
+  const RE2 pattern(rule.pattern, RE2::Quiet);
+  if (!pattern.ok()) return pattern.error();
+  if (std::string problem; !pattern.CheckRewriteString(rule.replacement, &problem)) return problem;
+  return std::nullopt;
+}
+
+std::optional<std::string> label_name_problem(std::string_view name) {
+  constexpr std::array<std::string_view, 14> kTaken{"alertname", "app_name", "cause",    "host",   "instance",
+                                                    "job",       "kind",     "le",       "medium", "operator",
+                                                    "quantile",  "query",    "severity", "user"};
+  if (!RE2::FullMatch(std::string(name), "[a-zA-Z_][a-zA-Z0-9_]*") || name.starts_with("__")) {
+    return "a label name is made of letters, digits and underscores, and starts with neither a digit nor `__`";
+  }
+  if (std::find(kTaken.begin(), kTaken.end(), name) != kTaken.end()) {
+    return fmt::format("sparkwatch or Prometheus already uses the label `{}`", name);
+  }
+  return std::nullopt;
+}
+
+uint64_t hash_of(const Labels& labels) {
+  uint64_t hash = 0;
+  for (const auto& [name, value] : labels) hash = stable_hash(value, stable_hash(name, hash));
+  return hash;
+}
+
+std::string plain_text(std::string_view text, size_t max_bytes) {
+  text = text.substr(0, max_bytes);
+  // Drops whatever is not UTF-8, and so also a code point that the cut has split.
+  std::string plain = boost::locale::conv::utf_to_utf<char>(text.data(), text.data() + text.size());
+  std::replace_if(
+      plain.begin(), plain.end(), [](unsigned char byte) { return byte < ' ' || byte == '\x7f'; }, ' ');
+  return plain;
+}
+
+std::string label_value(std::string_view text) { return plain_text(text, kMaxLabelBytes); }
+
+std::string public_url(const std::string& url) {
+  std::string shown = url.substr(0, url.find_last_not_of('/') + 1);
+  // Up to the last `@` of all, since a password that was not escaped can hold any character.
+  RE2::Replace(&shown, "//.*@", "//");
+  return shown;
+}
+
+Labeller::Labeller(const LabelOptions& options) : from_properties_(options.from_properties) {
+  for (const NameRule& rule : options.app_name_rules) {
+    rules_.emplace_back(std::make_shared<const RE2>(rule.pattern), rule.replacement);
+  }
+}
+
+std::string Labeller::app_name(const std::string& application_name) const {
+  std::string name = plain_text(application_name, kMaxRawNameBytes);
+  for (const auto& [pattern, replacement] : rules_) RE2::GlobalReplace(&name, *pattern, replacement);
+  return name.empty() ? "unnamed" : label_value(name);
+}
+
+JobLabels Labeller::job(const std::string& app_name, const Labels& directory, const Application& application,
+                        const Execution& execution) const {
+  JobLabels job{.all = directory, .directory = directory};
+  job.all["app_name"] = app_name;
+  for (const auto& [label, key] : from_properties_) {
+    std::string value = label_value(property(application, execution, key).value_or(""));
+    if (!value.empty()) job.all[label] = std::move(value);
+  }
+  return job;
+}
+
+}  // namespace sparkwatch

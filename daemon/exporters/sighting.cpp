@@ -1,0 +1,115 @@
+#include "exporters/sighting.hpp"
+
+#include <curl/curl.h>
+#include <fmt/format.h>
+
+#include <cctype>
+#include <memory>
+
+#include "model/hash.hpp"
+#include "reconstructor/query_shape.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr size_t kMaxLineBytes = 1024;
+constexpr size_t kMaxSubjects = 5000;  // a shared server can run distinct queries for months
+
+std::string alert_name(std::string_view kind) {
+  std::string name = "Spark";
+  bool word_starts = true;
+  for (const char letter : kind) {
+    if (letter != '_') name += word_starts ? static_cast<char>(std::toupper(letter)) : letter;
+    word_starts = letter == '_';
+  }
+  return name;
+}
+
+Labels query_labels(const Review& review, const JobLabels& job, const std::string& query) {
+  Labels labels = job.all;
+  labels["user"] = label_value(owner(review.application, review.execution));
+  labels["query"] = query;
+  return labels;
+}
+
+std::string description(const Review& review, const Finding& finding) {
+  std::string text = "Application " + label_value(review.application.name);
+  if (!review.application.id.empty()) text += fmt::format(" ({})", label_value(review.application.id));
+  if (finding.execution_id) text += fmt::format(", execution {}", *finding.execution_id);
+  if (!finding.stage_ids.empty()) text += fmt::format(", stage {}", finding.stage_ids.front());
+  text += finding.provisional ? ", still running." : ".";
+  const auto add = [&](std::string_view heading, const std::string& line) {
+    text += fmt::format("\n{}: {}", heading, plain_text(line, kMaxLineBytes));
+  };
+  if (const auto lost_ms = static_cast<int64_t>(finding.lost_seconds.value_or(0) * kSecondMs); lost_ms > 0) {
+    add("Time lost", "about " + format_duration(lost_ms));
+  }
+  for (const std::string& note : finding.notes) add("Note", note);
+  for (const std::string& advice : finding.advice) add("Fix", advice);
+  return text;
+}
+
+std::string url_encoded(const std::string& text) {
+  const std::unique_ptr<char, decltype(&curl_free)> encoded(curl_easy_escape(nullptr, text.c_str(), 0), curl_free);
+  return encoded.get();
+}
+
+void add_links(Labels& annotations, const Application& application, const Finding& finding, const Links& links) {
+  if (application.id.empty()) return;
+  const std::string id = url_encoded(application.id);
+  if (!links.own.empty()) {
+    annotations["findings_url"] = fmt::format("{}/api/v1/findings?application_id={}", links.own, id);
+  }
+  if (links.history_server.empty()) return;
+  std::string base = fmt::format("{}/history/{}", links.history_server, id);
+  if (application.attempt) base += "/" + url_encoded(*application.attempt);
+  if (finding.execution_id) {
+    annotations["history_query_url"] = fmt::format("{}/SQL/execution/?id={}", base, *finding.execution_id);
+  }
+  if (!finding.stage_ids.empty()) {
+    annotations["history_stage_url"] =
+        fmt::format("{}/stages/stage/?id={}&attempt={}", base, finding.stage_ids.front(), finding.stage_attempt);
+  }
+}
+
+}  // namespace
+
+Sighting sight(const Review& review, const Finding& finding, uint64_t run, const JobLabels& job, const Links& links) {
+  Sighting sighting{
+      .finding = finding_key(run, finding.id),
+      .run = run,
+      .version = {.severity = finding.severity,
+                  .root = finding.caused_by.empty(),
+                  .unit = unit_of(review.execution),
+                  .observed_at = finding.observed_at != 0 ? finding.observed_at : review.execution.latest_event_at},
+      .kind = finding.kind,
+      .job = job,
+      .annotations = {{"summary", plain_text(finding.summary, kMaxLineBytes)},
+                      {"description", description(review, finding)}}};
+  if (finding.host.empty()) {
+    sighting.labels = query_labels(review, job, finding.query);
+    sighting.subject = hash_of(sighting.labels);
+  } else {
+    sighting.labels = job.directory;
+    sighting.labels["host"] = label_value(finding.host);
+  }
+  sighting.labels["alertname"] = alert_name(finding.kind);
+  sighting.labels["cause"] = finding.cause;
+  std::erase_if(sighting.labels, [](const auto& label) { return label.second.empty(); });
+  if (!review.application.id.empty()) sighting.annotations["app_id"] = label_value(review.application.id);
+  add_links(sighting.annotations, review.application, finding, links);
+  return sighting;
+}
+
+uint64_t finding_key(uint64_t run, const std::string& id) { return stable_hash(id, run); }
+
+int64_t unit_of(const Execution& execution) { return execution.id.value_or(-1 - execution.job_id.value_or(0)); }
+
+void note_completed(std::set<uint64_t>& subjects, const Review& review, const JobLabels& job) {
+  // A stream's alert lapses instead, once its batches stop showing the problem.
+  if (!review.final || review.execution.status != Status::completed || review.execution.batch) return;
+  if (subjects.size() < kMaxSubjects)
+    subjects.insert(hash_of(query_labels(review, job, query_shape(review.execution))));
+}
+
+}  // namespace sparkwatch

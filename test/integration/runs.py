@@ -1,0 +1,63 @@
+"""Recorded logs, told again as other runs: under another name and id, at another time."""
+import itertools
+import json
+import re
+import time
+from functools import cache
+from pathlib import Path
+
+from conftest import LOGS, plain_log
+
+HOUR = 3600
+SKEW = "samples/skewed-join"
+SPILL = "samples/spilling-sort"
+FANOUT = "samples/join-fanout"
+SERIAL = itertools.count(1)
+
+
+@cache
+def recorded(log: str) -> bytes:
+    return plain_log(LOGS / f"{log}.zstd")
+
+
+def run(log: str = SKEW, *, name: str | None = None, ago: float = 0, properties: dict[str, str] | None = None) -> bytes:
+    """A new application that ended `ago` seconds ago."""
+    text = recorded(log)
+    ended = int(re.findall(rb'"SparkListenerApplicationEnd","Timestamp":(\d+)', text)[0])
+    shift = int((time.time() - ago) * 1000) - ended
+    text = re.sub(rb'((?:[Tt]ime|Timestamp)":)(\d{13})\b', lambda at: b"%s%d" % (at[1], int(at[2]) + shift), text)
+    text = re.sub(rb'"App ID":"[^"]*"', b'"App ID":"app-%d"' % next(SERIAL), text)
+    if name is not None:
+        text = re.sub(rb'"App Name":"[^"]*"', lambda _: b'"App Name":' + json.dumps(name).encode(), text)
+    for key, value in (properties or {}).items():
+        text = text.replace(b'"Spark Properties":{', b'"Spark Properties":{%s,' % json.dumps({key: value})[1:-1].encode())
+    return text
+
+
+def healed(text: bytes) -> bytes:
+    """The same queries with nothing wrong: the log without its tasks."""
+    return b"".join(line for line in text.splitlines(True) if not line.startswith(b'{"Event":"SparkListenerTask'))
+
+
+def split_at_skew(text: bytes) -> tuple[bytes, bytes]:
+    """Cuts after the completion of the stage that has the longest task."""
+    lines = text.splitlines(True)
+    events = [json.loads(line) for line in lines]
+    slowest = max((event for event in events if event["Event"] == "SparkListenerTaskEnd"),
+                  key=lambda task: task["Task Metrics"]["Executor Run Time"])
+    cut = next(number for number, event in enumerate(events, 1) if event["Event"] == "SparkListenerStageCompleted"
+               and event["Stage Info"]["Stage ID"] == slowest["Stage ID"])
+    return b"".join(lines[:cut]), b"".join(lines[cut:])
+
+
+def arrive(directory: Path, text: bytes, name: str | None = None) -> Path:
+    """Puts a whole log in place at once."""
+    directory.mkdir(parents=True, exist_ok=True)
+    draft = directory.parent / "draft"
+    draft.write_bytes(text)
+    return draft.rename(directory / (name or f"log-{next(SERIAL)}"))
+
+
+def append(path: Path, text: bytes) -> None:
+    with path.open("ab") as log:
+        log.write(text)
