@@ -108,14 +108,15 @@ std::vector<Diagnosis::JoinOutput> Diagnosis::find_joins() {
   const Plan& plan = inspection_.plan();
   for (const NodeIndex node : operators_of(plan, run_.stage)) {
     const MetricColumn* column = column_of(plan[node], metric_names::kRows, run_.stage);
-    if (plan[node].role != Role::join || column == nullptr) continue;
+    // Without keys, a join's output is uneven only because its input is.
+    if (plan[node].role != Role::join || column == nullptr || read_join(plan[node]).left_keys.empty()) continue;
     std::vector<int64_t> rows;
     for (const Task* task : successes_) {
-      if (task->metric_row != Task::kNotCounted && task->volume.rows_in() > 0)
+      if (task->metric_row != Task::kNotCounted && column->at(task->metric_row) > 0)
         rows.push_back(column->at(task->metric_row));
     }
-    if (rows.size() > 1) rows.erase(std::ranges::max_element(rows));
-    joins.push_back({node, column, median(std::move(rows))});
+    if (!rows.empty()) rows.erase(std::ranges::max_element(rows));
+    joins.push_back({node, column, rows.empty() ? typical_.rows : median(std::move(rows))});
   }
   return joins;
 }

@@ -21,7 +21,7 @@ bool is_harmless(const Cast& cast, std::string_view from) {
   return cast.type == "decimal" && (from.empty() || from == "decimal" || is_whole_number(from));
 }
 
-bool check_key(Inspection& inspection, NodeIndex node, std::string_view key, int64_t rows) {
+bool check_key(Inspection& inspection, NodeIndex node, std::string_view key, std::string_view other_key, int64_t rows) {
   const std::optional<Cast> cast = find_cast(key);
   const std::vector<std::string> columns = cast ? inspection.names().in({cast->operand}) : std::vector<std::string>();
   if (!cast || columns.size() != 1) return false;
@@ -32,9 +32,9 @@ bool check_key(Inspection& inspection, NodeIndex node, std::string_view key, int
 
   Candidate& finding = inspection.report(node);
   const std::string table = scan == nullptr ? "" : read_scan(*scan).table;
-  finding.summary = fmt::format("{} casts its key {}{}{} to {}, over {}", finding.node, named(columns, ""),
+  finding.summary = fmt::format("{} casts its key {}{}{} to {} to match {}, over {}", finding.node, named(columns, ""),
                                 table.empty() ? "" : " of " + named(table, ""),
-                                from.empty() ? "" : fmt::format(" from {}", from), cast->type, counted(rows, "row"));
+                                from.empty() ? "" : fmt::format(" from {}", from), cast->type, named(inspection.names().in({other_key}), "the other side"), counted(rows, "row"));
   finding.caption = "the keys differ in type";
   finding.add("key", without_ids(key));
   if (cast->type == "double")
@@ -52,10 +52,11 @@ void check(Inspection& inspection) {
     int64_t rows = 0;
     for (const NodeIndex input : inputs_of(plan, node)) rows = std::max(rows, rows_from(plan, input).value_or(0));
     if (!inspection.reaches(rows, kRows)) continue;
-    Join join = read_join(plan[node]);
-    join.left_keys.insert(join.left_keys.end(), join.right_keys.begin(), join.right_keys.end());
-    for (const std::string_view key : join.left_keys) {
-      if (check_key(inspection, node, key, rows)) break;
+    const Join join = read_join(plan[node]);
+    for (size_t key = 0; key < std::min(join.left_keys.size(), join.right_keys.size()); ++key) {
+      const std::string_view left = join.left_keys[key];
+      const std::string_view right = join.right_keys[key];
+      if (check_key(inspection, node, left, right, rows) || check_key(inspection, node, right, left, rows)) break;
     }
   }
 }

@@ -34,7 +34,7 @@ void check_silence(Inspection& inspection, StageRun run, const Silence& silence)
   const int64_t needed_ms = (std::max<int64_t>(unfinished, 1) + slots - 1) / slots * *slow_one;
   if (ratio(silent_ms, needed_ms) < inspection.limit(kSilenceFactor)) return;
   const Typical typical = typical_of(finished);
-  const bool reads_shuffle = run.stage.parent_stages > 0;
+  const bool reads_shuffle = !run.stage.parent_ids.empty();
   if (reads_shuffle && typical.rows == 0 && typical.bytes == 0) return;  // only empty partitions have finished
 
   const std::vector<NodeIndex> operators = operators_of(inspection.plan(), run.stage);

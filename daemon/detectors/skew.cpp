@@ -73,8 +73,7 @@ void report_uneven_input(Inspection& inspection, const SlowGroup& group) {
 void report_amplification(Inspection& inspection, const SlowGroup& group) {
   const SlowTask& hot = group.worst();
   const Join join = read_join(inspection.plan()[hot.join]);
-  const std::string keys = named(
-      inspection.names().in(join.left_keys.empty() ? Expressions{join.condition} : join.left_keys), "its condition");
+  const std::string keys = named(inspection.names().in(join.left_keys), "its key");
   Candidate& finding = report_slow_tasks(inspection, group, hot.join);
   finding.cause = "join_amplification";
   finding.summary =

@@ -58,11 +58,16 @@ void blame_consumer(SkewOrigin& origin, Inspection& inspection) {
   origin.table = table_behind(plan, inspection.names(), origin.shuffle, origin.keys);
 }
 
-std::string_view cause_without_plan(const Stage& stage) {
-  const std::string& call = stage.lineage.shuffle_operation;
-  if (stage.parent_stages > 1 || contains(call, "oin") || contains(call, "cogroup")) return "join_key";
-  const bool only_moves_rows =
-      call.empty() || contains(call, "artition") || contains(call, "sort") || contains(call, "coalesce");
+std::string_view cause_without_plan(const Execution& job, const Stage& stage) {
+  std::string call = stage.lineage.shuffle_operation;
+  // PySpark shuffles everything with partitionBy, and names the user's own call on the stage before.
+  for (const auto& parent : job.stages) {
+    if (call == "partitionBy" && stage.parent_ids == std::vector{parent->id})
+      call = parent->call_site.substr(0, parent->call_site.find(' '));
+  }
+  if (stage.parent_ids.size() > 1 || contains(call, "oin") || contains(call, "cogroup")) return "join_key";
+  const bool only_moves_rows = call.empty() || contains(call, "artition") || contains(call, "sort") ||
+                               contains(call, "coalesce") || contains(call, "map");
   return only_moves_rows ? "repartition_key" : "aggregation_key";
 }
 
@@ -88,7 +93,7 @@ SkewOrigin find_skew_origin(Inspection& inspection, const SlowGroup& group) {
            ratio(value_in(plan[shuffle], "records read", stage, hot), hot.volume.shuffle_read_rows);
   });
   if (origin.shuffle == kNoNode) {
-    origin.cause = cause_without_plan(stage);
+    origin.cause = cause_without_plan(inspection.execution(), stage);
     return origin;
   }
   if (const int64_t hot_bytes = bytes_read(plan[origin.shuffle], stage, hot); hot_bytes > 0) {

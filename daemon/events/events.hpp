@@ -49,7 +49,7 @@ struct StageInfo {
   int32_t id = 0;
   int32_t attempt = 0;
   int32_t tasks = 0;
-  int32_t parents = 0;
+  std::vector<int32_t> parent_ids;
   std::string call_site;
   std::optional<Lineage> lineage;  // only when it is submitted
   Timestamp submitted_at = 0;

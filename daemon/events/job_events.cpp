@@ -80,7 +80,7 @@ Lineage read_lineage(Value& infos) {
   return lineage;
 }
 
-StageInfo read_stage_info(Value& info, bool with_rdds) {
+StageInfo read_stage_info(Value& info, bool with_lineage) {
   StageInfo stage;
   int64_t id = -1;
   each_field(info, [&](Key key, Value& value) {
@@ -88,8 +88,10 @@ StageInfo read_stage_info(Value& info, bool with_rdds) {
     if (key == "Stage Attempt ID") stage.attempt = narrow(integer(value));
     if (key == "Stage Name") stage.call_site = text(value);
     if (key == "Number of Tasks") stage.tasks = narrow(integer(value));
-    if (key == "RDD Info" && with_rdds) stage.lineage = read_lineage(value);
-    if (key == "Parent IDs") stage.parents = narrow(static_cast<int64_t>(value.count_elements().value()));
+    if (key == "RDD Info" && with_lineage) stage.lineage = read_lineage(value);
+    if (key == "Parent IDs" && with_lineage) {
+      for (Value parent : value.get_array()) stage.parent_ids.push_back(narrow(integer(parent)));
+    }
     if (key == "Submission Time") stage.submitted_at = timestamp(value);
     if (key == "Completion Time") stage.completed_at = timestamp(value);
     if (key == "Failure Reason") stage.failed = !value.is_null();
@@ -100,10 +102,10 @@ StageInfo read_stage_info(Value& info, bool with_rdds) {
 }
 
 // Both stage events have this shape.
-[[gnu::flatten]] StageSubmitted read_stage_event(const Line& line, bool with_rdds) {
+[[gnu::flatten]] StageSubmitted read_stage_event(const Line& line, bool with_lineage) {
   StageSubmitted read{.stage = {.id = -1}};
   line.each_field([&](Key key, Value& value) {
-    if (key == "Stage Info") read.stage = read_stage_info(value, with_rdds);
+    if (key == "Stage Info") read.stage = read_stage_info(value, with_lineage);
     if (key == "Properties") read.context = read_context(value, line);
   });
   require_id(read.stage.id);

@@ -76,7 +76,7 @@ struct Stage {
   int32_t partitions = 0;
   std::string call_site;  // "groupByKey at Job.scala:12"
   Lineage lineage;
-  int32_t parent_stages = 0;
+  std::vector<int32_t> parent_ids;
   bool has_job = false;  // false if its job's start is missing: the History Server then leaves it out of node metrics
   std::vector<StageAttempt> attempts;  // empty if the stage was skipped
   // One successful task for each partition, across attempts.

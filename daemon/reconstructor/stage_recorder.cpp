@@ -40,7 +40,7 @@ StageAttempt& attempt_of(Stage& stage, int32_t number) {
 void record_submission(Stage& stage, const events::StageInfo& info) {
   stage.partitions = std::max(stage.partitions, info.tasks);
   stage.call_site = info.call_site;
-  stage.parent_stages = info.parents;
+  if (info.lineage) stage.parent_ids = info.parent_ids;
   if (info.lineage) stage.lineage = *info.lineage;
   StageAttempt& attempt = attempt_of(stage, info.attempt);
   attempt.planned_tasks = info.tasks;

@@ -1,0 +1,88 @@
+#include "support/followed_log.hpp"
+
+#include <fmt/format.h>
+
+namespace sparkwatch::test {
+
+class MemoryRegistry::Receiver : public FollowReceiver {
+ public:
+  Receiver(MemoryRegistry& registry, std::string name)
+      : registry_(registry), name_(std::move(name)), heard_(registry.heard(name_)) {
+    ++heard_.readings;
+  }
+
+  void on_review(const Review& review) override {
+    if (is_replay(review.application, review.position)) return;
+    for (const std::string& id : review.withdrawn) heard_.findings.erase(id);
+    std::string line =
+        fmt::format("execution {} {}", review.execution.id.value_or(-1), name_of(review.execution.status));
+    for (const Finding& finding : review.findings) {
+      heard_.findings[finding.id] = finding;
+      line += fmt::format(" {} {}", finding.id, finding.summary);
+    }
+    for (const Node& node : review.execution.plan.nodes) {
+      for (const Metric& metric : node.metrics) line += fmt::format(" {}", metric.figures.value_or(Figures{}).total);
+    }
+    if (review.final) heard_.lines.push_back(std::move(line));
+  }
+
+  void on_stage(const Application& application, const StageSummary& stage, Position position) override {
+    if (is_replay(application, position)) return;
+    heard_.lines.push_back(fmt::format("stage {} {} {}", stage.id, stage.succeeded_tasks, stage.volume.bytes_in()));
+  }
+
+  void on_skipped_line(const SkippedLine& /*line*/, Position /*position*/) override { ++heard_.skipped_lines; }
+
+  void commit(const Application& application, Position end, std::optional<uint64_t> finished) override {
+    if (application.started_at != 0 && !is_replay(application, end)) heard_.mark = end;
+    heard_.gaps = application.gaps;
+    heard_.finished = finished.has_value();
+    const std::scoped_lock lock(registry_.mutex_);
+    registry_.logs_[name_] = heard_;
+    registry_.changed_.notify_all();
+  }
+
+ private:
+  bool is_replay(const Application& application, Position position) {
+    if (!application.id.empty() && application.identity() != heard_.identity) {
+      heard_.identity = application.identity();
+      heard_.mark = {};
+    }
+    return position < heard_.mark;
+  }
+
+  MemoryRegistry& registry_;
+  std::string name_;
+  Heard heard_;
+};
+
+std::unique_ptr<FollowReceiver> MemoryRegistry::open(const LogKey& log) {
+  return std::make_unique<Receiver>(*this, log.name);
+}
+
+Heard MemoryRegistry::heard(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  return logs_[name];
+}
+
+bool MemoryRegistry::wait_for(const std::string& name, const std::function<bool(const Heard&)>& condition) {
+  std::unique_lock lock(mutex_);
+  return changed_.wait_for(lock, std::chrono::minutes(1), [&] { return condition(logs_[name]); });
+}
+
+Turn::Next FollowedLog::poll() {
+  for (;;) {
+    const Turn turn =
+        follower_.take_turn({.log = location_, .finished = finished_, .may_begin_old_log = true, .helpers = 1});
+    finished_ = turn.finished;
+    if (turn.next != Turn::Next::read_on) return turn.next;
+  }
+}
+
+Heard read_whole(const std::string& path, Layout layout) {
+  FollowedLog log(path, layout);
+  log.poll();
+  return log.heard();
+}
+
+}  // namespace sparkwatch::test
