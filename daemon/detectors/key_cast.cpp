@@ -32,9 +32,10 @@ bool check_key(Inspection& inspection, NodeIndex node, std::string_view key, std
 
   Candidate& finding = inspection.report(node);
   const std::string table = scan == nullptr ? "" : read_scan(*scan).table;
-  finding.summary = fmt::format("{} casts its key {}{}{} to {} to match {}, over {}", finding.node, named(columns, ""),
-                                table.empty() ? "" : " of " + named(table, ""),
-                                from.empty() ? "" : fmt::format(" from {}", from), cast->type, named(inspection.names().in({other_key}), "the other side"), counted(rows, "row"));
+  finding.summary =
+      fmt::format("{} casts its key {}{}{} to {} to match {}, over {}", finding.node, named(columns, ""),
+                  table.empty() ? "" : " of " + named(table, ""), from.empty() ? "" : fmt::format(" from {}", from),
+                  cast->type, named(inspection.names().in({other_key}), "the other side"), counted(rows, "row"));
   finding.caption = "the keys differ in type";
   finding.add("key", without_ids(key));
   if (cast->type == "double")

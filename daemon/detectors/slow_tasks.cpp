@@ -182,7 +182,9 @@ Candidate& report_slow_tasks(Inspection& inspection, const SlowGroup& group, Nod
   }
   if (4 * finding.impact.lost_ms.value_or(0) < group.worst().overrun_ms) {
     finding.notes.push_back(
-        fmt::format("with only {}, other tasks ran meanwhile and little was lost; with more, this task would still hold the stage for {}", counted(slots, "core"), format_duration(time_of(task))));
+        fmt::format("with only {}, other tasks ran meanwhile and little was lost; with more, this task would still "
+                    "hold the stage for {}",
+                    counted(slots, "core"), format_duration(time_of(task))));
   }
   allow_for_missing_events(finding, completeness(group.run.attempt));
   return finding;

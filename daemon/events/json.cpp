@@ -1,6 +1,6 @@
 #include "events/json.hpp"
 
-#include <boost/nowide/utf/convert.hpp>
+#include "model/unicode.hpp"
 
 namespace sparkwatch::events {
 namespace {
@@ -13,7 +13,11 @@ bool is_surrogate_escape(std::string_view text, std::string_view second_digits) 
 }  // namespace
 
 std::string with_valid_text(std::string_view line) {
-  std::string valid = boost::nowide::utf::convert_string<char>(line.data(), line.data() + line.size());
+  std::string valid;
+  while (!line.empty()) {
+    const auto [bytes, code] = take_character(line);
+    valid += code < 0 ? kReplacementCharacter : bytes;
+  }
   // Spark cuts long strings by UTF-16 units, which can leave half of a pair.
   for (size_t at = valid.find('\\'); at != std::string::npos; at = valid.find('\\', at + 2)) {
     const std::string_view rest = std::string_view(valid).substr(at);

@@ -9,23 +9,13 @@
 #include <array>
 #include <cstdlib>
 
+#include "model/unicode.hpp"
+
 namespace sparkwatch {
 namespace {
 
-struct Character {
-  std::string_view bytes;
-  int32_t code = -1;  // stays negative for a byte that is not UTF-8
-
-  [[nodiscard]] size_t width() const { return code < 0 ? 1 : static_cast<size_t>(utf8proc_charwidth(code)); }
-};
-
-Character take_character(std::string_view& text) {
-  Character character;
-  const auto length =
-      utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &character.code);
-  character.bytes = text.substr(0, length > 0 ? static_cast<size_t>(length) : 1);
-  text.remove_prefix(character.bytes.size());
-  return character;
+size_t width_of(const Character& character) {
+  return character.code < 0 ? 1 : static_cast<size_t>(utf8proc_charwidth(character.code));
 }
 
 bool steers_display(int32_t code) {
@@ -60,7 +50,7 @@ std::string printable(std::string_view text) {
   while (!text.empty()) {
     const auto [bytes, code] = take_character(text);
     if (code < 0) {
-      safe += "\ufffd";
+      safe += kReplacementCharacter;
     } else if (code == '\n' || code == '\r' || code == '\t') {
       safe += ' ';
     } else if (steers_display(code)) {
@@ -74,7 +64,7 @@ std::string printable(std::string_view text) {
 
 size_t display_width(std::string_view text) {
   size_t width = 0;
-  while (!text.empty()) width += take_character(text).width();
+  while (!text.empty()) width += width_of(take_character(text));
   return width;
 }
 
@@ -82,7 +72,7 @@ std::string shortened(std::string_view text, size_t width) {
   size_t kept_bytes = 0;
   size_t used = 0;
   for (std::string_view rest = text; !rest.empty();) {
-    used += take_character(rest).width();
+    used += width_of(take_character(rest));
     if (used > width) return std::string(text.substr(0, kept_bytes)) + "…";
     if (used < width) kept_bytes = text.size() - rest.size();
   }

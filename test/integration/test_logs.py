@@ -121,7 +121,7 @@ def test_a_bad_final_plan_gives_way_to_the_one_before(tmp_path):
     assert application["skipped_lines"] == 1
 
 
-@pytest.mark.parametrize("written, read", [("größe-夜間".encode(), "größe-夜間"), (b"caf\xe9 \\ud83d\\ude00", "caf\ufffd 😀"),
+@pytest.mark.parametrize("written, read", [("größe-夜間".encode(), "größe-夜間"), (b"\\ud83d\\ude00 caf\xe9", "😀 caf\ufffd"),
                                            (b"cut \\ud83d \\\\ud83d", "cut \ufffd \\ud83d")])
 def test_text_that_will_not_decode_does_not_cost_its_event(tmp_path, clean, written, read):
     application = report_of(tmp_path, TEXT.replace(b"nightly-orders-2027-01-02", written).replace(b"tier#", written + b"#"))

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace sparkwatch {
+
+constexpr std::string_view kReplacementCharacter = "\xEF\xBF\xBD";
+
+struct Character {
+  std::string_view bytes;
+  int32_t code = -1;  // stays negative for a byte that is not UTF-8
+};
+
+// Takes one character, or one stray byte, off the front of text that is not empty.
+Character take_character(std::string_view& text);
+
+}  // namespace sparkwatch
