@@ -1,6 +1,5 @@
 """Stages made up task by task, for clusters and shapes that two cores cannot record."""
 import heapq
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -45,7 +44,7 @@ def _task_end(stage: int, index: int, task: Task, executor: int, launch: int, fr
                              "Disk Bytes Spilled": task.spill_megabytes * MB, **read}}
 
 
-def query_log(path: Path, *stages: Iterable[Task], plan: Json | None = None, executors: int = 4, cores: int = 4,
+def query_log(path: Path, *stages: list[Task], plan: Json | None = None, executors: int = 4, cores: int = 4,
               settings: dict[str, str] | None = None, from_files: bool = False, other_seconds: float = 0) -> Path:
     """One query whose stages run one after another, each task on the first free core."""
     events: list[Json] = [{"Event": "SparkListenerEnvironmentUpdate", "Spark Properties": settings or {}}]
@@ -54,7 +53,7 @@ def query_log(path: Path, *stages: Iterable[Task], plan: Json | None = None, exe
     events.append({"Event": SQL + "SQLExecutionStart", "executionId": 0, "sparkPlanInfo": plan or operator("Project"),
                    "time": START})
     now = START + int(other_seconds * 1000)
-    for number, tasks in enumerate(map(list, stages)):
+    for number, tasks in enumerate(stages):
         info = {"Stage ID": number, "Number of Tasks": len(tasks), "Submission Time": now}
         events += [{"Event": "SparkListenerJobStart", "Job ID": number, "Submission Time": now, "Stage Infos": [info],
                     "Properties": {"spark.sql.execution.id": "0"}},

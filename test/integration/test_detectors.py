@@ -41,8 +41,8 @@ def test_finds_what_was_built_in_and_raises_no_other_alarm(name):
         assert found, f"missed {expected}"
         assert found["advice"]
         others.remove(found)
-    assert [finding["summary"] for finding in others
-            if finding["severity"] != "info" and not finding["caused_by"] and finding["kind"] not in case["allow"]] == []
+    alarms = [finding for finding in others if finding["severity"] != "info" and not finding["caused_by"]]
+    assert [finding["summary"] for finding in alarms if finding["kind"] not in case["allow"]] == []
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -97,7 +97,8 @@ def test_a_cartesian_product_is_held_against_its_inputs_read_once():
 
 def test_a_retried_stage_counts_each_partition_once():
     rows = [metric["total"] for execution in application("stage-retry")["executions"] for node in execution["nodes"]
-            for metric in node["metrics"] if node["name"] == "SortMergeJoin" and metric["name"] == "number of output rows"]
+            if node["name"] == "SortMergeJoin"
+            for metric in node["metrics"] if metric["name"] == "number of output rows"]
     assert rows == [1_788_000]
 
 
@@ -131,5 +132,6 @@ def test_a_query_keeps_its_hash_when_ids_literals_and_the_join_strategy_change(t
         (tmp_path / "log").write_bytes(text)
         return analyze(tmp_path / "log")[0]["findings"][0]["query"]
 
-    assert query_of() == query_of((rb"#(\d)", rb"#7\1"), (b"SortMergeJoin", b"ShuffledHashJoin"), (rb", 12\)", b", 99)"))
+    same_query = [(rb"#(\d)", rb"#7\1"), (b"SortMergeJoin", b"ShuffledHashJoin"), (rb", 12\)", b", 99)")]
+    assert query_of() == query_of(*same_query)
     assert query_of() != query_of((b"tariffs", b"rebates"))

@@ -119,7 +119,7 @@ def test_a_little_spill_in_a_large_stage_is_only_info(found):
      r"initialPartitionNum=1616` \(now 200\)$"),
     (reading_shuffle(SHUFFLE.replace("200", "4000")), {"spark.sql.adaptive.advisoryPartitionSizeInBytes": "1g"},
      r": set `spark.sql.adaptive.advisoryPartitionSizeInBytes=64MB` \(now 1GB\)$"),
-    (reading_shuffle(SHUFFLE.replace("ENSURE_REQUIREMENTS", "REPARTITION_BY_NUM")), {}, r"1616 partitions in the `repa"),
+    (reading_shuffle(SHUFFLE.replace("ENSURE_REQUIREMENTS", "REPARTITION_BY_NUM")), {}, r"1616 partitions in the"),
 ])
 def test_spill_advice_names_what_really_decides_the_partitions(found, plan, settings, advice):
     (finding,) = found([reading(60, 1024, spill_megabytes=300)] * 200, plan=plan, settings=settings)

@@ -51,7 +51,7 @@ def extended(value):
     pytest.param(lambda: gzip.compress(TEXT), id="gzip under no suffix"),
     pytest.param(lambda: rewritten(lambda event: event, sort_keys=True), id="sorted keys and spaces"),
     pytest.param(lambda: rewritten(extended, separators=(",", ":")), id="vendor keys"),
-    pytest.param(lambda: TEXT.replace(b"\n", b'\n{"Event":"com.example.Heartbeat","Stage ID":"x"}\n'), id="vendor events"),
+    pytest.param(lambda: TEXT.replace(b"\n", b'\n{"Event":"com.example.Heartbeat","Stage ID":"x"}\n'), id="unknown"),
 ])
 def test_a_log_saved_another_way_gives_the_same_report(tmp_path, clean, saved):
     assert report_of(tmp_path, saved()) == clean
@@ -121,10 +121,12 @@ def test_a_bad_final_plan_gives_way_to_the_one_before(tmp_path):
     assert application["skipped_lines"] == 1
 
 
-@pytest.mark.parametrize("written, read", [("größe-夜間".encode(), "größe-夜間"), (b"\\ud83d\\ude00 caf\xe9", "😀 caf\ufffd"),
+@pytest.mark.parametrize("written, read", [("größe-夜間".encode(), "größe-夜間"),
+                                           (b"\\ud83d\\ude00 caf\xe9", "😀 caf\ufffd"),
                                            (b"cut \\ud83d \\\\ud83d", "cut \ufffd \\ud83d")])
 def test_text_that_will_not_decode_does_not_cost_its_event(tmp_path, clean, written, read):
-    application = report_of(tmp_path, TEXT.replace(b"nightly-orders-2027-01-02", written).replace(b"tier#", written + b"#"))
+    text = TEXT.replace(b"nightly-orders-2027-01-02", written).replace(b"tier#", written + b"#")
+    application = report_of(tmp_path, text)
     assert (application["name"], application["skipped_lines"]) == (read, 0)
     assert application["executions"][-1]["nodes"] == clean["executions"][-1]["nodes"]
 
@@ -135,7 +137,8 @@ def test_the_skew_is_still_found_when_spark_dropped_every_event_of_a_type(tmp_pa
     kept = [line for line in LINES if f'SparkListener{event}"'.encode() not in line[:100]]
     assert len(kept) < len(LINES)
     application = report_of(tmp_path, b"".join(kept))
-    assert [(finding["cause"], finding["node"]) for finding in application["findings"]] == [("join_key", "SortMergeJoin")]
+    (finding,) = application["findings"]
+    assert (finding["cause"], finding["node"]) == ("join_key", "SortMergeJoin")
     assert application["stages"] == clean["stages"] or event == "StageCompleted"
 
 
