@@ -12,6 +12,9 @@ namespace {
 
 std::string written(const Setting& setting, int64_t value) {
   if (setting.type == Setting::Type::flag) return value != 0 ? "true" : "false";
+  // Spark hands a heap size to the JVM as it stands, and the JVM refuses "2GB".
+  if (setting.type == Setting::Type::heap)
+    return value % kGiB == 0 ? fmt::format("{}g", value / kGiB) : fmt::format("{}m", value / kMiB);
   return setting.type == Setting::Type::number || value < 0 ? fmt::to_string(value) : size_setting(value);
 }
 
@@ -21,7 +24,7 @@ std::optional<int64_t> Settings::given(const Setting& setting) const {
   const std::string_view text = trimmed(property(application, execution, setting.key).value_or(""));
   if (text.empty()) return std::nullopt;
   if (setting.type == Setting::Type::flag) return text.front() == 't' || text.front() == 'T' ? 1 : 0;
-  return parse_size(text, setting.type == Setting::Type::mebibytes ? kMiB : 1);
+  return parse_size(text, setting.type == Setting::Type::heap ? kMiB : 1);
 }
 
 std::string Settings::change(const Setting& setting, int64_t value) const {

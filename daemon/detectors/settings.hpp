@@ -12,7 +12,7 @@ namespace sparkwatch {
 
 // A Spark setting and its default, which the log does not hold.
 struct Setting {
-  enum class Type : uint8_t { flag, number, size, mebibytes };
+  enum class Type : uint8_t { flag, number, size, heap };
 
   std::string_view key;
   Type type;
@@ -37,8 +37,8 @@ constexpr Setting kCompressedStatusAbove{"spark.shuffle.minNumPartitionsToHighly
 constexpr Setting kAccurateBlockFactor{"spark.shuffle.accurateBlockSkewedFactor", number, -1};
 constexpr Setting kSpeculation{"spark.speculation", flag, 0};
 constexpr Setting kArrowUdfs{"spark.sql.execution.pythonUDF.arrow.enabled", flag, 0};
-constexpr Setting kExecutorMemory{"spark.executor.memory", mebibytes, kGiB};
-constexpr Setting kDriverMemory{"spark.driver.memory", mebibytes, kGiB};
+constexpr Setting kExecutorMemory{"spark.executor.memory", heap, kGiB};
+constexpr Setting kDriverMemory{"spark.driver.memory", heap, kGiB};
 constexpr Setting kTaskCpus{"spark.task.cpus", number, 1};
 }  // namespace spark
 

@@ -60,13 +60,16 @@ NodeIndex find_operator(const Plan& plan, StageRun run) {
   return suspect != operators.end() ? *suspect : shuffle;
 }
 
-// Enough tasks for each to hold about 128 MB, and for the worst of them to fit in the memory that it had.
-int64_t partitions_needed(Inspection& inspection, StageRun run, NodeIndex node, const Task& worst) {
-  const int64_t bytes = std::max(uncompressed_input(inspection, run), run.attempt.volume.memory_spill_bytes);
-  const int64_t held = node == kNoNode ? 0 : value_in(inspection.plan()[node], "peak memory", run.stage, worst);
+// How many times the memory that it had the worst task would need, with some to spare.
+double overflow_of(const Plan& plan, StageRun run, NodeIndex node, const Task& worst) {
   constexpr double kHeadroom = 1.5;
-  const double overflow =
-      held == 0 ? 2 : std::clamp(kHeadroom * (1 + ratio(worst.volume.memory_spill_bytes, held)), 2.0, 64.0);
+  const int64_t held = node == kNoNode ? 0 : value_in(plan[node], "peak memory", run.stage, worst);
+  return held == 0 ? 2 : std::clamp(kHeadroom * (1 + ratio(worst.volume.memory_spill_bytes, held)), 2.0, 64.0);
+}
+
+// Enough tasks for each to hold about 128 MB, and for the worst of them to fit.
+int64_t partitions_needed(Inspection& inspection, StageRun run, double overflow) {
+  const int64_t bytes = std::max(uncompressed_input(inspection, run), run.attempt.volume.memory_spill_bytes);
   return std::max(bytes / kGoodPartitionBytes + 1, static_cast<int64_t>(std::ceil(run.stage.partitions * overflow)));
 }
 
@@ -104,13 +107,14 @@ void report(Inspection& inspection, StageRun run) {
   finding.add("spilling_tasks", spillers.tasks);
   finding.add("tasks", run.attempt.tasks.size());
   finding.add("stage_bytes_read", volume.bytes_in());
+  const double overflow = overflow_of(inspection.plan(), run, node, *spillers.worst);
   if (is_skew) {
     finding.notes.push_back(
         fmt::format("the spill is in {} with far more data than the median, so more partitions would not help",
                     counted(spillers.hot_tasks, "task")));
     finding.advice.emplace_back("even out the key or the files that this stage's tasks are split by");
   } else {
-    const int64_t wanted = partitions_needed(inspection, run, node, *spillers.worst);
+    const int64_t wanted = partitions_needed(inspection, run, overflow);
     finding.notes.push_back(
         fmt::format("the tasks are of like size, and too large for their memory: the worst spilled {}",
                     format_bytes(spillers.worst->volume.memory_spill_bytes)));
@@ -118,9 +122,11 @@ void report(Inspection& inspection, StageRun run) {
   }
   const Setting& memory = settings.task_memory();
   // What never reaches the disk left a GPU's memory, and not the heap.
-  if (volume.disk_spill_bytes > 0)
-    finding.advice.push_back(
-        fmt::format("or give each task more memory: set {}", settings.change(memory, 2 * settings[memory])));
+  constexpr double kMostGrowth = 6;  // beyond this, more memory is no advice that anyone would take
+  if (volume.disk_spill_bytes > 0 && overflow <= kMostGrowth) {
+    const int64_t heap = settings[memory] * static_cast<int64_t>(std::ceil(overflow));
+    finding.advice.push_back(fmt::format("or give each task more memory: set {}", settings.change(memory, heap)));
+  }
   allow_for_missing_events(finding, completeness(run.attempt));
 }
 

@@ -82,14 +82,18 @@ Event read(const Line& line, bool may_be_cut) {
 
 }  // namespace
 
-struct Decoder::Parser : simdjson::ondemand::parser {};
+struct Decoder::Parser : simdjson::ondemand::parser {
+  std::string scratch;
+};
 
 Decoder::Decoder(const PropertyFilter& filter) : parser_(std::make_unique<Parser>()), filter_(filter) {}
 Decoder::~Decoder() = default;
 
 Event Decoder::decode(std::string_view line, bool may_be_cut) {
   try {
-    return mending(line, [&](std::string_view text) { return read({text, filter_, *parser_}, may_be_cut); });
+    return mending(line, [&](std::string_view text) {
+      return read({text, filter_, *parser_, parser_->scratch}, may_be_cut);
+    });
   } catch (const simdjson::simdjson_error& fault) {
     return bad_line(fault);
   }

@@ -13,6 +13,7 @@ struct Line {
   std::string_view text;
   const PropertyFilter& filter;
   simdjson::ondemand::parser& parser;
+  std::string& scratch;
 
   template <typename Visit>
   void each_field(Visit visit) const {

@@ -19,7 +19,7 @@ class LineBuffer {
 
   // The next `count` bytes after the text, to be filled and then added to it by `resize`.
   std::span<char> room(size_t count) {
-    if (size_ + count > capacity_) reallocate(std::max(size_ + count, 2 * size_));
+    if (size_ + count > capacity_) reallocate(std::max(size_ + count + count / 4, 2 * size_));
     return {bytes_.get() + size_, count};
   }
   void resize(size_t size) { size_ = size; }

@@ -10,7 +10,8 @@ namespace sparkwatch {
 namespace {
 
 // Large enough that handing a chunk to another thread costs nothing, and small enough to stay in the cache.
-constexpr size_t kReadSize = size_t{512} << 10;
+constexpr size_t kReadSize = size_t{256} << 10;
+constexpr size_t kLargestKeptBuffer = size_t{4} << 20;
 
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
@@ -57,6 +58,8 @@ bool LogReader::follows_directly(const Part& next) const {
 
 bool LogReader::read(Chunk& chunk, Patience patience) {
   chunk.gap.clear();
+  // Reading into the caller's own buffer keeps it in that core's cache, which is worth a short copy.
+  if (pending_.size() < kReadSize / 8) swap_pending(chunk.lines, 0);
   for (;;) {
     if (stream_ && !part_closed_) {
       if (const size_t whole_lines = fill(); whole_lines > 0) {
@@ -124,15 +127,19 @@ size_t LogReader::fill() {
   }
 }
 
-// Swaps buffers, so that only the start of the next line is copied.
-void LogReader::hand_over(Chunk& chunk, size_t size) {
-  std::swap(chunk.lines, pending_);
-  if (pending_.capacity() > 8 * kReadSize) pending_ = {};
-  const std::string_view rest = chunk.lines.text().substr(size);
+// Afterwards `other` holds the buffer that was pending, and the pending bytes from `start` on are in its old one.
+void LogReader::swap_pending(LineBuffer& other, size_t start) {
+  std::swap(other, pending_);
+  if (pending_.capacity() > kLargestKeptBuffer) pending_ = {};
+  const std::string_view rest = other.text().substr(start);
   pending_.resize(0);
   rest.copy(pending_.room(rest.size() + kReadSize).data(), rest.size());
   pending_.resize(rest.size());
-  chunk.lines.resize(size);
+  other.resize(start);
+}
+
+void LogReader::hand_over(Chunk& chunk, size_t size) {
+  swap_pending(chunk.lines, size);
   chunk.file = stream_->part().path;
   chunk.start = position_;
   chunk.follows_overlong_line = std::exchange(passed_overlong_line_, false);

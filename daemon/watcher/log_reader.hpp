@@ -57,6 +57,7 @@ class LogReader {
   [[nodiscard]] bool follows_directly(const Part& next) const;
   void open(const Part& part);
   size_t fill();
+  void swap_pending(LineBuffer& other, size_t start);
   void hand_over(Chunk& chunk, size_t size);
   void close_part(Chunk& chunk);
 

@@ -193,3 +193,8 @@ def test_why_aqe_did_not_split_and_what_would_let_it(tmp_path, before, after, re
     (finding,) = [finding for finding in analyze(tmp_path / "log")[0]["findings"] if finding["kind"] == "skew"]
     assert reason in finding["evidence"]["why_aqe_did_not_split"]
     assert advice in finding["advice"][0] if advice else "spark.sql.adaptive" not in " ".join(finding["advice"])
+
+
+def test_memory_is_advised_in_the_form_that_the_jvm_takes():
+    (finding,) = analyze(SAMPLES / "spilling-sort.zstd")[0]["findings"]
+    assert re.search(r"`spark.driver.memory=\d+[mg]` \(now 640m\)", finding["advice"][1])
