@@ -19,9 +19,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 foreach(layer model watcher events reconstructor detectors pipeline report store exporters web app)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/daemon/${layer}/CMakeLists.txt)
-    add_subdirectory(daemon/${layer})
-  endif()
+  add_subdirectory(daemon/${layer})
 endforeach()
 
 install(FILES README.md CHANGELOG.md TYPE DOC)

@@ -69,7 +69,25 @@ labels:
   from_properties: {}
   # Applied in order to spark.app.name, so that every run of a job has the same app_name label. Patterns
   # are RE2, and a replacement may use \1 to \9.
-  app_name_rules: 
+  app_name_rules:
+    - pattern: '(?i)[0-9a-f]{8}([-_]?[0-9a-f]{4}){3}[-_]?[0-9a-f]{12}'
+      replacement: ''
+    - pattern: '(^|\D)(?:19|20)\d\d[-_/.]?(?:0[1-9]|1[0-2])[-_/.]?(?:[0-2]\d|3[01])(?:[T _-]?\d\d(?:[-:_.]?\d\d){0,2}(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?)?($|\D)'
+      replacement: '\1\2'
+    - pattern: '\b\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d\b|\b\d\d?:\d\d(?::\d\d)?\b'
+      replacement: ''
+    - pattern: '(?i)(^|[\W_])(?:\d[0-9a-f]{7,}|[a-f]+\d[0-9a-f]{6,}|[a-f]{6,}\d[0-9a-f]+)($|[\W_])'
+      replacement: '\1\2'
+    - pattern: '\d{5,}'
+      replacement: ''
+    - pattern: '([-_ #:=./(\[]+\d+[)\]]?)+[-_ ]*$'
+      replacement: ''
+    - pattern: '\([-_ ]*\)|\[[-_ ]*\]'
+      replacement: ''
+    - pattern: '([-_ .:/])[-_.:/]+|( ) +'
+      replacement: '\1\2'
+    - pattern: '^[-_ .:/]+|[-_ .:/#=@]+$'
+      replacement: ''
 
 metrics:
   # Further names are counted as `other`. Alerts are not affected.

@@ -8,9 +8,6 @@ target_compile_definitions(sparkwatch_app PRIVATE SPARKWATCH_VERSION="${PROJECT_
 # Wiring runs once, so build time matters more here than speed.
 target_compile_options(sparkwatch_app PRIVATE -O0)
 
-if(NOT TARGET sparkwatch_pipeline OR NOT TARGET sparkwatch_exporters)
-  return()
-endif()
 add_executable(sparkwatch main.cpp)
 # The linker keeps the first copy of each template that it meets, so the optimised layers must come first.
 foreach(layer ${layers})

@@ -10,6 +10,7 @@
 #include "app/console.hpp"
 #include "app/daemon_commands.hpp"
 #include "app/logging.hpp"
+#include "app/read_logs.hpp"
 #include "app/spark_conf.hpp"
 #include "app/user_input.hpp"
 #include "report/manual.hpp"
@@ -74,18 +75,10 @@ int run_report(const Invocation& given) {
   const DaemonConfig config = configure(given);
   Console console;
   const auto report = report_for(given, console);
-  bool unread_input = false;
-  const auto on_problem = [&](const InputProblem& problem) {
-    if (problem.harmless) return console.warn(fmt::format("{}: {}", problem.path, problem.cause));
-    console.error(fmt::format("{}: {}", problem.path, problem.cause));
-    unread_input = true;
-  };
-  analyze_paths(paths_of(config), config.analysis,
-                {.open = [&](const std::string& log_path) { return report->open(log_path); },
-                 .on_problem = on_problem,
-                 .on_progress = [&](int64_t done, int64_t total) { console.progress(done, total); }});
+  const bool all_read = read_logs(paths_of(config), config.analysis, console,
+                                  [&](const std::string& log_path) { return report->open(log_path); });
   report->close();
-  if (unread_input) return exit_status::kUnreadInput;
+  if (!all_read) return exit_status::kUnreadInput;
   const bool reached = given.fail_on && report->findings.at_least(*given.fail_on) > 0;
   return reached ? exit_status::kFindingReached : exit_status::kDone;
 }

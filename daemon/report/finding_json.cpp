@@ -11,11 +11,11 @@ std::optional<std::string_view> unless_empty(std::string_view text) {
 
 }  // namespace
 
-std::string finding_json(const Finding& finding, const Application* application) {
+std::string finding_json(const Finding& finding) {
   JsonWriter json;
-  json.begin_object().member("id", finding.id);
-  if (application != nullptr) json.member("application_id", application->id).member("app_name", application->name);
-  json.member("kind", finding.kind)
+  json.begin_object()
+      .member("id", finding.id)
+      .member("kind", finding.kind)
       .member("cause", unless_empty(finding.cause))
       .member("severity", name_of(finding.severity))
       .member("execution_id", finding.execution_id)

@@ -2,16 +2,15 @@
 import base64
 import contextlib
 import http.client
-import re
 import signal
 import socket
 import ssl
 import subprocess
-import time
 
 import pytest
 
 from conftest import BINARY, sparkwatch
+from servers import Program, wait_for
 
 API = "/api/v1/findings"
 DEADLINE = 20
@@ -48,24 +47,12 @@ def serve(tmp_path):
     with contextlib.ExitStack() as stack:
         def start(server="", host="127.0.0.1", tls=None):
             (tmp_path / "config.yaml").write_text(f"server: {{{server}}}")
-            said = tmp_path / "said"
-            output = stack.enter_context(said.open("w"))
-            process = stack.enter_context(subprocess.Popen(
-                [BINARY, "watch", "logs", "--config", "config.yaml", "--listen", f"{host}:0"],
-                cwd=tmp_path, stdout=output, stderr=output))
-            stack.callback(process.terminate)
-            announced = eventually(lambda: re.search(r":(\d+)/metrics", said.read_text()) or process.poll())
-            assert process.poll() is None, said.read_text()
-            return Served(process, int(announced[1]), tls)
+            command = [BINARY, "watch", "logs", "--config", "config.yaml", "--listen", f"{host}:0"]
+            daemon = stack.enter_context(Program(tmp_path, command, r":(\d+)/metrics", cwd=tmp_path))
+            served = Served(daemon.process, daemon.port, tls)
+            wait_for(lambda: served.ask("/-/ready").status == 200)
+            return served
         yield start
-
-
-def eventually(condition):
-    end = time.monotonic() + DEADLINE
-    while not (result := condition()):
-        assert time.monotonic() < end
-        time.sleep(0.02)
-    return result
 
 
 def openssl(*arguments):
@@ -91,7 +78,7 @@ def test_methods_and_paths(serve):
     assert got.status == 200 and head.endswith(b"\r\n\r\n") and b"Content-Length: %d\r\n" % len(got.body) in head
     refused = server.ask("/metrics", "DELETE")
     assert (refused.status, refused.getheader("Allow")) == (405, "GET, HEAD")
-    missing = server.ask("/")
+    missing = server.ask("/metric")
     assert missing.status == 404 and b"/metrics" in missing.body
 
 
@@ -162,7 +149,7 @@ def test_tls_and_its_renewal_with_the_passwords(serve, tmp_path):
         with contextlib.suppress(ssl.SSLCertVerificationError):
             return server.ask(API, login="reader:new").status == 200
 
-    eventually(renewed)
+    wait_for(renewed)
     assert server.ask(API, login="reader:old").status == 401
 
 
@@ -184,5 +171,5 @@ def test_check_config_tries_the_servers_files(tmp_path, server, message):
 def test_a_taken_port_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = "127.0.0.1:%d" % taken.getsockname()[1]
-        run = sparkwatch("watch", tmp_path, "--listen", address, status=4)
+        run = sparkwatch("watch", tmp_path, "--listen", address, status=2)
     assert f"cannot listen on {address}: Address already in use" in run.stderr
