@@ -68,14 +68,21 @@ class Relay {
 
  private:
   static constexpr size_t kMostBatchesWaiting = 16;
+  static constexpr size_t kLargeChunk = size_t{8} << 20;
 
   void work(const std::function<void(int64_t ticket)>& after_read) {
     try {
-      events::Decoder decoder(filter_);
+      std::optional<events::Decoder> decoder(filter_);
       Chunk chunk;
       while (const std::optional<int64_t> ticket = read(chunk)) {
         after_read(*ticket);
-        deliver(*ticket, decode_chunk(chunk, decoder));
+        EventBatch batch = decode_chunk(chunk, *decoder);
+        // The buffers of a very long line go before its plan is built, or both would be held at once.
+        if (chunk.lines.size() > kLargeChunk) {
+          chunk = {};
+          decoder.emplace(filter_);
+        }
+        deliver(*ticket, std::move(batch));
       }
     } catch (...) {
       const std::scoped_lock lock(apply_mutex_);
