@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 
 #include "detectors/plan_walks.hpp"
 
@@ -46,11 +47,12 @@ std::string_view executor_of(const Finding& finding) {
 
 // An earlier finding's node id is of an earlier plan, so it is found again by its name and its stage.
 NodeIndex node_of(const Finding& finding, const Plan& plan) {
-  const auto found = std::ranges::find_if(plan.nodes, [&](const Node& node) {
-    return !node.is_copy && operator_name(node) == finding.node &&
-           std::ranges::find_first_of(node.stage_ids, finding.stage_ids) != node.stage_ids.end();
-  });
-  return found == plan.nodes.end() ? kNoNode : static_cast<NodeIndex>(found - plan.nodes.begin());
+  for (const int32_t stage_id : finding.stage_ids) {
+    for (const NodeIndex node : plan.nodes_in(stage_id)) {
+      if (!plan[node].is_copy && operator_name(plan[node]) == finding.node) return node;
+    }
+  }
+  return kNoNode;
 }
 
 // Rows that were multiplied reach an operator above only if no aggregate has brought them down again.
@@ -81,38 +83,52 @@ bool follows_from(const Candidate& effect, const Finding& root, NodeIndex root_n
   return false;
 }
 
+using PlacedFinding = std::pair<const Finding*, NodeIndex>;
+
+void apply_rule(const Rule& rule, std::vector<Candidate>& findings, std::vector<PlacedFinding> roots,
+                const Plan& plan) {
+  std::erase_if(roots, [&](const PlacedFinding& each) {
+    return each.first->kind != rule.root || !each.first->cause.starts_with(rule.root_cause);
+  });
+  for (Candidate& effect : findings) {
+    if (!effect.caused_by.empty() || rule.effect != effect.kind || !effect.cause.starts_with(rule.effect_cause))
+      continue;
+    const auto root = std::ranges::find_if(roots, [&](const PlacedFinding& each) {
+      // Only the root notifies, so a milder finding must not silence a worse one.
+      const Finding& candidate = *each.first;
+      return candidate.severity >= effect.severity && follows_from(effect, candidate, each.second, rule, plan) &&
+             candidate.id != effect.id;
+    });
+    if (root != roots.end()) effect.caused_by = root->first->id;
+  }
+}
+
 }  // namespace
 
 void link_causes(std::vector<Candidate>& findings, std::span<const Finding> earlier, const Plan& plan) {
-  std::vector<std::pair<const Finding*, NodeIndex>> possible_roots;
+  std::vector<PlacedFinding> possible_roots;
+  possible_roots.reserve(findings.size() + earlier.size());
   for (const Candidate& finding : findings) possible_roots.emplace_back(&finding, finding.at);
   for (const Finding& finding : earlier) {
     if (!finding.provisional) possible_roots.emplace_back(&finding, node_of(finding, plan));
   }
-  for (Candidate& effect : findings) {
-    for (const Rule& rule : kRules) {
-      if (!effect.caused_by.empty() || rule.effect != effect.kind || !effect.cause.starts_with(rule.effect_cause))
-        continue;
-      const auto root = std::ranges::find_if(possible_roots, [&](const auto& each) {
-        // Only the root notifies, so a milder finding must not silence a worse one.
-        const Finding& candidate = *each.first;
-        return candidate.kind == rule.root && candidate.cause.starts_with(rule.root_cause) &&
-               candidate.id != effect.id && candidate.severity >= effect.severity &&
-               follows_from(effect, candidate, each.second, rule, plan);
-      });
-      if (root != possible_roots.end()) effect.caused_by = root->first->id;
-    }
-  }
+  for (const Rule& rule : kRules) apply_rule(rule, findings, possible_roots, plan);
+
+  // Positions in `possible_roots`, which begins with `findings`.
+  std::unordered_map<std::string_view, size_t> by_id;
+  for (size_t at = 0; at < possible_roots.size(); ++at) by_id.try_emplace(possible_roots[at].first->id, at);
   // An effect of an effect names the root itself.
   for (Candidate& effect : findings) {
-    for (size_t hops = 0; !effect.caused_by.empty() && hops < possible_roots.size(); ++hops) {
-      const auto parent =
-          std::ranges::find_if(possible_roots, [&](const auto& each) { return each.first->id == effect.caused_by; });
-      if (parent == possible_roots.end() || parent->first->caused_by.empty()) break;
-      effect.caused_by = parent->first->caused_by;
+    auto root = by_id.find(effect.caused_by);
+    for (size_t hops = 0; root != by_id.end() && hops < possible_roots.size(); ++hops) {
+      const std::string& further = possible_roots[root->second].first->caused_by;
+      if (further.empty()) break;
+      effect.caused_by = further;
+      root = by_id.find(effect.caused_by);
     }
-    const auto root = std::ranges::find(findings, effect.caused_by, &Finding::id);
-    if (root != findings.end()) root->notes.push_back("as a result: " + effect.summary);
+    if (root != by_id.end() && root->second < findings.size()) {
+      findings[root->second].notes.push_back("as a result: " + effect.summary);
+    }
   }
 }
 

@@ -41,6 +41,12 @@ Severity grade(const Impact& impact, int64_t duration_ms, const Tuning& tuning) 
   return std::min(severity, impact.ceiling);
 }
 
+bool could_warn(int64_t stage_ms, int64_t query_ms, const Tuning& tuning) {
+  const Impact worst{
+      .lost_ms = stage_ms, .delay_ms = stage_ms, .much_data = is_major_stage(stage_ms, query_ms, tuning)};
+  return grade(worst, query_ms, tuning) > Severity::info;
+}
+
 bool is_major_stage(int64_t stage_ms, int64_t query_ms, const Tuning& tuning) {
   return static_cast<double>(stage_ms) >= tuning[kMajorStage] * static_cast<double>(query_ms);
 }

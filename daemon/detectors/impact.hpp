@@ -22,4 +22,7 @@ Severity grade(const Impact& impact, int64_t duration_ms, const Tuning& tuning);
 // Whether a stage is enough of its query for its amount of data to matter.
 bool is_major_stage(int64_t stage_ms, int64_t query_ms, const Tuning& tuning);
 
+// Whether a stage of this length could give more than `info`, even if all its time were lost.
+bool could_warn(int64_t stage_ms, int64_t query_ms, const Tuning& tuning);
+
 }  // namespace sparkwatch

@@ -14,10 +14,18 @@ std::vector<Finding> conclude(Inspection& inspection, std::span<const Finding> e
   return {std::make_move_iterator(candidates.begin()), std::make_move_iterator(candidates.end())};
 }
 
+// Judging a stage can take the whole plan and all its figures, which for every stage of a huge query would be
+// quadratic.
+bool can_wait_for_the_end(const Subject& subject, StageRun run) {
+  constexpr size_t kManyStages = 100;
+  return subject.execution.stages.size() > kManyStages && run.attempt.failures.empty() &&
+         !could_warn(wall_ms(run.attempt), subject.execution.duration_ms(), subject.tuning);
+}
+
 }  // namespace
 
 std::vector<Finding> inspect_stage(const Subject& subject, StageRun run, std::span<const Finding> earlier) {
-  if (run.attempt.tasks.empty()) return {};
+  if (run.attempt.tasks.empty() || can_wait_for_the_end(subject, run)) return {};
   Inspection inspection(subject, {run}, false);
   inspection.run_all();
   return conclude(inspection, earlier);

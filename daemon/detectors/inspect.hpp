@@ -29,7 +29,8 @@ struct Silence {
   int64_t unflushed_bytes = 0;  // how much of the log Spark may be holding back
 };
 
-// When a stage completes. Its findings may be effects of `earlier` ones.
+// When a stage completes. Its findings may be effects of `earlier` ones. In a query of very many stages, one that is
+// too short for a warning is left to the query's end.
 std::vector<Finding> inspect_stage(const Subject& subject, StageRun run, std::span<const Finding> earlier);
 
 // When the execution has ended and its plan is filled in.

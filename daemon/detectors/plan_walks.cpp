@@ -42,11 +42,9 @@ bool is_below(const Plan& plan, NodeIndex node, NodeIndex ancestor) {
 
 std::vector<NodeIndex> operators_of(const Plan& plan, const Stage& stage) {
   std::vector<NodeIndex> operators;
-  for (NodeIndex index = 0; index < plan.size(); ++index) {
+  for (const NodeIndex index : plan.nodes_in(stage.id)) {
     const Node& node = plan[index];
-    if (ran_in(node, stage) && !node.is_copy && !is_scaffolding(node) && node.role != Role::shuffle) {
-      operators.push_back(index);
-    }
+    if (!node.is_copy && !is_scaffolding(node) && node.role != Role::shuffle) operators.push_back(index);
   }
   return operators;
 }
@@ -54,20 +52,21 @@ std::vector<NodeIndex> operators_of(const Plan& plan, const Stage& stage) {
 // A reused shuffle lists all its readers, so it is the operator above that says which copy a stage read.
 std::vector<NodeIndex> shuffles_read_by(const Plan& plan, const Stage& stage) {
   std::vector<NodeIndex> shuffles;
-  for (NodeIndex index = 1; index < plan.size(); ++index) {
-    const Node& parent = plan[plan[index].parent];
-    if (plan[index].role == Role::shuffle && !parent.is_copy && ran_in(parent, stage) &&
-        !writes_in(plan[index], stage)) {
-      shuffles.push_back(index);
+  for (const NodeIndex reader : plan.nodes_in(stage.id)) {
+    if (plan[reader].is_copy) continue;
+    for (const NodeIndex child : plan[reader].children) {
+      if (plan[child].role == Role::shuffle && !writes_in(plan[child], stage)) shuffles.push_back(child);
     }
   }
+  std::ranges::sort(shuffles);
   return shuffles;
 }
 
 NodeIndex shuffle_written_by(const Plan& plan, const Stage& stage) {
-  const auto found = std::ranges::find_if(
-      plan.nodes, [&](const Node& node) { return node.role == Role::shuffle && writes_in(node, stage); });
-  return found == plan.nodes.end() ? kNoNode : static_cast<NodeIndex>(found - plan.nodes.begin());
+  for (const NodeIndex node : plan.nodes_in(stage.id)) {
+    if (plan[node].role == Role::shuffle && writes_in(plan[node], stage)) return node;
+  }
+  return kNoNode;
 }
 
 ShuffleRead reading_of(const Plan& plan, NodeIndex shuffle) {

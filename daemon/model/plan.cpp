@@ -30,4 +30,9 @@ std::string_view Node::metadata_value(std::string_view key) const {
   return found == metadata.end() ? std::string_view() : std::string_view(found->second);
 }
 
+std::span<const NodeIndex> Plan::nodes_in(int32_t stage_id) const {
+  const auto found = nodes_by_stage.find(stage_id);
+  return found == nodes_by_stage.end() ? std::span<const NodeIndex>() : found->second;
+}
+
 }  // namespace sparkwatch

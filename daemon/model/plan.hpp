@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -93,10 +95,13 @@ struct Edge {
 struct Plan {
   std::vector<Node> nodes;
   std::vector<Edge> edges;
+  std::unordered_map<int32_t, std::vector<NodeIndex>> nodes_by_stage;  // the inverse of Node::stage_ids
 
   [[nodiscard]] const Node& operator[](NodeIndex index) const { return nodes[static_cast<size_t>(index)]; }
   [[nodiscard]] Node& operator[](NodeIndex index) { return nodes[static_cast<size_t>(index)]; }
   [[nodiscard]] NodeIndex size() const { return static_cast<NodeIndex>(nodes.size()); }
+  // In the plan's order.
+  [[nodiscard]] std::span<const NodeIndex> nodes_in(int32_t stage_id) const;
 };
 
 namespace metric_names {

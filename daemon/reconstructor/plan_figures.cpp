@@ -135,6 +135,9 @@ void fill_figures(Plan& plan, const Execution& execution) {
     }
   }
   place_by_neighbours(plan, writers);
+  for (NodeIndex index = 0; index < plan.size(); ++index) {
+    for (const int32_t id : plan[index].stage_ids) plan.nodes_by_stage[id].push_back(index);
+  }
 }
 
 }  // namespace sparkwatch
