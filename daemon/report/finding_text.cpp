@@ -114,7 +114,8 @@ class Diagnostic {
 
 std::string finding_text(const Finding& finding, const Review& review, const Terminal& terminal) {
   const Plan& plan = review.execution.plan;
-  const auto lines = plan_excerpt(plan, finding.node_id);
+  // A stream's finding describes its worst batch, so the plan of a later one would show the wrong figures.
+  const auto lines = plan_excerpt(plan, finding.execution_id == review.execution.id ? finding.node_id : std::nullopt);
   size_t gutter = 2;
   for (const ExcerptLine& line : lines)
     gutter = std::max(gutter, fmt::to_string(plan[line.node].id.value_or(0)).size());

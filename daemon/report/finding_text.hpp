@@ -8,7 +8,7 @@
 namespace sparkwatch {
 
 // A finding laid out like a compiler's diagnostic, ending in a newline. It shows the operators around the finding's
-// node if the review's execution has its plan.
+// node if the review is of the finding's own execution, and has its plan.
 std::string finding_text(const Finding& finding, const Review& review, const Terminal& terminal);
 
 // The shorter, indented form of a finding that is printed under its root.
