@@ -178,7 +178,9 @@ std::string read_url(const YamlValue& value) {
 std::optional<std::string> url_problem(const std::string& url) {
   if (RE2::PartialMatch(url, "^[^/]*//[^/]*@"))
     return "a URL must not hold a password, since URLs are logged and shown";
-  if (RE2::FullMatch(url, R"((?i)https?://([^\s/?#:\[\]]+|\[[^\]]+\])(:\d{1,5})?(/[^\s?#]*)?)")) return std::nullopt;
+  // Strict, because Alertmanager refuses a whole batch over one link that is no URI.
+  constexpr const char* kUrl = R"((?i)https?://([\pL\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?(/([^\pC ?#%]|%[\da-f]{2})*)?)";
+  if (RE2::FullMatch(url, kUrl)) return std::nullopt;
   return fmt::format("expected a URL such as http://host:port or https://host/path, not `{}`", url);
 }
 
