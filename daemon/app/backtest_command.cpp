@@ -60,10 +60,11 @@ std::string day_of(Timestamp time) { return format_time(time).substr(0, std::str
 
 Row row_of(const Backtest::Notification& notification) {
   const Labels& labels = notification.labels;
-  std::string job = "(the rate cap's summary)";
+  std::string job = "(past the rate cap)";
   if (labels.contains("app_name")) job = labels.at("app_name");
   if (labels.contains("host")) job = fmt::format("(host {})", labels.at("host"));
-  return {day_of(notification.at), notification.kind, printable(job), labels.at("severity")};
+  return {day_of(notification.at), notification.kind.empty() ? "summary" : notification.kind, printable(job),
+          labels.at("severity")};
 }
 
 std::string table(const std::vector<Backtest::Notification>& notifications) {

@@ -28,8 +28,8 @@ WatchedDirectory DaemonSettings::directory_of(const std::string& path) const {
 
 Links DaemonSettings::links_for(const WatchedDirectory& directory) const {
   const std::string& own = directory.history_server_url;
-  return {.own = public_url(config.server.external_url),
-          .history_server = public_url(own.empty() ? config.history_server_url : own)};
+  return {.own = base_url(config.server.external_url),
+          .history_server = base_url(own.empty() ? config.history_server_url : own)};
 }
 
 }  // namespace sparkwatch

@@ -81,7 +81,7 @@ bool DaemonState::try_transact(const std::function<void(Database&)>& work) try {
 bool DaemonState::tidy() {
   const auto current = settings();
   const Timestamp now = wall_clock();
-  metrics_.expire(now);
+  metrics_.expire(alerts_->status().held, now);
   alerts_->decide([](AlertPolicy& policy, Timestamp time) { policy.forget_old(time); });
   try_transact(
       [&](Database& database) { forget_unwatched(database, current->paths, now, now - kRememberUnwatchedMs); });

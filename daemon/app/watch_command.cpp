@@ -7,7 +7,6 @@
 #include "app/daemon_commands.hpp"
 #include "app/findings_api.hpp"
 #include "app/log_recorder.hpp"
-#include "app/user_input.hpp"
 #include "exporters/health_metrics.hpp"
 #include "pipeline/follower.hpp"
 #include "store/state_directory.hpp"
@@ -198,20 +197,15 @@ int run_watch(const std::function<DaemonConfig()>& load) {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes is then one more kind of full disk
 
-  std::optional<Daemon> daemon;
-  try {
-    daemon.emplace(std::move(config));
-  } catch (const std::runtime_error& error) {
-    throw UsageError(error.what());
-  }
+  Daemon daemon(std::move(config));
   for (int signal = 0; signal != SIGTERM && signal != SIGINT;) {
-    if (signal == SIGHUP) daemon->reload(load);
-    const std::chrono::milliseconds pause = daemon->tick();
+    if (signal == SIGHUP) daemon.reload(load);
+    const std::chrono::milliseconds pause = daemon.tick();
     const timespec timeout{.tv_sec = pause / 1s, .tv_nsec = pause % 1s / 1ns};
     signal = sigtimedwait(&signals, nullptr, &timeout);
   }
   spdlog::info("stopping");
-  daemon->stop();
+  daemon.stop();
   return exit_status::kDone;
 }
 

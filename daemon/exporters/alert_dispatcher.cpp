@@ -23,9 +23,9 @@ void AlertDispatcher::configure(const AlertOptions& options, const std::vector<A
   const std::scoped_lock lock(mutex_);
   policy_.configure(options);
   std::map<std::string, Outbox> restored;
-  for (const AlertmanagerPeer& peer : peers) restored.insert(idle_outboxes_.extract(public_url(peer.url)));
+  for (const AlertmanagerPeer& peer : peers) restored.insert(idle_outboxes_.extract(base_url(peer.url)));
   for (const AlertmanagerPeer& peer : peers) {
-    const std::string name = public_url(peer.url);
+    const std::string name = base_url(peer.url);
     if (senders_.contains(name)) {
       senders_[name]->configure(peer, options.hold_ms);
     } else {
@@ -41,7 +41,7 @@ void AlertDispatcher::configure(const AlertOptions& options, const std::vector<A
 
 void AlertDispatcher::retire_all_but(const std::vector<AlertmanagerPeer>& peers) {
   std::set<std::string> staying;
-  for (const AlertmanagerPeer& peer : peers) staying.insert(public_url(peer.url));
+  for (const AlertmanagerPeer& peer : peers) staying.insert(base_url(peer.url));
   std::vector<AlertSender*> leaving;
   std::unique_lock lock(mutex_);
   for (const auto& [name, sender] : senders_) {

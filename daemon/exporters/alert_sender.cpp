@@ -20,7 +20,7 @@ AlertSender::AlertSender(const AlertmanagerPeer& peer, int64_t hold_ms, Outbox o
     : peer_(peer),
       hold_ms_(hold_ms),
       outbox_(std::move(outbox)),
-      status_{.name = public_url(peer.url)},
+      status_{.name = base_url(peer.url)},
       on_unsaved_(std::move(on_unsaved)),
       thread_([this] { run(); }) {}
 

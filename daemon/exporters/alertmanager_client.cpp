@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "exporters/labels.hpp"
+
 namespace sparkwatch {
 namespace {
 
@@ -63,8 +65,7 @@ void AlertmanagerClient::post(const AlertmanagerPeer& peer, const std::string& a
   std::array<char, CURL_ERROR_SIZE> detail{};
   const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> owner(curl_easy_init(), curl_easy_cleanup);
   CURL* request = owner.get();
-  curl_easy_setopt(request, CURLOPT_URL,
-                   (peer.url.substr(0, peer.url.find_last_not_of('/') + 1) + "/api/v2/alerts").c_str());
+  curl_easy_setopt(request, CURLOPT_URL, (base_url(peer.url) + "/api/v2/alerts").c_str());
   curl_easy_setopt(request, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(request, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(request, CURLOPT_USERAGENT, "sparkwatch");
@@ -77,9 +78,7 @@ void AlertmanagerClient::post(const AlertmanagerPeer& peer, const std::string& a
   authenticate(request, peer);
 
   if (const CURLcode result = perform(request); result != CURLE_OK) {
-    // The detail names the host as libcurl parsed it, which a badly escaped password can be part of.
-    const bool may_quote = detail[0] != '\0' && peer.url.find('@') == std::string::npos;
-    throw std::runtime_error(may_quote ? detail.data() : curl_easy_strerror(result));
+    throw std::runtime_error(detail[0] != '\0' ? detail.data() : curl_easy_strerror(result));
   }
   long status = 0;
   curl_easy_getinfo(request, CURLINFO_RESPONSE_CODE, &status);

@@ -75,8 +75,9 @@ void JobMetrics::add(const std::map<JobLabels, Tally>& tallies, const SkippedLin
   for (const auto& [reason, count] : skipped) skipped_[reason] += count;
 }
 
-void JobMetrics::expire(Timestamp now) {
+void JobMetrics::expire(std::span<const HeldAlert> held, Timestamp now) {
   const std::scoped_lock lock(mutex_);
+  for (const HeldAlert& alert : held) entry_for(alert.job, true, now);
   std::erase_if(jobs_, [&](const auto& job) { return now - job.second.updated_at > options_.expire_after_ms; });
 }
 
@@ -84,9 +85,7 @@ void JobMetrics::expose(Exposition& exposition, std::span<const HeldAlert> held,
   const std::scoped_lock lock(mutex_);
   std::map<Labels, std::map<Tally::FindingClass, int64_t>> active;
   for (const HeldAlert& alert : held) {
-    auto& [labels, job] = entry_for(alert.job, true, now);
-    job.tally.live = true;
-    ++active[labels][{alert.kind, alert.cause, alert.severity}];
+    ++active[entry_for(alert.job, true, now).first][{alert.kind, alert.cause, alert.severity}];
   }
   for (const auto& [labels, job] : jobs_) expose_job(exposition, labels, job.tally, std::move(active[labels]));
   for (const SkipReason reason : {SkipReason::malformed, SkipReason::too_long, SkipReason::too_deep}) {
@@ -106,6 +105,7 @@ JobMetrics::Jobs::value_type& JobMetrics::entry_for(const JobLabels& labels, boo
     entry = jobs_.try_emplace(has_room ? labels.all : other).first;
   }
   entry->second.updated_at = now;
+  entry->second.tally.live |= live;
   return *entry;
 }
 

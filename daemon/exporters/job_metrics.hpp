@@ -18,7 +18,7 @@ class JobMetrics {
  public:
   void configure(const MetricOptions& options);
   void add(const std::map<JobLabels, Tally>& tallies, const SkippedLines& skipped, Timestamp now);
-  void expire(Timestamp now);
+  void expire(std::span<const HeldAlert> held, Timestamp now);
   void expose(Exposition& exposition, std::span<const HeldAlert> held, Timestamp now);
 
  private:

@@ -70,12 +70,7 @@ std::string plain_text(std::string_view text, size_t max_bytes) {
 
 std::string label_value(std::string_view text) { return plain_text(text, kMaxLabelBytes); }
 
-std::string public_url(const std::string& url) {
-  std::string shown = url.substr(0, url.find_last_not_of('/') + 1);
-  // Up to the last `@` of all, since a password that was not escaped can hold any character.
-  RE2::Replace(&shown, "//.*@", "//");
-  return shown;
-}
+std::string base_url(const std::string& url) { return url.substr(0, url.find_last_not_of('/') + 1); }
 
 Labeller::Labeller(const LabelOptions& options) : from_properties_(options.from_properties) {
   for (const NameRule& rule : options.app_name_rules) {

@@ -24,8 +24,8 @@ uint64_t hash_of(const Labels& labels);
 std::string plain_text(std::string_view text, size_t max_bytes);
 std::string label_value(std::string_view text);
 
-// Without credentials or a final slash.
-std::string public_url(const std::string& url);
+// Without a final slash.
+std::string base_url(const std::string& url);
 
 // What names a job from run to run, on metrics and alerts alike.
 struct JobLabels {
