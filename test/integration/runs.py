@@ -20,17 +20,24 @@ def recorded(log: str) -> bytes:
     return plain_log(LOGS / f"{log}.zstd")
 
 
+@cache
+def around_times(log: str) -> list[bytes]:
+    """Every second piece is a timestamp."""
+    return re.split(rb'(?<=(?:ime|amp)":)(\d{13})\b', recorded(log))
+
+
 def run(log: str = SKEW, *, name: str | None = None, ago: float = 0, properties: dict[str, str] | None = None) -> bytes:
     """A new application that ended `ago` seconds ago."""
-    text = recorded(log)
-    ended = int(re.findall(rb'"SparkListenerApplicationEnd","Timestamp":(\d+)', text)[0])
+    ended = int(around_times(log)[-2])
     shift = int((time.time() - ago) * 1000) - ended
-    text = re.sub(rb'((?:[Tt]ime|Timestamp)":)(\d{13})\b', lambda at: b"%s%d" % (at[1], int(at[2]) + shift), text)
+    text = b"".join(b"%d" % (int(piece) + shift) if number % 2 else piece
+                    for number, piece in enumerate(around_times(log)))
     text = re.sub(rb'"App ID":"[^"]*"', b'"App ID":"app-%d"' % next(SERIAL), text)
     if name is not None:
         text = re.sub(rb'"App Name":"[^"]*"', lambda _: b'"App Name":' + json.dumps(name).encode(), text)
     for key, value in (properties or {}).items():
-        text = text.replace(b'"Spark Properties":{', b'"Spark Properties":{%s,' % json.dumps({key: value})[1:-1].encode())
+        member = json.dumps({key: value})[1:-1].encode()
+        text = text.replace(b'"Spark Properties":{', b'"Spark Properties":{%s,' % member)
     return text
 
 
@@ -44,7 +51,7 @@ def split_at_skew(text: bytes) -> tuple[bytes, bytes]:
     lines = text.splitlines(True)
     events = [json.loads(line) for line in lines]
     slowest = max((event for event in events if event["Event"] == "SparkListenerTaskEnd"),
-                  key=lambda task: task["Task Metrics"]["Executor Run Time"])
+                  key=lambda task: int(task["Task Metrics"]["Executor Run Time"]))
     cut = next(number for number, event in enumerate(events, 1) if event["Event"] == "SparkListenerStageCompleted"
                and event["Stage Info"]["Stage ID"] == slowest["Stage ID"])
     return b"".join(lines[:cut]), b"".join(lines[cut:])

@@ -1,4 +1,4 @@
-"""The daemon and the real servers around it, each on a loopback port that the system chose. All are context managers."""
+"""The daemon and the real servers around it, each on a loopback port that the system chose."""
 import json
 import os
 import re

@@ -1,0 +1,214 @@
+#include "exporters/alert_policy.hpp"
+
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "exporters/alert_json.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr Timestamp kStart = 1000 * kDayMs;
+constexpr int64_t kHold = 15 * kMinuteMs;
+
+// Drives a policy as the daemon does, with the logs' clock equal to the policy's.
+struct Bench {
+  AlertPolicy policy{AlertOptions{.max_new_per_hour = 3}};
+  Timestamp now = kStart;
+  std::map<uint64_t, FindingVersion> stored;
+  std::map<Labels, Notice> heard;
+  int notifications = 0;
+
+  [[nodiscard]] Sighting finding(uint64_t id, Severity severity = Severity::warning, uint64_t job = 1) const {
+    const Labels labels{{"app_name", std::to_string(job)}};
+    return {.finding = id,
+            .run = id,
+            .subject = job,
+            .version = {.severity = severity, .observed_at = now},
+            .kind = "skew",
+            .job = {.all = labels},
+            .labels = labels,
+            .annotations = {{"summary", std::to_string(id)}}};
+  }
+
+  void see(const Sighting& sighting) {
+    std::optional<FindingVersion> previous;
+    if (stored.contains(sighting.finding)) previous = stored[sighting.finding];
+    stored[sighting.finding] = sighting.version;
+    policy.observe(sighting, previous, now);
+  }
+
+  void run_clean(Timestamp started_at) { policy.end_run({{1}, started_at, started_at}, now); }
+
+  // What an Alertmanager would have firing.
+  std::vector<Notice> firing() {
+    for (const Notice& notice : policy.take_changes().notices) {
+      if (notice.ends_at > now && heard[notice.labels].ends_at <= now) ++notifications;
+      heard[notice.labels] = notice;
+    }
+    std::vector<Notice> notices;
+    for (const auto& [labels, notice] : heard) {
+      if (notice.ends_at > now) notices.push_back(notice);
+    }
+    return notices;
+  }
+
+  void pass(int64_t ms) {
+    firing();
+    now += ms;
+    policy.forget_old(now);
+  }
+
+  void restart() {
+    firing();
+    AlertPolicy restored(policy.options());
+    for (const auto& [key, alert] : policy.alerts()) restored.restore(key, read_alert(stored_json(alert)));
+    policy = std::move(restored);
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Bench, "an alert is held for 15 minutes, and its query's late end does not bring it back") {
+  const Sighting skew = finding(1);
+  see(skew);
+  CHECK(firing().at(0).ends_at == kStart + kHold);
+  for (const int64_t wait : {kHold, kDayMs}) {
+    pass(wait);
+    see(skew);
+    CHECK(firing().empty());
+  }
+  CHECK(policy.alerts().empty());
+}
+
+TEST_CASE_FIXTURE(Bench, "an hourly problem becomes one lasting alert") {
+  for (uint64_t run = 1; run <= 48; ++run) {
+    see(finding(run));
+    pass(run == 10 ? 5 * kMinuteMs : kHourMs);  // once rerun by hand
+    restart();
+  }
+  CHECK(firing().at(0).starts_at == kStart + kHourMs);
+  CHECK(notifications == 2);
+  SUBCASE("which a clean run resolves") { run_clean(now - kMinuteMs); }
+  SUBCASE("which lapses when the next run is overdue") { pass(45 * kMinuteMs); }
+  CHECK(firing().empty());
+}
+
+TEST_CASE_FIXTURE(Bench, "a daily problem is no recurrence") {
+  see(finding(1));
+  pass(kDayMs);
+  see(finding(2));
+  CHECK(firing().at(0).ends_at == now + kHold);
+}
+
+TEST_CASE_FIXTURE(Bench, "a run that began before the problem was last seen clears nothing") {
+  see(finding(1));
+  pass(kMinuteMs);
+  run_clean(kStart - kMinuteMs);
+  CHECK(firing().at(0).ends_at == kStart + kHold);
+}
+
+TEST_CASE_FIXTURE(Bench, "a backlog notifies even if its last run is clean") {
+  const Sighting first = finding(1);
+  pass(kHourMs);
+  const Sighting second = finding(2);
+  pass(2 * kHourMs);
+  see(second);
+  see(first);
+  run_clean(now - kHourMs);
+  CHECK(firing().at(0).ends_at == now + kHold);
+  CHECK(firing().at(0).annotations.at("summary") == "2");
+}
+
+TEST_CASE_FIXTURE(Bench, "an older bad run that is read after the clean one does not reopen the alert") {
+  see(finding(1));
+  pass(kMinuteMs);
+  const Sighting late = finding(2);
+  pass(kMinuteMs);
+  run_clean(now);
+  see(late);
+  CHECK(firing().empty());
+}
+
+TEST_CASE_FIXTURE(Bench, "only a rise in severity makes a new alert, which replaces the old") {
+  see(finding(1));
+  Sighting clearer = finding(1);
+  clearer.labels["cause"] = "gc";
+  clearer.annotations["summary"] = "clearer";
+  see(clearer);
+  CHECK(firing().at(0).annotations.at("summary") == "clearer");
+  CHECK(notifications == 1);
+  see(finding(1, Severity::critical));
+  see(finding(2, Severity::warning));
+  REQUIRE(firing().size() == 1);
+  CHECK(firing().at(0).labels.at("severity") == "critical");
+  CHECK(notifications == 2);
+}
+
+TEST_CASE_FIXTURE(Bench, "an alert ends when the last finding behind it is taken back") {
+  see(finding(1));
+  see(finding(2));
+  policy.withdraw(1, now);
+  CHECK(firing().size() == 1);
+  Sighting effect = finding(2);
+  effect.version.root = false;
+  SUBCASE("withdrawn") { policy.withdraw(2, now); }
+  SUBCASE("milder than it seemed") { see(finding(2, Severity::info)); }
+  SUBCASE("an effect of another") { see(effect); }
+  CHECK(firing().empty());
+}
+
+TEST_CASE_FIXTURE(Bench, "a stream keeps one alert through good and bad batches") {
+  for (int64_t batch = 0; batch < 100; ++batch) {
+    Sighting sighting = finding(1, batch % 2 == 0 ? Severity::warning : Severity::info);
+    sighting.version.unit = batch;
+    see(sighting);
+    pass(kMinuteMs);
+    REQUIRE(firing().size() == 1);
+  }
+  CHECK(notifications == 1);
+}
+
+TEST_CASE_FIXTURE(Bench, "past the rate cap one summary stands for a flood, and a critical alert still gets out") {
+  for (uint64_t job = 1; job <= 3000; ++job) {
+    see(finding(job, Severity::warning, job));
+    if (job == 3) restart();
+  }
+  CHECK(firing().size() == 4);
+  CHECK(heard.at({{"alertname", "SparkAlertsCapped"}, {"severity", "warning"}})
+            .annotations.at("summary")
+            .starts_with("2,997 Spark alerts held back"));
+  CHECK(policy.alerts().size() <= 2001);
+  see(finding(5000, Severity::critical, 5000));
+  CHECK(firing().size() == 5);
+  pass(kHourMs);
+  see(finding(5001, Severity::warning, 4));
+  CHECK(firing().size() == 1);
+}
+
+TEST_CASE("a restart at any moment changes nothing that the policy decides") {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    std::mt19937 random(seed);
+    Bench steady;
+    Bench restarted;
+    steady.policy.configure({});
+    restarted.policy.configure({});
+    for (int step = 0; step < 100; ++step) {
+      const uint64_t id = random() % 20;
+      const auto severity = static_cast<Severity>(random() % 3);
+      const uint64_t action = random() % 6;
+      for (Bench* bench : {&steady, &restarted}) {
+        if (action == 0) bench->policy.withdraw(id, bench->now);
+        if (action == 1) bench->run_clean(bench->now);
+        if (action > 1) bench->see(bench->finding(id, severity, id % 3));
+        bench->pass(static_cast<int64_t>(id) * kMinuteMs);
+      }
+      restarted.restart();
+      REQUIRE(alertmanager_json(steady.firing()) == alertmanager_json(restarted.firing()));
+    }
+    CHECK(steady.notifications > 0);
+  }
+}
+
+}  // namespace sparkwatch
