@@ -46,6 +46,7 @@ class Daemon {
         directory_(state_dir_),
         server_(server_options_, routes()) {
     settings_ = prepare(std::move(config));
+    open_state();  // first, so that the addresses work once they are announced
     spdlog::info("metrics are at {}/metrics", server_.url());
     if (server_.serves_trusted_routes()) {
       spdlog::info("findings are at {}/api/v1/findings", server_.url());
@@ -57,6 +58,7 @@ class Daemon {
   // Returns how long until it should be called again.
   std::chrono::milliseconds tick() {
     if (!state_) open_state();
+    if (state_ && !watching_) start_watching();
     return state_ && state_->tidy() ? kTidyAgainAfter : kTidyEvery;
   }
 
@@ -70,7 +72,7 @@ class Daemon {
       config_loaded_ = false;
       return;
     }
-    const bool restart = state_ && !watches_alike(*settings, *settings_);
+    const bool restart = watching_ && !watches_alike(*settings, *settings_);
     if (restart) stop_watching();
     settings_ = std::move(settings);
     if (state_) state_->configure(settings_);
@@ -111,10 +113,10 @@ class Daemon {
       return;
     }
     spdlog::info("keeping state in {}", directory_.database_path());
-    start_watching();
   }
 
   void start_watching() {
+    watching_ = true;
     for (const std::string& path : settings_->paths) spdlog::info("watching {}", path);
     AnalysisOptions analysis = settings_->config.analysis;
     analysis.tuning = [this](const std::string& name) { return state_->settings()->config.analysis.tuning(name); };
@@ -175,6 +177,7 @@ class Daemon {
   const StateDirectory directory_;
   std::shared_ptr<const DaemonSettings> settings_;
   std::string state_problem_;
+  bool watching_ = false;
   std::atomic<int64_t> failures_to_open_ = 0;
   std::atomic<bool> config_loaded_ = true;
 
