@@ -1,5 +1,6 @@
 #include "app/daemon_settings.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 namespace sparkwatch {
