@@ -1,0 +1,95 @@
+#!/usr/bin/python3
+"""Runs faulty jobs on real Spark, does what each finding advises, and checks that the finding goes away."""
+import re
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from live_spark import (JOIN_CONF, JOIN_TABLES, Driver, build_tables, check_each, chosen, driver, expect, run_query,
+                        show, skewed_join, workspace)
+
+from conftest import analyze
+from recorder.job import NO_AQE, NO_BROADCAST, NO_COALESCING, partitions
+from recorder.jobs.samples import JOIN_FANOUT, SPILLING_SORT
+from recorder.session import Conf
+from servers import Json
+
+MEMORY = "512m"
+ROWS = JOIN_TABLES | {"scans": 3_000_000, "tariffs": 27_000}
+LOW_THRESHOLD = {"sql.adaptive.skewJoin.skewedPartitionThresholdInBytes": "4m",
+                 "sql.adaptive.advisoryPartitionSizeInBytes": "1m"}
+LATEST_TARIFFS = """(
+    select depot_id, max(version) version, max_by(cents_per_kilo, version) cents_per_kilo
+    from tariffs group by depot_id)"""
+
+
+@dataclass(frozen=True)
+class Case:
+    kind: str
+    sql: str
+    conf: Conf
+    advice: str  # words of the advice to follow
+    why_unsplit: str = ""  # words of the reason that AQE did not split a join
+    changed_sql: str = ""  # for advice that gives no settings
+    cores: int = 2
+
+
+def skew(group_by: str, conf: Conf, why_unsplit: str) -> Case:
+    return Case("skew", skewed_join(group_by), {**JOIN_CONF, **conf}, "let AQE split it", why_unsplit, cores=4)
+
+
+CASES = {
+    "skew-aqe-off": skew("tier", NO_AQE, "it is off"),
+    "skew-under-threshold": skew("tier", {}, "under its threshold"),
+    "skew-extra-shuffle": skew("merchant_id", LOW_THRESHOLD, "would need another shuffle"),
+    "spill-aqe-on": Case("spill", SPILLING_SORT, partitions(2), "partitions in place of"),
+    "spill-aqe-off": Case("spill", SPILLING_SORT, NO_AQE | partitions(2), "partitions in place of"),
+    "spill-memory": Case("spill", SPILLING_SORT, partitions(2), "more memory"),
+    "fanout": Case("fanout", JOIN_FANOUT, NO_BROADCAST | NO_COALESCING | partitions(12), "deduplicate or aggregate",
+                   changed_sql=JOIN_FANOUT.replace("tariffs", LATEST_TARIFFS)),
+}
+
+
+def check(work: Path, driver_with: Callable[[object], Driver], name: str, case: Case) -> None:
+    def findings(step: str, sql: str, changes: Conf) -> list[Json]:
+        events = work / f"{name}-{step}"
+        conf: Conf = {"driver.memory": MEMORY, **case.conf, **changes}
+        driver_with(conf["driver.memory"]).run(run_query, work, name, events, conf, case.cores, sql)
+        (report,) = analyze(events)
+        slowest = max(stage["task_run_time_ms"]["max"] for stage in report["stages"])
+        spilled = sum(stage["disk_spill_bytes"] for stage in report["stages"])
+        print(f" {step}: slowest task {slowest / 1000:.1f} s, {spilled >> 20} MiB spilled to disk")
+        for finding in report["findings"]:
+            show(finding)
+        return list(report["findings"])
+
+    print(name, flush=True)
+    before = [each for each in findings("before", case.sql, {}) if each["kind"] == case.kind]
+    expect(len(before) == 1 and before[0]["severity"] != "info", f"one {case.kind} warning")
+    if case.why_unsplit:
+        reason = before[0]["evidence"]["why_aqe_did_not_split"]
+        expect(case.why_unsplit in reason, f'AQE did not split it: "{reason}"')
+    advice = "".join(each for each in before[0]["advice"] if case.advice in each)
+    changes = dict(re.findall(r"`spark\.([\w.]+)=([^`]+)`", advice))
+    expect(advice and (changes or case.changed_sql), f'advice to follow: "{case.advice}", {changes or "in the SQL"}')
+    after = findings("after", case.changed_sql or case.sql, changes)
+    expect(all(each["kind"] != case.kind for each in after), f"no {case.kind} finding is left")
+    expect(all(each["severity"] == "info" for each in after), "no other warning took its place")
+
+
+def main() -> None:
+    names = chosen(__doc__, CASES)
+    with workspace() as work, ExitStack() as drivers:
+        @cache
+        def driver_with(memory: object) -> Driver:
+            return drivers.enter_context(driver(work, memory))
+
+        used = {table: rows for table, rows in ROWS.items() if any(table in CASES[name].sql for name in names)}
+        driver_with(MEMORY).run(build_tables, work, used)
+        check_each(names, lambda name: check(work, driver_with, name, CASES[name]))
+
+
+if __name__ == "__main__":
+    main()
