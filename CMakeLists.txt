@@ -3,6 +3,9 @@ project(sparkwatch VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SPARKWATCH_TESTS "Build the tests" OFF)
 option(SPARKWATCH_FUZZ "Build the libFuzzer targets, with ASan and UBSan; needs Clang" OFF)
+# Most of a cold build would otherwise go into parsing the same headers and templates again for every file.
+option(CMAKE_UNITY_BUILD "Compile each folder's files in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()

@@ -6,7 +6,4 @@ function(sparkwatch_layer name)
   target_include_directories(sparkwatch_${name} PUBLIC ${PROJECT_SOURCE_DIR}/daemon)
   target_link_libraries(sparkwatch_${name} ${ARGN})
   set_property(GLOBAL APPEND PROPERTY SPARKWATCH_LAYERS sparkwatch_${name})
-  # Most of a cold build would otherwise go into parsing these again for every file.
-  target_precompile_headers(sparkwatch_${name} PRIVATE
-    <algorithm> <chrono> <functional> <map> <memory> <optional> <span> <string> <unordered_map> <vector> <fmt/format.h>)
 endfunction()

@@ -1,10 +1,9 @@
 #include <array>
 
 #include "detectors/inspection.hpp"
-#include "detectors/kinds.hpp"
 #include "detectors/plan_walks.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::codegen_break {
 namespace {
 
 using enum Threshold::Type;
@@ -41,7 +40,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kCodegenBreak{
+extern const Detector kDetector{
     .kind = "codegen_break",
     .title = "A Python UDF breaks whole-stage code generation on many rows",
     .checks = R"(A Python UDF through which many rows pass, in a stage that takes some time.)",
@@ -52,4 +51,4 @@ neither look into the function nor push a filter through it.)",
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::codegen_break

@@ -144,11 +144,23 @@ bool Diagnosis::blame_executor(SlowTask& slow) {
 }
 
 // A stage's first tasks on each executor load classes, compile code and start Python, so they are held against each
-// other. On a new executor they also wait for the JVM itself.
+// other. On a new executor they also wait for the JVM itself, which varies more.
 int64_t Diagnosis::warm_up_ms(const Task& task) {
   const auto is_first_wave = [&](const Task& each) {
     const auto first = first_finish_.find(each.executor);
     return first == first_finish_.end() || each.launched_at < first->second;
+  };
+  const auto is_on_new_executor = [&](const Task& each) {
+    return each.launched_at - inspection_.application().executors[each.executor].first_task_at < kSecondMs;
+  };
+  const auto median_time = [&](const auto& belongs) -> std::optional<int64_t> {
+    std::vector<int64_t> times;
+    for (const Task* each : successes_) {
+      if (belongs(*each)) times.push_back(time_of(*each));
+    }
+    if (times.size() < 2) return std::nullopt;
+    times.erase(std::ranges::max_element(times));
+    return median(std::move(times));
   };
   if (first_finish_.empty()) {
     for (const Task* each : successes_) {
@@ -156,18 +168,15 @@ int64_t Diagnosis::warm_up_ms(const Task& task) {
       Timestamp& first = first_finish_.try_emplace(each->executor, finish).first->second;
       first = std::min(first, finish);
     }
-    std::vector<int64_t> times;
-    for (const Task* each : successes_) {
-      if (is_first_wave(*each)) times.push_back(time_of(*each));
-    }
-    if (!times.empty()) times.erase(std::ranges::max_element(times));
-    first_wave_ms_ = median(std::move(times));
+    first_wave_ms_ = median_time(is_first_wave).value_or(0);
+    const auto allowed = static_cast<int64_t>(inspection_.limit(kStragglerWarmUp));
+    const int64_t others = median_time([&](const Task& each) {
+                             return is_first_wave(each) && is_on_new_executor(each);
+                           }).value_or(allowed);
+    new_executor_ms_ = std::max(others - typical_.ms, std::min(2 * others, allowed));
   }
   if (!is_first_wave(task)) return 0;
-  const Timestamp executor_start = inspection_.application().executors[task.executor].first_task_at;
-  const double for_new_executor =
-      task.launched_at - executor_start < kSecondMs ? inspection_.limit(kStragglerWarmUp) : 0;
-  return std::max(first_wave_ms_ - expected_ms(task), static_cast<int64_t>(for_new_executor));
+  return std::max(first_wave_ms_ - expected_ms(task), is_on_new_executor(task) ? new_executor_ms_ : 0);
 }
 
 }  // namespace sparkwatch

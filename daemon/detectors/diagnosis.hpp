@@ -54,6 +54,7 @@ class Diagnosis {
   int64_t tasks_with_data_ = 0;
   std::unordered_map<int32_t, Timestamp> first_finish_;  // by executor
   int64_t first_wave_ms_ = 0;
+  int64_t new_executor_ms_ = 0;
 };
 
 }  // namespace sparkwatch

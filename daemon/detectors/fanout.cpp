@@ -2,11 +2,10 @@
 #include <array>
 
 #include "detectors/inspection.hpp"
-#include "detectors/kinds.hpp"
 #include "detectors/plan_walks.hpp"
 #include "detectors/row_growth.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::fanout {
 namespace {
 
 using enum Threshold::Type;
@@ -125,7 +124,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kFanout{
+extern const Detector kDetector{
     .kind = "fanout",
     .title = "A join or an explode gave far more rows than its larger input",
     .checks =
@@ -143,4 +142,4 @@ work with. Filter before exploding.)",
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::fanout

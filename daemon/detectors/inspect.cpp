@@ -2,7 +2,6 @@
 
 #include "detectors/causes.hpp"
 #include "detectors/inspection.hpp"
-#include "detectors/kinds.hpp"
 #include "detectors/silent_stage.hpp"
 
 namespace sparkwatch {
@@ -39,7 +38,7 @@ std::vector<Finding> inspect_execution(const Subject& subject) {
 
 std::vector<Finding> inspect_silence(const Subject& subject, const Silence& silence) {
   Inspection inspection(subject, {}, false);
-  inspection.run(kStraggler, [&](Inspection& each) {
+  inspection.run(*detector_for("straggler"), [&](Inspection& each) {
     for (const auto& stage : subject.execution.stages) {
       if (stage->attempts.empty() || stage->attempts.back().status != Status::running) continue;
       check_silence(each, {*stage, stage->attempts.back()}, silence);

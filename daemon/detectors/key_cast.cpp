@@ -2,10 +2,9 @@
 #include <array>
 
 #include "detectors/inspection.hpp"
-#include "detectors/kinds.hpp"
 #include "detectors/plan_walks.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::key_cast {
 namespace {
 
 constexpr Threshold kRows{"rows", Threshold::Type::count, 100'000, "One side of the join has this many rows."};
@@ -64,7 +63,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kKeyCast{
+extern const Detector kDetector{
     .kind = "key_cast",
     .title = "A join casts its key, because the two sides differ in type",
     .checks = R"(A cast of one column in a join's keys, unless it only widens a number.)",
@@ -75,4 +74,4 @@ nothing, and large numbers compared as doubles match the wrong rows.)",
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::key_cast

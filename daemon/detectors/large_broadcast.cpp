@@ -2,10 +2,9 @@
 #include <array>
 
 #include "detectors/inspection.hpp"
-#include "detectors/kinds.hpp"
 #include "detectors/plan_walks.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::large_broadcast {
 namespace {
 
 using enum Threshold::Type;
@@ -59,7 +58,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kLargeBroadcast{
+extern const Detector kDetector{
     .kind = "large_broadcast",
     .title = "A broadcast is large against the memory that must hold it",
     .checks =
@@ -71,4 +70,4 @@ grows the job fails with an out-of-memory error or a timeout.)",
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::large_broadcast

@@ -1,10 +1,9 @@
 #include <array>
 
 #include "detectors/inspection.hpp"
-#include "detectors/kinds.hpp"
 #include "detectors/plan_walks.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::missed_broadcast {
 namespace {
 
 using enum Threshold::Type;
@@ -50,7 +49,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kMissedBroadcast{
+extern const Detector kDetector{
     .kind = "missed_broadcast",
     .title = "A shuffle join had a side that would have fitted a broadcast",
     .checks =
@@ -61,4 +60,4 @@ be broadcast.)",
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::missed_broadcast

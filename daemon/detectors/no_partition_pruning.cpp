@@ -1,10 +1,9 @@
 #include <algorithm>
 #include <array>
 
-#include "detectors/kinds.hpp"
 #include "detectors/selective_filters.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::no_partition_pruning {
 namespace {
 
 using enum Threshold::Type;
@@ -56,7 +55,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kNoPartitionPruning{
+extern const Detector kDetector{
     .kind = "no_partition_pruning",
     .title = "A partitioned table was read whole for a small part of its rows",
     .checks =
@@ -67,4 +66,4 @@ uses the whole table is healthy.)",
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::no_partition_pruning

@@ -1,11 +1,10 @@
 #include <array>
 
-#include "detectors/kinds.hpp"
 #include "detectors/partition_advice.hpp"
 #include "detectors/peers.hpp"
 #include "detectors/plan_walks.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::oversized_partitions {
 namespace {
 
 constexpr Threshold kBytes{"size", Threshold::Type::size, 256 * kMiB,
@@ -37,7 +36,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kOversizedPartitions{
+extern const Detector kDetector{
     .kind = "oversized_partitions",
     .title = "Shuffle partitions are far larger than usual",
     .checks = R"(A stage whose median task reads a large shuffle partition, and that did not spill yet.)",
@@ -46,4 +45,4 @@ const Detector kOversizedPartitions{
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::oversized_partitions

@@ -3,10 +3,9 @@
 #include <map>
 
 #include "detectors/inspection.hpp"
-#include "detectors/kinds.hpp"
 #include "detectors/plan_walks.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::repeated_work {
 namespace {
 
 constexpr Threshold kRows{"rows", Threshold::Type::count, 1'000'000, "Each of the repeats handles this many rows."};
@@ -112,7 +111,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kRepeatedWork{
+extern const Detector kDetector{
     .kind = "repeated_work",
     .title = "A scan, a sort or a shuffle was done again",
     .checks =
@@ -123,4 +122,4 @@ shuffled twice in a row. A reused exchange and a cache are not repeats.)",
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::repeated_work

@@ -2,10 +2,9 @@
 #include <array>
 
 #include "detectors/inspection.hpp"
-#include "detectors/kinds.hpp"
 #include "detectors/plan_walks.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::single_partition {
 namespace {
 
 using enum Threshold::Type;
@@ -65,7 +64,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kSinglePartition{
+extern const Detector kDetector{
     .kind = "single_partition",
     .title = "All the data went through one task",
     .checks =
@@ -76,4 +75,4 @@ BY, a global aggregate that does not shrink, `repartition(1)` or `coalesce(1)`.)
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::single_partition

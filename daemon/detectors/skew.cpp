@@ -1,11 +1,10 @@
 #include <algorithm>
 #include <array>
 
-#include "detectors/kinds.hpp"
 #include "detectors/plan_walks.hpp"
 #include "detectors/skew_advice.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::skew {
 namespace {
 
 std::string hot_tasks(const SlowGroup& group) {
@@ -106,7 +105,7 @@ constexpr std::array kThresholds{&kSkewDataRatio, &kSkewTimeRatio, &kSkewOverrun
 
 }  // namespace
 
-const Detector kSkew{
+extern const Detector kDetector{
     .kind = "skew",
     .title = "A task had far more data than the median, and was slow for it",
     .checks =
@@ -125,4 +124,4 @@ never its values: find the hot one by counting rows by that key.)",
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::skew

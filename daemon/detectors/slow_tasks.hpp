@@ -25,7 +25,7 @@ inline constexpr Threshold kStragglerTimeRatio{"time_ratio", Threshold::Type::fa
 inline constexpr Threshold kStragglerOverrun{"overrun", Threshold::Type::duration, 8 * kSecondMs,
                                              "It runs this much longer than its data accounts for."};
 inline constexpr Threshold kStragglerWarmUp{"warm_up", Threshold::Type::duration, 10 * kSecondMs,
-                                            "A new executor's first tasks are allowed this much more."};
+                                            "A new executor's first tasks are allowed up to this much more."};
 
 enum class Slowness : uint8_t { data, join_output, gc, fetch_wait, executor, retry, transient, unexplained };
 

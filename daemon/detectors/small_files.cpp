@@ -2,10 +2,9 @@
 #include <array>
 
 #include "detectors/inspection.hpp"
-#include "detectors/kinds.hpp"
 #include "detectors/plan_walks.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::small_files {
 namespace {
 
 using enum Threshold::Type;
@@ -67,7 +66,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kSmallFiles{
+extern const Detector kDetector{
     .kind = "small_files",
     .title = "Many small files were read or written",
     .checks = R"(A file scan or a write with many files whose average size is small.)",
@@ -79,4 +78,4 @@ reader pays again.)",
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::small_files

@@ -2,12 +2,11 @@
 #include <array>
 #include <cmath>
 
-#include "detectors/kinds.hpp"
 #include "detectors/partition_advice.hpp"
 #include "detectors/plan_walks.hpp"
 #include "detectors/slow_tasks.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::spill {
 namespace {
 
 using enum Threshold::Type;
@@ -138,7 +137,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kSpill{
+extern const Detector kDetector{
     .kind = "spill",
     .title = "An operator or a shuffle write went to disk",
     .checks =
@@ -153,4 +152,4 @@ size of file splits, or a `repartition` in the code. For a hot task, mend the sk
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::spill

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <array>
 
-#include "detectors/kinds.hpp"
 #include "detectors/plan_walks.hpp"
 #include "detectors/silent_stage.hpp"
 #include "detectors/slow_tasks.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::straggler {
 namespace {
 
 bool runs_user_code(const Node& node) {
@@ -205,7 +204,7 @@ constexpr std::array kThresholds{&kStragglerTimeRatio, &kStragglerOverrun, &kStr
 
 }  // namespace
 
-const Detector kStraggler{
+extern const Detector kDetector{
     .kind = "straggler",
     .title = "A task was far slower than the median on like data",
     .checks = R"(The time that a slow task's data does not account for is put down to what explains at least half of it:
@@ -225,4 +224,4 @@ the UDF. Speculation helps with a slow host and with stalls, but not with costly
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::straggler

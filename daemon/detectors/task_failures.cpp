@@ -2,10 +2,9 @@
 #include <array>
 
 #include "detectors/inspection.hpp"
-#include "detectors/kinds.hpp"
 #include "detectors/peers.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::task_failures {
 namespace {
 
 constexpr Threshold kWarningTasks{
@@ -135,7 +134,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kTaskFailures{
+extern const Detector kDetector{
     .kind = "task_failures",
     .title = "Tasks failed, or executors were lost",
     .checks =
@@ -152,4 +151,4 @@ handling the error within the task.)",
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::task_failures

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <array>
 
-#include "detectors/kinds.hpp"
 #include "detectors/partition_advice.hpp"
 #include "detectors/peers.hpp"
 #include "detectors/plan_walks.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::tiny_tasks {
 namespace {
 
 using enum Threshold::Type;
@@ -63,7 +62,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kTinyTasks{
+extern const Detector kDetector{
     .kind = "tiny_tasks",
     .title = "Thousands of tasks each did next to nothing",
     .checks =
@@ -75,4 +74,4 @@ tiny blocks.)",
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::tiny_tasks

@@ -1,11 +1,10 @@
 #include <algorithm>
 #include <array>
 
-#include "detectors/kinds.hpp"
 #include "detectors/plan_walks.hpp"
 #include "detectors/selective_filters.hpp"
 
-namespace sparkwatch {
+namespace sparkwatch::kinds::unpushed_filter {
 namespace {
 
 using enum Threshold::Type;
@@ -93,7 +92,7 @@ void check(Inspection& inspection) {
 
 }  // namespace
 
-const Detector kUnpushedFilter{
+extern const Detector kDetector{
     .kind = "unpushed_filter",
     .title = "A filter threw away nearly all of its rows, later than it could have",
     .checks =
@@ -104,4 +103,4 @@ but null checks was pushed, or sits above a join although it needs only the colu
     .thresholds = kThresholds,
     .check = check};
 
-}  // namespace sparkwatch
+}  // namespace sparkwatch::kinds::unpushed_filter

@@ -2,4 +2,3 @@ find_package(simdjson REQUIRED)
 sparkwatch_layer(events PUBLIC sparkwatch_model PRIVATE simdjson::simdjson)
 # Without optimisation simdjson turns on its development checks, which abort on deep plans.
 target_compile_options(sparkwatch_events PRIVATE -O2)
-target_precompile_headers(sparkwatch_events PRIVATE <simdjson.h>)

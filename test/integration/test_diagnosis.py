@@ -198,3 +198,7 @@ def test_why_aqe_did_not_split_and_what_would_let_it(tmp_path, before, after, re
 def test_memory_is_advised_in_the_form_that_the_jvm_takes():
     (finding,) = analyze(SAMPLES / "spilling-sort.zstd")[0]["findings"]
     assert re.search(r"`spark.driver.memory=\d+[mg]` \(now 640m\)", finding["advice"][1])
+
+
+def test_a_straggler_in_the_first_wave_is_found_when_its_neighbours_warmed_up_quickly(found):
+    assert verdicts(found([Task(15)] + [Task(1)] * 15 + [Task(0.2)] * 200)) == [("straggler", "compute", "warning")]
