@@ -98,7 +98,8 @@ class Reading : public FollowReceiver {
   void identify(const Application& application) {
     if (std::exchange(identified_, true)) return;
     const uint64_t run = stable_hash(application.identity(), stable_hash(key_.name, stable_hash(key_.directory)));
-    if (run == log_.run) return;
+    // A log whose first part has been cleaned away no longer says which run it is.
+    if (run == log_.run || (log_.run != 0 && application.id.empty())) return;
     if (log_.run != 0) log_ = {.found_at = wall_clock()};
     log_ = {.found_at = log_.found_at, .in_first_scan = log_.in_first_scan, .run = run};
     tentative_.clear();

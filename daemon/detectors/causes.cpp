@@ -35,6 +35,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"straggler", "slow_executor", "straggler", "slow_executor", Relation::same_executor},
     {"task_failures", "", "skew", "", Relation::same_stage},
     {"task_failures", "", "straggler", "retry", Relation::same_stage},
+    {"task_failures", "", "straggler", "unknown", Relation::same_stage},
     {"oversized_partitions", "", "fanout", "", Relation::at_or_above},
     {"unpushed_filter", "", "no_partition_pruning", "", Relation::same_stage},
     {"tiny_tasks", "", "small_files", "", Relation::same_stage},

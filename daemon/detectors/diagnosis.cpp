@@ -18,12 +18,13 @@ bool explains_most(int64_t part_ms, int64_t overrun_ms) { return 2 * part_ms >= 
 
 std::optional<SlowTask> Diagnosis::judge_success(const Task& task) {
   const int64_t overrun = time_of(task) - typical_.ms;
-  const double least_ratio = std::min(inspection_.limit(kSkewTimeRatio), inspection_.limit(kStragglerTimeRatio));
+  const double least_ratio =
+      std::min(ratio_needed(kSkewTimeRatio, overrun), ratio_needed(kStragglerTimeRatio, overrun));
   if (overrun < least_overrun(inspection_) || ratio(time_of(task), typical_.ms) < least_ratio) return std::nullopt;
 
   SlowTask skewed{.task = task, .why = Slowness::data, .overrun_ms = overrun};
   const double data_ratio = typical_.data_ratio(task);
-  const bool has_more_data = data_ratio >= inspection_.limit(kSkewDataRatio);
+  const bool has_more_data = data_ratio >= ratio_needed(kSkewDataRatio, overrun);
   // Sorting, spilling and collecting garbage make a large task slower than its size alone would.
   constexpr double kWorseThanLinear = 3;
   const int64_t due_to_data = scaled(std::max<int64_t>(typical_.ms, 10), kWorseThanLinear * (data_ratio - 1));
@@ -35,7 +36,10 @@ std::optional<SlowTask> Diagnosis::judge_success(const Task& task) {
   } else if (explains_most(task.gc_ms - typical_.gc_ms, overrun) && !(has_more_data && is_large(task))) {
     straggler.why = Slowness::gc;
   } else if (blame_executor(straggler) || !has_more_data) {
-    straggler.overrun_ms -= warm_up_ms(task);
+    const int64_t warm_up = warm_up_ms(task);
+    if (!as_straggler(straggler) || time_of(task) < 2 * (expected_ms(task) + warm_up)) return std::nullopt;
+    straggler.overrun_ms -= warm_up;
+    return straggler.overrun_ms >= inspection_.task_floor(kStragglerOverrun) ? std::optional(straggler) : std::nullopt;
   } else {
     return as_skew(skewed);
   }
@@ -56,9 +60,16 @@ std::optional<SlowTask> Diagnosis::judge_loser(const Task& task, const Task& twi
   return as_straggler(slow);
 }
 
-std::optional<SlowTask> Diagnosis::judge_failure(const Task& task) {
-  if (typical_.data_ratio(task) < inspection_.limit(kSkewDataRatio) || !is_large(task)) return std::nullopt;
-  return as_skew({.task = task, .why = Slowness::data, .overrun_ms = time_of(task) - typical_.ms});
+std::optional<SlowTask> Diagnosis::judge_unfinished(const Task& task) {
+  SlowTask slow{.task = task, .why = Slowness::data, .overrun_ms = time_of(task) - typical_.ms};
+  if (typical_.data_ratio(task) >= inspection_.limit(kSkewDataRatio) && is_large(task)) return as_skew(slow);
+  slow.why = Slowness::unfinished;
+  return as_straggler(slow);
+}
+
+double Diagnosis::ratio_needed(const Threshold& threshold, int64_t overrun_ms) const {
+  return inspection_.reaches(overrun_ms, kLongOverrun) ? std::min(inspection_.limit(threshold), 2.0)
+                                                       : inspection_.limit(threshold);
 }
 
 bool Diagnosis::is_large(const Task& task) const {
@@ -74,13 +85,13 @@ std::optional<SlowTask> Diagnosis::as_skew(const SlowTask& slow) {
   const int64_t floor = is_large(slow.task) || slow.why == Slowness::join_output
                             ? inspection_.task_floor(kSkewOverrun)
                             : inspection_.task_floor(kStragglerOverrun) + warm_up_ms(slow.task);
-  const bool stands_out = ratio(time_of(slow.task), typical_.ms) >= inspection_.limit(kSkewTimeRatio);
+  const bool stands_out = ratio(time_of(slow.task), typical_.ms) >= ratio_needed(kSkewTimeRatio, slow.overrun_ms);
   return slow.overrun_ms >= floor && stands_out ? std::optional(slow) : std::nullopt;
 }
 
 std::optional<SlowTask> Diagnosis::as_straggler(const SlowTask& slow) const {
   const int64_t taken = time_of(slow.task) + (slow.why == Slowness::retry ? time_of(*slow.twin) : 0);
-  const bool stands_out = ratio(taken, taken - slow.overrun_ms) >= inspection_.limit(kStragglerTimeRatio);
+  const bool stands_out = ratio(taken, taken - slow.overrun_ms) >= ratio_needed(kStragglerTimeRatio, slow.overrun_ms);
   return slow.overrun_ms >= inspection_.task_floor(kStragglerOverrun) && stands_out ? std::optional(slow)
                                                                                     : std::nullopt;
 }

@@ -20,8 +20,8 @@ class Diagnosis {
   std::optional<SlowTask> judge_success(const Task& task);
   // An attempt that failed, or was killed or still running when `twin` had done its work.
   std::optional<SlowTask> judge_loser(const Task& task, const Task& twin);
-  // An attempt that failed for good. What it had read by then is a lower bound.
-  std::optional<SlowTask> judge_failure(const Task& task);
+  // An attempt that failed for good, or was cut short with its query. What it had read by then is a lower bound.
+  std::optional<SlowTask> judge_unfinished(const Task& task);
 
  private:
   struct JoinOutput {
@@ -34,6 +34,7 @@ class Diagnosis {
     int64_t slow = 0;
   };
 
+  [[nodiscard]] double ratio_needed(const Threshold& threshold, int64_t overrun_ms) const;
   [[nodiscard]] bool is_large(const Task& task) const;
   [[nodiscard]] int64_t expected_ms(const Task& task) const;
   std::optional<SlowTask> as_skew(const SlowTask& slow);

@@ -17,13 +17,16 @@ constexpr Threshold kWarningShare{"warning_share", share, 0.2,
                                   "A smaller loss or delay is a warning only if it is this share of its query's time."};
 constexpr Threshold kLeastLoss{"least_loss", duration, 30 * kSecondMs,
                                "The least loss that can be a warning by its share."};
-constexpr Threshold kLeastDelay{"least_delay", duration, 5 * kSecondMs,
+constexpr Threshold kLeastDelay{"least_delay", duration, 4 * kSecondMs,
                                 "The least overrun of one task that can be a warning by its share."};
 constexpr Threshold kMajorStage{
     "major_stage", share, 0.1,
     "An amount of data is a warning only in a stage that took this share of its query's time."};
-constexpr std::array kThresholds{&kCriticalLoss, &kWarningLoss, &kWarningShare,
-                                 &kLeastLoss,    &kLeastDelay,  &kMajorStage};
+constexpr Threshold kTimePerCore{
+    "time_per_core", duration, kSecondMs,
+    "Until a query ends, it is taken to last at least this long for each of its cores, up to `critical_loss`."};
+constexpr std::array kThresholds{&kCriticalLoss, &kWarningLoss, &kWarningShare, &kLeastLoss,
+                                 &kLeastDelay,   &kMajorStage,  &kTimePerCore};
 
 }  // namespace
 
@@ -39,6 +42,11 @@ Severity grade(const Impact& impact, int64_t duration_ms, const Tuning& tuning) 
   }
   if (impact.failed_query || lost >= tuning[kCriticalLoss]) severity = Severity::critical;
   return std::min(severity, impact.ceiling);
+}
+
+int64_t assumed_duration_ms(int64_t so_far_ms, int64_t cores, const Tuning& tuning) {
+  return std::max(so_far_ms, static_cast<int64_t>(
+                                 std::min(static_cast<double>(cores) * tuning[kTimePerCore], tuning[kCriticalLoss])));
 }
 
 bool could_warn(int64_t stage_ms, int64_t query_ms, const Tuning& tuning) {

@@ -25,4 +25,8 @@ bool is_major_stage(int64_t stage_ms, int64_t query_ms, const Tuning& tuning);
 // Whether a stage of this length could give more than `info`, even if all its time were lost.
 bool could_warn(int64_t stage_ms, int64_t query_ms, const Tuning& tuning);
 
+// Early in a query every stage is most of its time so far. Large clusters run long queries, so a small fault there
+// waits for the end, which comes soon if the query is short after all.
+int64_t assumed_duration_ms(int64_t so_far_ms, int64_t cores, const Tuning& tuning);
+
 }  // namespace sparkwatch

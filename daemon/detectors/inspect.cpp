@@ -1,5 +1,7 @@
 #include "detectors/inspect.hpp"
 
+#include <algorithm>
+
 #include "detectors/causes.hpp"
 #include "detectors/inspection.hpp"
 #include "detectors/silent_stage.hpp"
@@ -25,7 +27,12 @@ bool can_wait_for_the_end(const Subject& subject, StageRun run) {
 
 std::vector<Finding> inspect_stage(const Subject& subject, StageRun run, std::span<const Finding> earlier) {
   if (run.attempt.tasks.empty() || can_wait_for_the_end(subject, run)) return {};
-  Inspection inspection(subject, {run}, false);
+  // Its attempts share their findings' ids, and a mild retry must not replace what the first attempt showed.
+  std::vector<StageRun> attempts;
+  for (const StageAttempt& attempt : run.stage.attempts) {
+    if (attempt.status != Status::running && !attempt.tasks.empty()) attempts.push_back({run.stage, attempt});
+  }
+  Inspection inspection(subject, std::move(attempts), false);
   inspection.run_all();
   return conclude(inspection, earlier);
 }
@@ -36,12 +43,15 @@ std::vector<Finding> inspect_execution(const Subject& subject) {
   return conclude(inspection, {});
 }
 
-std::vector<Finding> inspect_silence(const Subject& subject, const Silence& silence) {
+std::vector<Finding> inspect_silence(const Subject& subject, const Silence& silence, std::span<const Finding> earlier) {
   Inspection inspection(subject, {}, false);
   inspection.run(*detector_for("straggler"), [&](Inspection& each) {
     for (const auto& stage : subject.execution.stages) {
       if (stage->attempts.empty() || stage->attempts.back().status != Status::running) continue;
-      check_silence(each, {*stage, stage->attempts.back()}, silence);
+      const bool is_known = std::ranges::any_of(earlier, [&](const Finding& said) {
+        return said.provisional && said.severity > Severity::info && said.stage_ids.front() == stage->id;
+      });
+      if (!is_known) check_silence(each, {*stage, stage->attempts.back()}, silence);
     }
   });
   return conclude(inspection, {});

@@ -36,7 +36,7 @@ std::vector<Finding> inspect_stage(const Subject& subject, StageRun run, std::sp
 // When the execution has ended and its plan is filled in.
 std::vector<Finding> inspect_execution(const Subject& subject);
 
-// While stages are still running.
-std::vector<Finding> inspect_silence(const Subject& subject, const Silence& silence);
+// While stages are still running. One that has been warned of among the `earlier` findings is left alone.
+std::vector<Finding> inspect_silence(const Subject& subject, const Silence& silence, std::span<const Finding> earlier);
 
 }  // namespace sparkwatch

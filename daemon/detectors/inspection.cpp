@@ -61,8 +61,13 @@ std::optional<StageRun> Inspection::run_of(NodeIndex node) {
   return longest;
 }
 
+int64_t Inspection::whole_duration_ms(int64_t so_far_ms) const {
+  if (final_ || stages_.empty()) return so_far_ms;
+  return assumed_duration_ms(so_far_ms, stages_.back().attempt.cores, subject_.tuning);
+}
+
 bool Inspection::is_major(StageRun run) const {
-  return is_major_stage(wall_ms(run.attempt), execution().duration_ms(), subject_.tuning);
+  return is_major_stage(wall_ms(run.attempt), whole_duration_ms(execution().duration_ms()), subject_.tuning);
 }
 
 int64_t Inspection::task_floor(const Threshold& threshold) const {
@@ -140,7 +145,7 @@ std::vector<Candidate> Inspection::take_candidates() {
     std::optional<int64_t>& lost = finding.impact.lost_ms;
     if (lost) lost = std::clamp<int64_t>(*lost, 0, duration);
     if (lost) finding.lost_seconds = static_cast<double>(*lost) / kSecondMs;
-    finding.severity = grade(finding.impact, duration, subject_.tuning);
+    finding.severity = grade(finding.impact, whole_duration_ms(duration), subject_.tuning);
   }
   std::ranges::stable_sort(candidates_, more_costly);
   std::vector<Candidate> kept;

@@ -47,7 +47,7 @@ class Inspection {
   [[nodiscard]] Settings settings() const { return {subject_.application, subject_.execution}; }
   [[nodiscard]] bool is_final() const { return final_; }
   [[nodiscard]] bool is_stream() const { return subject_.execution.batch.has_value(); }
-  // Attempts that have ended: one when a stage completes, all when the execution does.
+  // Attempts that have ended: a stage's when it completes, all when the execution does.
   [[nodiscard]] const std::vector<StageRun>& stages() const { return stages_; }
   [[nodiscard]] std::optional<StageRun> run_of(NodeIndex node);
   [[nodiscard]] bool is_major(StageRun run) const;
@@ -79,6 +79,7 @@ class Inspection {
   std::vector<Candidate> take_candidates();
 
  private:
+  [[nodiscard]] int64_t whole_duration_ms(int64_t so_far_ms) const;
   Candidate& add_candidate(std::string_view anchor, NodeIndex node);
 
   const Subject& subject_;

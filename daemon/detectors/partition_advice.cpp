@@ -12,8 +12,6 @@ std::string advise_on_splits(Inspection& inspection, StageRun run, int64_t wante
   const Settings settings = inspection.settings();
   int64_t file_bytes = 0;
   for (const NodeIndex node : operators_of(plan, run.stage)) {
-    if (plan[node].name == "Coalesce")
-      return fmt::format("`coalesce` to {} partitions, or `repartition` in its place", wanted);
     if (plan[node].role == Role::scan) file_bytes += plan[node].total(metric_names::kFileBytesRead).value_or(0);
   }
   if (file_bytes == 0) return fmt::format("read the input in about {} partitions", wanted);
@@ -38,6 +36,10 @@ std::string advise_on_partitions(Inspection& inspection, StageRun run, int64_t w
   const Settings settings = inspection.settings();
   const int64_t cores = std::max(run.attempt.cores, 1);
   wanted = std::max<int64_t>(wanted > cores ? (wanted + cores - 1) / cores * cores : wanted, 1);  // whole waves
+  if (coalesce_in(plan, run.stage) != kNoNode) {
+    return fmt::format("`coalesce` holds this stage to {}: ask it for {}, or use `repartition` in its place",
+                       counted(run.stage.partitions, "task"), wanted);
+  }
   const std::vector<NodeIndex> shuffles = shuffles_read_by(plan, run.stage);
   if (shuffles.empty() && run.attempt.volume.shuffle_read_bytes == 0) return advise_on_splits(inspection, run, wanted);
   if (shuffles.empty()) return fmt::format("pass {} as the number of partitions to the call that shuffles", wanted);
@@ -57,6 +59,10 @@ std::string advise_on_partitions(Inspection& inspection, StageRun run, int64_t w
         counted(shuffle.partitions, "partition"),
         wanted > shuffle.partitions ? "make its batches smaller with the source's rate limit" : "trigger it less often",
         spark::kShufflePartitions.key, wanted);
+  }
+  if (inspection.is_stream() && !inspection.application().spark_at_least(4, 1)) {
+    return fmt::format("`repartition` into {} by {} before this step, since the checkpoint restores the old setting",
+                       counted(wanted, "partition"), named(inspection.names().in(shuffle.keys), "its keys"));
   }
   const bool adaptive = is_adaptive(plan, shuffles.front());
   const bool coalesces = adaptive && settings.is_on(spark::kCoalesce);

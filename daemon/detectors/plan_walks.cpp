@@ -69,6 +69,12 @@ NodeIndex shuffle_written_by(const Plan& plan, const Stage& stage) {
   return kNoNode;
 }
 
+NodeIndex coalesce_in(const Plan& plan, const Stage& stage) {
+  const auto found = std::ranges::find_if(
+      plan.nodes, [&](const Node& node) { return node.name == "Coalesce" && ran_in(node, stage); });
+  return found == plan.nodes.end() ? kNoNode : static_cast<NodeIndex>(found - plan.nodes.begin());
+}
+
 ShuffleRead reading_of(const Plan& plan, NodeIndex shuffle) {
   for (NodeIndex above = plan[shuffle].parent; above != kNoNode && is_scaffolding(plan[above]);
        above = plan[above].parent) {

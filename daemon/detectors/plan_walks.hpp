@@ -20,6 +20,9 @@ std::vector<NodeIndex> operators_of(const Plan& plan, const Stage& stage);
 std::vector<NodeIndex> shuffles_read_by(const Plan& plan, const Stage& stage);
 NodeIndex shuffle_written_by(const Plan& plan, const Stage& stage);
 
+// The `coalesce` call that decides how many tasks a stage has.
+NodeIndex coalesce_in(const Plan& plan, const Stage& stage);
+
 // How AQE arranged the reading of a shuffle.
 ShuffleRead reading_of(const Plan& plan, NodeIndex shuffle);
 

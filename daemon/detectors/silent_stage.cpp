@@ -47,7 +47,7 @@ void check_silence(Inspection& inspection, StageRun run, const Silence& silence)
   finding.provisional = true;
   finding.observed_at = silence.now;
   // A driver that has died looks just the same, so this never pages as critical.
-  finding.impact = {.delay_ms = silent_ms - needed_ms, .ceiling = Severity::warning};
+  finding.impact = {.lost_ms = silent_ms - needed_ms, .delay_ms = silent_ms - needed_ms, .ceiling = Severity::warning};
   finding.summary = fmt::format(
       "Stage {}{} is still running and has been silent for {}, although its tasks take a median of {}", run.stage.id,
       finding.node.empty() ? "" : " (" + finding.node + ")", format_duration(silent_ms), format_duration(typical.ms));

@@ -21,9 +21,7 @@ NodeIndex find_funnel(const Plan& plan, const Stage& stage) {
         consumer != kNoNode && (plan[consumer].role == Role::window || plan[consumer].role == Role::aggregate);
     return needs_it ? consumer : shuffle;
   }
-  const auto coalesce = std::ranges::find_if(
-      plan.nodes, [&](const Node& node) { return node.text == "Coalesce 1" && ran_in(node, stage); });
-  return coalesce == plan.nodes.end() ? kNoNode : static_cast<NodeIndex>(coalesce - plan.nodes.begin());
+  return coalesce_in(plan, stage);
 }
 
 std::string advice_for(const Node& node) {

@@ -22,18 +22,35 @@ std::string amounts(const Task& hot, const Typical& typical) {
                      by_bytes ? format_bytes(usual) : format_count(usual));
 }
 
-// With few tasks, the last one is only the remainder when AQE or a scan packs data up to a size.
+// Spark 4.1 reports next to no bytes for Parquet, so then the task's share of the rows stands in.
+int64_t file_bytes_of(const Task& task, const StageAttempt& attempt, int64_t stage_file_bytes) {
+  if (task.volume.input_bytes >= task.volume.input_rows / 8) return task.volume.input_bytes;
+  return static_cast<int64_t>(static_cast<double>(stage_file_bytes) *
+                              ratio(task.volume.input_rows, attempt.volume.input_rows));
+}
+
+// AQE and scans pack data up to a size. Where the peers are few, or the large tasks many, tasks of that size are the
+// normal ones and the rest are remainders.
 bool is_only_a_full_task(Inspection& inspection, const SlowGroup& group, const SkewOrigin& origin) {
-  constexpr int64_t kFewPeers = 2;
-  if (group.typical.peers > kFewPeers) return false;
+  constexpr int64_t kFew = 2;
+  const int64_t hot_tasks = std::ssize(group.tasks);
+  if (group.typical.peers > kFew && (hot_tasks <= kFew || 20 * hot_tasks < group.typical.peers)) return false;
   const Settings settings = inspection.settings();
   const StageAttempt& attempt = group.run.attempt;
-  const int64_t bytes = group.worst().task.volume.bytes_in();
-  if (origin.cause == "input_files") return bytes <= settings[spark::kFileSplitSize] * 5 / 4;
+  const Task& hot = group.worst().task;
+  const int64_t cores = std::max(attempt.cores, 1);
+  if (origin.cause == "input_files" && !origin.inherited) {
+    const std::optional<int64_t> listed =
+        origin.node == kNoNode ? std::nullopt : inspection.plan()[origin.node].total(metric_names::kFileBytesRead);
+    const int64_t total = listed.value_or(attempt.volume.input_bytes);
+    const int64_t split = std::min(settings[spark::kFileSplitSize], std::max(total / cores, 4 * kMiB));
+    return file_bytes_of(hot, attempt, total) <= split + split / 4;
+  }
   if (origin.shuffle == kNoNode || !reading_of(inspection.plan(), origin.shuffle).coalesced) return false;
-  const int64_t parallelism = settings.is_on(spark::kParallelismFirst) ? std::max(attempt.cores, 1) : 1;
-  const int64_t target = std::min(settings[spark::kAdvisorySize], attempt.volume.shuffle_read_bytes / parallelism);
-  return bytes <= std::max(target, kMiB) * 5 / 4;
+  const int64_t parallelism = settings.is_on(spark::kParallelismFirst) ? cores : 1;
+  const int64_t target =
+      std::max(std::min(settings[spark::kAdvisorySize], attempt.volume.shuffle_read_bytes / parallelism), kMiB);
+  return hot.volume.bytes_in() <= target + target / 4;
 }
 
 void report_uneven_input(Inspection& inspection, const SlowGroup& group) {
@@ -58,14 +75,7 @@ void report_uneven_input(Inspection& inspection, const SlowGroup& group) {
   if (!origin.keys.empty()) finding.add("keys", joined(origin.keys));
   if (!origin.table.empty()) finding.add("table", origin.table);
   if (origin.side) finding.add("side", name_of(*origin.side));
-  if (!hot.succeeded()) {
-    finding.notes.emplace_back("that task failed, and this is what it had read by then");
-    const auto is_oom = [](const FailureGroup& failures) {
-      return failures.failure.kind == FailureKind::out_of_memory;
-    };
-    finding.impact.failed_query =
-        inspection.execution().status == Status::failed && std::ranges::any_of(group.run.attempt.failures, is_oom);
-  }
+  if (!hot.succeeded()) finding.notes.emplace_back("that task never finished, and this is what it had read by then");
   advise_on_skew(inspection, group, origin, finding);
 }
 
@@ -112,8 +122,8 @@ extern const Detector kDetector{
         R"(Each task is held against the median of the stage's other tasks that had any data; under a Union, of those
 that ran the same input. It is skewed if it is slow and read far more bytes or rows, or if a join in it gave far more
 rows from even input (`join_amplification`). The shuffle or scan that the data came from gives the other causes:
-`join_key`, `aggregation_key`, `window_key`, `repartition_key` and `input_files`. In a stage of two or three tasks, one
-that is no larger than AQE or the scan meant it to be is not skewed.)",
+`join_key`, `aggregation_key`, `window_key`, `repartition_key` and `input_files`. In a stage of two or three tasks, or of
+many large ones, a task that is no larger than AQE or the scan meant it to be is not skewed.)",
     .hurts =
         R"(A stage lasts as long as its slowest task, so the other cores wait and more of them do not help. The hot task
 is also the one that spills or runs out of memory.)",

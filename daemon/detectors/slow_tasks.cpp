@@ -67,7 +67,7 @@ bool has_slow_attempt(const Inspection& inspection, const StageAttempt& attempt)
 }
 
 std::vector<SlowTask> judge_all(Diagnosis& diagnosis, const Tasks& successes, const std::vector<Task>& others,
-                                bool stage_failed) {
+                                bool judge_unfinished) {
   std::unordered_map<int32_t, const Task*> winners;
   for (const Task* task : others.empty() ? Tasks() : successes) winners.emplace(task->index, task);
   std::vector<SlowTask> slow;
@@ -76,7 +76,7 @@ std::vector<SlowTask> judge_all(Diagnosis& diagnosis, const Tasks& successes, co
     const auto winner = winners.find(task.index);
     std::optional<SlowTask> verdict;
     if (winner == winners.end()) {
-      if (stage_failed && task.outcome == TaskOutcome::failed) verdict = diagnosis.judge_failure(task);
+      if (judge_unfinished) verdict = diagnosis.judge_unfinished(task);
     } else if (task.launched_at > winner->second->launched_at) {
       beaten_copies.emplace(task.index, &task);
     } else if (task.outcome == TaskOutcome::failed || winner->second->speculative) {
@@ -132,15 +132,22 @@ std::vector<SlowGroup> find_slow_tasks(Inspection& inspection, StageRun run) {
   if (!has_slow_attempt(inspection, run.attempt)) return {};
   const std::vector<Task> others = unsuccessful_attempts(run.attempt);
   const std::map<NodeIndex, Tasks> branches = split_by_branch(inspection.plan(), run);
-  // A failed task reports no metrics to say which branch it ran.
-  const bool failures_count = run.attempt.status == Status::failed && branches.size() == 1;
+  // An attempt that is given up for a retry, or that AQE no longer needs, harms nobody. An unfinished task has no
+  // metrics to say which branch it ran, and the finished ones are a fair median only if they are most of the stage.
+  const bool failures_count = inspection.execution().status == Status::failed &&
+                              &run.attempt == &run.stage.attempts.back() && run.attempt.status == Status::failed &&
+                              branches.size() == 1 &&
+                              2 * std::ssize(branches.begin()->second) >= run.attempt.planned_tasks;
   std::vector<SlowGroup> groups;
   for (const auto& [branch, successes] : branches) {
     Diagnosis diagnosis(inspection, run, successes);
     std::vector<SlowTask> slow = judge_all(diagnosis, successes, others, failures_count);
     std::ranges::stable_sort(slow, std::greater(), &SlowTask::overrun_ms);
     std::map<Slowness, std::vector<SlowTask>> by_reason;
-    for (const SlowTask& task : slow) by_reason[task.why].push_back(task);
+    std::unordered_set<int32_t> indices;
+    for (const SlowTask& task : slow) {
+      if (indices.insert(task.task.index).second) by_reason[task.why].push_back(task);
+    }
     for (auto& [why, tasks] : by_reason) groups.push_back({run, branch, diagnosis.typical(), std::move(tasks)});
   }
   return groups;
@@ -153,6 +160,13 @@ Candidate& report_slow_tasks(Inspection& inspection, const SlowGroup& group, Nod
   Candidate& finding = inspection.report(group.run, node);
   const int64_t slots = slots_of(group.run.attempt, inspection.settings()[spark::kTaskCpus]);
   finding.impact = {.lost_ms = lost_ms(group, slots), .delay_ms = group.worst().overrun_ms};
+  if (!task.succeeded() && group.worst().twin == nullptr) {
+    const auto is_oom = [](const FailureGroup& failures) {
+      return failures.failure.kind == FailureKind::out_of_memory;
+    };
+    finding.impact.failed_query =
+        task.outcome == TaskOutcome::failed && std::ranges::any_of(group.run.attempt.failures, is_oom);
+  }
   finding.caption =
       fmt::format("slowest task {}, median {}", format_duration(time_of(task)), format_duration(typical.ms));
   finding.add("tasks", group.run.attempt.planned_tasks);

@@ -27,7 +27,21 @@ inline constexpr Threshold kStragglerOverrun{"overrun", Threshold::Type::duratio
 inline constexpr Threshold kStragglerWarmUp{"warm_up", Threshold::Type::duration, 10 * kSecondMs,
                                             "A new executor's first tasks are allowed up to this much more."};
 
-enum class Slowness : uint8_t { data, join_output, gc, fetch_wait, executor, retry, transient, unexplained };
+inline constexpr Threshold kLongOverrun{
+    "long_overrun", Threshold::Type::duration, 10 * kMinuteMs,
+    "A task that overruns by this much need only be at twice the median, in time and, for skew, in data."};
+
+enum class Slowness : uint8_t {
+  data,
+  join_output,
+  gc,
+  fetch_wait,
+  executor,
+  retry,
+  transient,
+  unfinished,
+  unexplained
+};
 
 struct SlowTask {
   Task task;

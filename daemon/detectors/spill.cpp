@@ -114,9 +114,11 @@ void report(Inspection& inspection, StageRun run) {
     finding.advice.emplace_back("even out the key or the files that this stage's tasks are split by");
   } else {
     const int64_t wanted = partitions_needed(inspection, run, overflow);
-    finding.notes.push_back(
-        fmt::format("the tasks are of like size, and too large for their memory: the worst spilled {}",
-                    format_bytes(spillers.worst->volume.memory_spill_bytes)));
+    finding.notes.push_back(fmt::format("{}: the worst spilled {}",
+                                        run.stage.partitions == 1
+                                            ? "one task has all the data"
+                                            : "the tasks are of like size, and too large for their memory",
+                                        format_bytes(spillers.worst->volume.memory_spill_bytes)));
     finding.advice.push_back(advise_on_partitions(inspection, run, wanted));
   }
   const Setting& memory = settings.task_memory();

@@ -89,6 +89,8 @@ class Report {
         return explain_retry();
       case Slowness::transient:
         return explain_transient();
+      case Slowness::unfinished:
+        return explain_unfinished();
       default:
         return explain_the_rest();
     }
@@ -148,6 +150,17 @@ class Report {
                        format_duration(time_of(*group_.worst().twin)));
   }
 
+  std::string explain_unfinished() {
+    finding_.cause = "unknown";
+    finding_.notes.emplace_back(
+        "a task that is killed or lost does not say how much it read, but one that runs so far past the rest most "
+        "often holds a hot key");
+    advise(
+        "count rows by the key that this stage's input is shuffled on, and if one value stands out, filter or salt it");
+    return finding_.impact.failed_query ? ", and ran out of memory"
+                                        : ", and had not finished when the query failed or was cancelled";
+  }
+
   std::string explain_the_rest() {
     const bool knows_input = group_.typical.rows > 0 || group_.typical.bytes > 0;
     const bool busy = 2 * int64_t{task_.cpu_ms} >= task_.run_ms;
@@ -186,7 +199,8 @@ class Report {
 bool is_worth_reporting(const SlowGroup& group) {
   // Where many tasks are slow for no visible reason, they are doing other work. And a hiccup in a long stage is noise.
   const bool is_common = group.tasks.size() > 1 && 4 * std::ssize(group.tasks) > group.typical.peers + 1;
-  if (group.worst().why == Slowness::unexplained && is_common) return false;
+  if ((group.worst().why == Slowness::unexplained || group.worst().why == Slowness::unfinished) && is_common)
+    return false;
   return 20 * group.worst().overrun_ms >= wall_ms(group.run.attempt) || group.tasks.size() > 1 ||
          group.worst().overrun_ms >= kMinuteMs;
 }
@@ -199,7 +213,7 @@ void check(Inspection& inspection) {
   }
 }
 
-constexpr std::array kThresholds{&kStragglerTimeRatio, &kStragglerOverrun, &kStragglerWarmUp,
+constexpr std::array kThresholds{&kStragglerTimeRatio, &kStragglerOverrun, &kStragglerWarmUp, &kLongOverrun,
                                  &kSilenceFloor,       &kSilenceFactor,    &kSilenceTasks};
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "detectors/stream_ledger.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "detectors/causes.hpp"
 #include "detectors/inspection.hpp"
@@ -12,17 +13,18 @@ constexpr int64_t kWindowBatches = 20;
 // Fewer is a hiccup, or the first batch warming up.
 constexpr size_t kLeastRecurrences = 3;
 constexpr size_t kMostStreams = 1000;
+constexpr size_t kMostFaultsOfAStream = 100;
 
 template <typename Value>
 void keep_window(std::map<int64_t, Value>& by_batch, int64_t latest) {
   by_batch.erase(by_batch.begin(), by_batch.upper_bound(latest - kWindowBatches));
 }
 
-// Stage ids and accumulators are new in each batch, but the operator and its keys or table are not.
+// Stage ids and accumulators are new in each batch, but the operator and its keys are not.
 std::string fault_id(const Subject& batch, const MicroBatch& which, const Candidate& finding) {
   std::string anchor = fmt::format("{}/{}/{}", which.stream_id, finding.cause, finding.node);
   for (const auto& [name, value] : finding.evidence) {
-    if (name == "keys" || name == "table") anchor += "/" + std::get<std::string>(value);
+    if (name == "keys") anchor += "/" + std::get<std::string>(value);
   }
   return finding_id(batch.application, finding.kind, anchor);
 }
@@ -44,11 +46,12 @@ StreamLedger::Stream& StreamLedger::stream_of(const Execution& batch) {
   return stream;
 }
 
-// False while there is nothing to say, or the fault is milder than it has been.
+// False while there is nothing to say, or while what was a warning is no more than a trace.
 bool StreamLedger::record(Fault& fault, const Stream& stream, const Subject& batch, Candidate& candidate) {
   const int64_t number = batch.execution.batch.value().number;
   if (!fault.recent.emplace(number, candidate.impact).second) return false;
   keep_window(fault.recent, number);
+  if (fault.recent.size() == 1) fault.worst_cost_ms = -1;  // a new episode
   ++fault.batches;
   fault.lost_ms += candidate.impact.lost_ms.value_or(0);
   if (const int64_t cost = std::max(candidate.impact.lost_ms.value_or(0), candidate.impact.delay_ms);
@@ -61,15 +64,16 @@ bool StreamLedger::record(Fault& fault, const Stream& stream, const Subject& bat
   Impact sum{.lost_ms = 0, .ceiling = candidate.impact.ceiling};
   for (const auto& [each, impact] : fault.recent) {
     sum.lost_ms = sum.lost_ms.value_or(0) + impact.lost_ms.value_or(0);
-    if (fault.recent.size() >= kLeastRecurrences) sum.delay_ms += impact.delay_ms;
+    sum.delay_ms += impact.delay_ms;
     sum.much_data |= impact.much_data;
     sum.failed_query |= impact.failed_query;
   }
   int64_t window_ms = 0;
   for (const auto& [each, duration] : stream.recent_durations) window_ms += duration;
-  const Severity severity = grade(sum, window_ms, batch.tuning);
+  // Until a slow task has recurred, its share of so few batches says nothing, and only an absolute loss counts.
   const bool is_passing = candidate.impact.delay_ms > 0 && fault.recent.size() < kLeastRecurrences;
-  if (severity < fault.severity || (severity == Severity::info && is_passing)) return false;
+  const Severity severity = grade(sum, is_passing ? std::numeric_limits<int64_t>::max() : window_ms, batch.tuning);
+  if (severity == Severity::info && (is_passing || fault.severity > Severity::info)) return false;
   fault.severity = severity;
   return true;
 }
@@ -102,6 +106,10 @@ std::vector<Finding> StreamLedger::inspect_batch(const Subject& batch) {
     finding.evidence.insert(
         finding.evidence.end(),
         {{"batches", fault.batches}, {"worst_batch", fault.worst_batch}, {"latest_batch", which.number}});
+  }
+  while (stream.faults.size() > kMostFaultsOfAStream) {
+    stream.faults.erase(std::ranges::min_element(stream.faults, {},
+                                                 [](const auto& each) { return each.second.recent.rbegin()->first; }));
   }
   return findings;
 }

@@ -1,6 +1,6 @@
 #include "events/json.hpp"
 
-#include "model/unicode.hpp"
+#include "model/text.hpp"
 
 namespace sparkwatch::events {
 namespace {

@@ -1,16 +1,12 @@
 #include "events/plan_tree.hpp"
 
 #include "events/json.hpp"
+#include "model/text.hpp"
 
 namespace sparkwatch::events {
 namespace {
 
 constexpr size_t kDeepestPlan = 20'000;
-
-std::string_view trimmed(std::string_view name) {
-  name.remove_prefix(std::min(name.find_first_not_of(' '), name.size()));
-  return name.substr(0, name.find_last_not_of(' ') + 1);
-}
 
 // Vendors' and connectors' own types are added up like counts.
 Unit unit_of(Key type) {

@@ -7,20 +7,14 @@ namespace sparkwatch::events {
 namespace {
 
 constexpr auto kTuningSettings = std::to_array<std::string_view>({
-    "spark.default.parallelism",
     "spark.driver.memory",
-    "spark.excludeOnFailure.enabled",
-    "spark.executor.cores",
     "spark.executor.memory",
-    "spark.executor.memoryOverhead",
     "spark.shuffle.accurateBlockSkewedFactor",
     "spark.shuffle.minNumPartitionsToHighlyCompress",
-    "spark.shuffle.service.enabled",
     "spark.speculation",
     "spark.sql.autoBroadcastJoinThreshold",
     "spark.sql.execution.pythonUDF.arrow.enabled",
     "spark.sql.files.maxPartitionBytes",
-    "spark.sql.files.openCostInBytes",
     "spark.sql.shuffle.partitions",
     "spark.task.cpus",
 });

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "events/decoder.hpp"
+#include "model/text.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -15,10 +16,7 @@ static_assert(LineBuffer::kPadding >= events::kLinePadding);
 
 // Editors and Windows add a byte-order mark, carriage returns, spaces and blank lines.
 std::string_view content_of(std::string_view line) {
-  constexpr std::string_view kBlank = " \t\r";
-  if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
-  line.remove_prefix(std::min(line.find_first_not_of(kBlank), line.size()));
-  return line.substr(0, line.find_last_not_of(kBlank) + 1);
+  return trimmed(line.starts_with("\xEF\xBB\xBF") ? line.substr(3) : line);
 }
 
 EventBatch decode_chunk(const Chunk& chunk, events::Decoder& decoder) {

@@ -47,7 +47,14 @@ Turn Follower::take_turn(const Request& request) {
       return turn;
     }
     const bool changed = !analysis_ || signature != signature_;
-    if (analysis_ && !analysis_->reader().refresh(files)) drop_reading();
+    if (analysis_ && !analysis_->reader().refresh(files)) {
+      // Databricks can deliver the new `eventlog` before the file that the old one was rolled into.
+      if (replaced_at_ == 0) replaced_at_ = now;
+      const bool may_be_rolling_over = request.log.layout == Layout::databricks && now - replaced_at_ < kRecentMs;
+      if (may_be_rolling_over) return {.next = Turn::Next::poll, .modified_at = modified_at};
+      drop_reading();
+    }
+    replaced_at_ = 0;
     if (changed) changed_at_ = analysis_ ? now : modified_at;
     signature_ = signature;
     if (!analysis_) {

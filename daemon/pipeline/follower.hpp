@@ -62,8 +62,9 @@ class Follower {
   std::unique_ptr<LogAnalysis> analysis_;
   uint64_t signature_ = 0;
   bool caught_up_ = false;
-  Timestamp changed_at_ = 0;  // on this machine's clock, like the next two
+  Timestamp changed_at_ = 0;  // on this machine's clock, like the rest
   Timestamp held_up_since_ = 0;
+  Timestamp replaced_at_ = 0;
   Timestamp silence_reviewed_at_ = 0;
 };
 

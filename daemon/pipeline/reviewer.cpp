@@ -27,14 +27,17 @@ Subject Reviewer::subject(Execution& execution, const Tuning& tuning) {
   return {.application = application_, .execution = execution, .tuning = tuning, .build_plan = build_plan};
 }
 
+std::span<const Finding> Reviewer::raised_for(const Execution& execution) const {
+  const auto record = records_.find(&execution);
+  return record == records_.end() ? std::span<const Finding>() : record->second.raised;
+}
+
 void Reviewer::on_stage_settled(const StageSummary& stage) { receiver_.on_stage(application_, stage, position_); }
 
 void Reviewer::on_stage_completed(Execution& execution, const Stage& stage, const StageAttempt& attempt) {
   if (execution.batch) return;  // a stream is judged over several batches, as each one ends
   const Tuning tuning = options_.tuning(application_.name);
-  const auto record = records_.find(&execution);
-  std::span<const Finding> earlier;
-  if (record != records_.end()) earlier = record->second.raised;
+  const std::span<const Finding> earlier = raised_for(execution);
   std::vector<Finding> findings = inspect_stage(subject(execution, tuning), {stage, attempt}, earlier);
   std::vector<std::string> withdrawn;
   for (const Finding& finding : earlier) {
@@ -46,14 +49,13 @@ void Reviewer::on_stage_completed(Execution& execution, const Stage& stage, cons
 
 bool Reviewer::review_silence(Execution& execution, const Silence& silence) {
   const Tuning tuning = options_.tuning(application_.name);
-  std::vector<Finding> findings = inspect_silence(subject(execution, tuning), silence);
+  const std::span<const Finding> earlier = raised_for(execution);
+  std::vector<Finding> findings = inspect_silence(subject(execution, tuning), silence, earlier);
   // Said once, and again only when it has grown worse.
-  if (const auto record = records_.find(&execution); record != records_.end()) {
-    std::erase_if(findings, [&](const Finding& finding) {
-      const auto said = std::ranges::find(record->second.raised, finding.id, &Finding::id);
-      return said != record->second.raised.end() && said->severity >= finding.severity;
-    });
-  }
+  std::erase_if(findings, [&](const Finding& finding) {
+    const auto said = std::ranges::find(earlier, finding.id, &Finding::id);
+    return said != earlier.end() && said->severity >= finding.severity;
+  });
   if (findings.empty()) return false;
   deliver(execution, false, std::move(findings), {});
   return true;
@@ -65,9 +67,13 @@ void Reviewer::on_execution_closed(Execution& execution) {
   execution.plan = closed.build_plan();
   std::vector<Finding> findings = execution.batch ? streams_.inspect_batch(closed) : inspect_execution(closed);
   std::vector<std::string> withdrawn;
-  if (const auto record = records_.find(&execution); record != records_.end()) {
-    for (const Finding& finding : record->second.raised) {
-      if (!has(findings, finding.id)) withdrawn.push_back(finding.id);
+  for (const Finding& finding : raised_for(execution)) {
+    if (has(findings, finding.id)) continue;
+    // A log that is given up for idle may only be waiting for that very stage.
+    if (finding.provisional && application_.status == Status::running && execution.status == Status::running) {
+      findings.emplace_back(finding).lost_seconds.reset();
+    } else {
+      withdrawn.push_back(finding.id);
     }
   }
   deliver(execution, true, std::move(findings), std::move(withdrawn));

@@ -33,6 +33,7 @@ class Reviewer : public Reconstructor::Observer {
     std::string query;
   };
 
+  [[nodiscard]] std::span<const Finding> raised_for(const Execution& execution) const;
   Subject subject(Execution& execution, const Tuning& tuning);
   void deliver(const Execution& execution, bool final, std::vector<Finding> findings,
                std::vector<std::string> withdrawn);

@@ -30,7 +30,6 @@ bool is_newer(const LogLocation& one, const LogLocation& other) {
 void Scanner::run() {
   std::set<std::string> known_errors;
   for (SteadyTime::duration pause{}; scheduler_.pause(pause);) {
-    const SteadyTime start = std::chrono::steady_clock::now();
     std::set<std::string> errors;
     bool good = false;
     try {
@@ -45,7 +44,7 @@ void Scanner::run() {
     if (errors.empty() && !known_errors.empty()) spdlog::info("{} is readable again", directory_);
     scheduler_.note_scan(index_, good, std::ssize(errors));
     known_errors = std::move(errors);
-    pause = pause_after(std::chrono::steady_clock::now() - start, scheduler_.context().watching.poll_interval);
+    pause = pause_after(std::ranges::min(listing_times_), scheduler_.context().watching.poll_interval);
   }
 }
 
@@ -54,7 +53,11 @@ bool Scanner::scan(std::set<std::string>& errors) {
   const SteadyTime now = std::chrono::steady_clock::now();
   if (!has_loaded_) {
     for (KnownLog& known : registry.known_logs(directory_)) {
-      entry_for(std::move(known.name), now - 1ms).finished = known.finished;
+      if (known.name.ends_with('/')) {
+        unlisted_folders_.insert(std::move(known.name));
+      } else {
+        entry_for(std::move(known.name), now).finished = known.finished;
+      }
     }
     has_loaded_ = true;
   }
@@ -76,10 +79,14 @@ bool Scanner::scan(std::set<std::string>& errors) {
       changes.push_back({std::move(kept_name), std::move(location), version});
     }
   };
+  const SteadyTime listing_start = std::chrono::steady_clock::now();
   discovery_.scan(on_log, [&](const SourceError& error) {
     root_failed |= error.path == directory_;
     errors.insert(error.what());
+    if (has_reported_ || root_failed || !error.path.starts_with(directory_)) return;
+    added.push_back(*unlisted_folders_.insert(std::string(relative(error.path)) + '/').first);
   });
+  listing_times_ = {listing_times_.back(), std::chrono::steady_clock::now() - listing_start};
   if (root_failed) return false;
 
   // A listing that failed, or an empty mount point, must not read as "the logs are gone".
@@ -89,11 +96,13 @@ bool Scanner::scan(std::set<std::string>& errors) {
     removed = long_gone(now);
     for (const Sighting& change : changes) std::erase(removed, change.name);
   }
+  if (errors.empty()) removed.insert(removed.end(), unlisted_folders_.begin(), unlisted_folders_.end());
   std::ranges::sort(added);
   added.erase(std::unique(added.begin(), added.end()), added.end());
   if (!has_reported_ || !added.empty() || !removed.empty()) registry.on_scan(directory_, added, removed);
   for (const std::string& name : removed) {
-    if (const auto log = logs_.find(name); scheduler_.remove(log->second)) logs_.erase(log);
+    if (const auto log = logs_.find(name); log != logs_.end() && scheduler_.remove(log->second)) logs_.erase(log);
+    unlisted_folders_.erase(name);
   }
   if (!removed.empty()) to_look_at_again_ = dormant_ = {};
   for (Sighting& change : changes) take_up(std::move(change), now);
@@ -102,9 +111,13 @@ bool Scanner::scan(std::set<std::string>& errors) {
   return true;
 }
 
+std::string_view Scanner::relative(std::string_view path) const {
+  path.remove_prefix(directory_.size());
+  return path.starts_with('/') ? path.substr(1) : path;
+}
+
 std::string_view Scanner::name_of(const LogLocation& log, std::string& storage) const {
-  std::string_view name = std::string_view(log.path).substr(directory_.size());
-  if (name.starts_with('/')) name.remove_prefix(1);
+  const std::string_view name = relative(log.path);
   if (log.layout == Layout::databricks) return storage = join_path(std::string(name), "eventlog");
   if (name.empty()) return ".";
   return log.layout == Layout::single ? without_log_suffixes(name) : name;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -33,6 +34,7 @@ class Scanner {
   };
 
   bool scan(std::set<std::string>& errors);
+  [[nodiscard]] std::string_view relative(std::string_view path) const;
   [[nodiscard]] std::string_view name_of(const LogLocation& log, std::string& storage) const;
   WatchedLog& entry_for(std::string name, SteadyTime now);
   void take_up(Sighting sighting, SteadyTime now);
@@ -44,11 +46,13 @@ class Scanner {
   Scheduler& scheduler_;
   Discovery discovery_;
   Logs logs_;
+  std::set<std::string> unlisted_folders_;  // see LogRegistry::on_scan
   bool has_loaded_ = false;
   bool has_reported_ = false;
   std::vector<WatchedLog*> to_look_at_again_;
   std::vector<WatchedLog*> dormant_;
   SteadyTime swept_at_;
+  std::array<SteadyTime::duration, 2> listing_times_{};  // the latest two, so that one stall does not set the pace
 };
 
 }  // namespace sparkwatch

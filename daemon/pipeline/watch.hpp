@@ -40,6 +40,7 @@ class LogRegistry {
   virtual std::vector<KnownLog> known_logs(const std::string& directory) = 0;
   // After the first good scan since start-up, even of an empty directory, and after each later one that found a change.
   // `added` logs have not been opened yet. `removed` ones have been gone for a while from a listing that succeeded.
+  // The first also adds, as `NAME/`, each folder that it could not list: what is found there later was there then.
   virtual void on_scan(const std::string& directory, const std::vector<std::string>& added,
                        const std::vector<std::string>& removed) = 0;
   virtual std::unique_ptr<FollowReceiver> open(const LogKey& log) = 0;

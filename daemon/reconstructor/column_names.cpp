@@ -1,17 +1,24 @@
 #include "reconstructor/column_names.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "reconstructor/operators.hpp"
 
 namespace sparkwatch {
 namespace {
 
-// Spark names an unnamed expression after its whole text, literals and all.
-bool is_plain_name(std::string_view name) {
+// A file's columns can be called anything, but brackets and commas mean that a list was split wrongly.
+bool is_stored_name(std::string_view name) {
   constexpr size_t kLongest = 128;
-  return !name.empty() && name.size() <= kLongest && name.find_first_of("()[],#") == std::string_view::npos &&
-         !name.starts_with("CASE ");
+  return !name.empty() && name.size() <= kLongest && name.find_first_of("()[],#") == std::string_view::npos;
+}
+
+// Spark names an unnamed expression after its whole text, literals and all, so a computed column must be an identifier.
+bool is_plain_name(std::string_view name) {
+  return is_stored_name(name) && std::ranges::all_of(name, [](unsigned char letter) {
+           return std::isalnum(letter) != 0 || letter == '_' || letter > 127;
+         });
 }
 
 // Made up by the planner for an expression that a window or an aggregate uses.
@@ -27,7 +34,7 @@ std::string_view bare_attribute(std::string_view item) {
   const std::string_view after = item.substr(uses.front().end);
   const std::string_view name = item.substr(0, uses.front().hash_at);
   const bool alone = after.empty() || after.starts_with(" ASC ") || after.starts_with(" DESC ");
-  return alone && is_plain_name(name) && !contains(name, " AS ") ? name : std::string_view();
+  return alone && is_plain_name(name) ? name : std::string_view();
 }
 
 }  // namespace
@@ -50,7 +57,7 @@ void ColumnNames::define(std::string_view item, NodeIndex scan) {
   const std::string_view name = attribute.substr(0, uses.back().hash_at);
   if (alias != std::string_view::npos) {
     definitions_.try_emplace(uses.back().id, Definition{.name = name, .formula = item.substr(0, alias)});
-  } else if (is_plain_name(name)) {
+  } else if (scan != kNoNode ? is_stored_name(name) : is_plain_name(name)) {
     definitions_.try_emplace(uses.back().id, Definition{.name = name, .scan = scan});
   }
 }
@@ -73,7 +80,8 @@ void ColumnNames::collect(std::string_view expression, int depth, std::vector<st
                                                         : std::string_view();
     // `'text' AS text#4`: an unnamed literal.
     const bool is_literal = definition != nullptr && definition->formula == name;
-    if (is_plain_name(name) && !is_generated(name) && !is_literal) {
+    const bool is_stored = definition != nullptr && definition->scan != kNoNode;
+    if (is_stored || (is_plain_name(name) && !is_generated(name) && !is_literal)) {
       add(name);
     } else if (definition != nullptr && depth < kDeepestAlias) {
       collect(definition->formula, depth + 1, names);

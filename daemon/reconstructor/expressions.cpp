@@ -12,11 +12,6 @@ int depth_change(char letter) {
 
 }  // namespace
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
-
 Expressions split_outside_brackets(std::string_view text, std::string_view separator) {
   Expressions parts;
   size_t start = 0;

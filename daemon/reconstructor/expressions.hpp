@@ -4,15 +4,13 @@
 #include <string_view>
 #include <vector>
 
+#include "model/text.hpp"
+
 // Spark prints expressions with unquoted literals and cuts them at any point, so nothing here can count on balanced
 // brackets. What cannot be split comes back whole.
 namespace sparkwatch {
 
 using Expressions = std::vector<std::string_view>;
-
-inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
-std::string_view trimmed(std::string_view text);
 
 // Splits at separators that lie outside all brackets.
 Expressions split_outside_brackets(std::string_view text, std::string_view separator = ",");

@@ -124,8 +124,9 @@ void Reconstructor::release_stage(int32_t id) {
 
 void Reconstructor::close() {
   while (!executions_.empty()) {
-    Execution& execution = executions_.begin()->second.execution;
-    execution.latest_event_at = std::max(execution.latest_event_at, application_.latest_event_at);
+    // One with no job running has more likely lost its end than gone on until now.
+    OpenExecution& open = executions_.begin()->second;
+    if (!open.running_jobs.empty()) open.execution.latest_event_at = application_.latest_event_at;
     close_execution(executions_.begin()->first);
   }
   for (const auto& [since, id] : lingering_stages_) release_stage(id);

@@ -24,9 +24,12 @@ bool is_table_name(std::string_view name) {
 }
 
 // s3://bucket/orders/day=1 and s3://bucket/orders/day=2 give "orders".
-std::string_view root_folder(const Expressions& paths) {
+std::string_view root_folder(const Expressions& paths, bool is_folder) {
   if (paths.empty()) return {};
   std::string_view path = paths.front();
+  // A bucket or a host is no folder.
+  if (const size_t scheme = path.find("://"); scheme != std::string_view::npos)
+    path.remove_prefix(std::min(path.find('/', scheme + 3), path.size()));
   const auto drop_last = [&] {
     path = path.substr(0, path.rfind('/') == std::string_view::npos ? 0 : path.rfind('/'));
   };
@@ -38,7 +41,11 @@ std::string_view root_folder(const Expressions& paths) {
   };
   // Where the path is cut off above the table, its last folder is no table's name.
   if (path.ends_with("...") && !contains(path, "=")) return {};
-  if (paths.size() > 1 && !is_below_root()) drop_last();
+  if (paths.size() > 1 && !is_below_root()) {
+    drop_last();
+  } else if (!is_folder && !is_below_root() && contains(last(), ".")) {
+    return {};  // one file's name is not a table's, and nor need its folder's be
+  }
   path = path.substr(0, path.find('=') == std::string_view::npos ? path.size() : path.find('=') + 1);
   while (!path.empty() && is_below_root()) drop_last();
   return last();
@@ -59,7 +66,7 @@ Scan read_scan(const Node& node) {
   const std::string_view rest = std::string_view(node.name).substr(std::min(name.size(), node.name.size()));
   std::string_view table = rest.starts_with(' ') ? trimmed(rest) : "";
   if (name == "Scan JDBCRelation") table = bracketed(rest, 0);
-  if (!is_table_name(table)) table = root_folder(list_after(scan.location));
+  if (!is_table_name(table)) table = root_folder(list_after(scan.location), node.total(metric_names::kFilesRead) > 1);
   if (table.starts_with("spark_catalog.")) table.remove_prefix(table.find('.') + 1);
   if (is_table_name(table)) scan.table = table;
   return scan;
@@ -78,7 +85,7 @@ std::string_view read_column_type(const Node& scan, const std::string& column) {
 std::string read_written_table(const Node& node) {
   const std::string_view text = std::string_view(node.text).substr(std::min(node.name.size(), node.text.size()));
   const std::string_view path = trimmed(text.substr(0, text.find(", ")));
-  const std::string_view table = contains(path, "/") ? root_folder({path}) : "";
+  const std::string_view table = contains(path, "/") ? root_folder({path}, true) : "";
   return std::string(is_table_name(table) ? table : "");
 }
 

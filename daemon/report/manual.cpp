@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "model/text.hpp"
 #include "model/units.hpp"
 
 namespace sparkwatch {
@@ -19,11 +20,6 @@ struct Topic {
 };
 constexpr auto kTopics = std::to_array<Topic>(
     {{"What it checks", &Detector::checks}, {"Why it hurts", &Detector::hurts}, {"What to do", &Detector::fix}});
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \n"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \n") + 1);
-}
 
 // Fills Markdown paragraphs and list items to the page, two columns in.
 std::string refilled(std::string_view markdown, size_t width) {

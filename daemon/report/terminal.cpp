@@ -9,7 +9,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "model/unicode.hpp"
+#include "model/text.hpp"
 
 namespace sparkwatch {
 namespace {

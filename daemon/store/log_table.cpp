@@ -10,6 +10,14 @@ std::optional<uint64_t> signature(const SQLite::Column& column) {
   return static_cast<uint64_t>(column.getInt64());
 }
 
+bool was_hidden_from_first_scan(Database& database, const std::string& directory, const std::string& name) {
+  for (size_t slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
+    const std::optional<LogRecord> folder = load_log(database, {directory, name.substr(0, slash + 1)});
+    if (folder && folder->in_first_scan) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::vector<KnownLog> load_known_logs(Database& database, const std::string& directory) {
@@ -24,15 +32,15 @@ void save_scan(Database& database, const std::string& directory, std::span<const
                std::span<const std::string> removed, Timestamp now) {
   const bool first =
       database.execute("INSERT OR IGNORE INTO directories (path, watched_at) VALUES (?, ?)", directory, now) > 0;
-  for (const std::string& name : removed) {
-    database.execute("DELETE FROM logs WHERE directory = (SELECT id FROM directories WHERE path = ?) AND name = ?",
-                     directory, name);
-  }
   for (const std::string& name : added) {
     database.execute(
         "INSERT OR IGNORE INTO logs (directory, name, found_at, in_first_scan) "
         "VALUES ((SELECT id FROM directories WHERE path = ?), ?, ?, ?)",
-        directory, name, now, first);
+        directory, name, now, first || was_hidden_from_first_scan(database, directory, name));
+  }
+  for (const std::string& name : removed) {
+    database.execute("DELETE FROM logs WHERE directory = (SELECT id FROM directories WHERE path = ?) AND name = ?",
+                     directory, name);
   }
 }
 

@@ -10,7 +10,7 @@ struct Position {
   int64_t part = 0;
   int64_t offset = 0;  // after decompression
 
-  auto operator<=>(const Position&) const = default;
+  auto operator<=>(const Position&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it
 };
 
 }  // namespace sparkwatch

@@ -18,6 +18,7 @@ class Task:
     spill_megabytes: int = 0
     metrics: dict[int, int] = field(default_factory=dict)
     executor: int | None = None  # otherwise the first that is free
+    ending: str = "Success"  # anything else fails its stage and the query
     logged: bool = True  # Spark drops events when its queue is full
 
 
@@ -35,7 +36,7 @@ def _task_end(stage: int, index: int, task: Task, executor: int, launch: int, fr
     updates = [{"ID": number, "Name": "number of output rows", "Update": str(value)}
                for number, value in task.metrics.items()]
     return {"Event": "SparkListenerTaskEnd", "Stage ID": stage, "Stage Attempt ID": 0,
-            "Task End Reason": {"Reason": "Success"},
+            "Task End Reason": {"Reason": task.ending, "Loss Reason": "exceeding memory limits"},
             "Task Info": {"Task ID": stage * 10**6 + index, "Index": index, "Partition ID": index,
                           "Launch Time": launch, "Finish Time": launch + ms, "Executor ID": str(executor),
                           "Host": f"node-{executor}", "Accumulables": updates},
@@ -52,9 +53,9 @@ def query_log(path: Path, *stages: list[Task], plan: Json | None = None, executo
                 "Executor Info": {"Host": f"node-{number}", "Total Cores": cores}} for number in range(executors)]
     events.append({"Event": SQL + "SQLExecutionStart", "executionId": 0, "sparkPlanInfo": plan or operator("Project"),
                    "time": START})
-    now = START + int(other_seconds * 1000)
+    now, error = START + int(other_seconds * 1000), ""
     for number, tasks in enumerate(stages):
-        info = {"Stage ID": number, "Number of Tasks": len(tasks), "Submission Time": now}
+        info: Json = {"Stage ID": number, "Number of Tasks": len(tasks), "Submission Time": now}
         events += [{"Event": "SparkListenerJobStart", "Job ID": number, "Submission Time": now, "Stage Infos": [info],
                     "Properties": {"spark.sql.execution.id": "0"}},
                    {"Event": "SparkListenerStageSubmitted", "Stage Info": info}]
@@ -66,7 +67,9 @@ def query_log(path: Path, *stages: list[Task], plan: Json | None = None, executo
                 ran_on = executor if task.executor is None else task.executor
                 events.append(_task_end(number, index, task, ran_on, launch, from_files))
         now = max(free)[0]
-        events += [{"Event": "SparkListenerStageCompleted", "Stage Info": {**info, "Completion Time": now}},
+        error = "" if all(task.ending == "Success" for task in tasks) else "aborted"
+        info = info | {"Completion Time": now, "Failure Reason": error or None}
+        events += [{"Event": "SparkListenerStageCompleted", "Stage Info": info},
                    {"Event": "SparkListenerJobEnd", "Job ID": number, "Completion Time": now}]
-    events.append({"Event": SQL + "SQLExecutionEnd", "executionId": 0, "time": now, "errorMessage": ""})
+    events.append({"Event": SQL + "SQLExecutionEnd", "executionId": 0, "time": now, "errorMessage": error})
     return write_log(path, events)

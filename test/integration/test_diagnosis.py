@@ -202,3 +202,43 @@ def test_memory_is_advised_in_the_form_that_the_jvm_takes():
 
 def test_a_straggler_in_the_first_wave_is_found_when_its_neighbours_warmed_up_quickly(found):
     assert verdicts(found([Task(15)] + [Task(1)] * 15 + [Task(0.2)] * 200)) == [("straggler", "compute", "warning")]
+
+
+@pytest.mark.parametrize("last, verdict", [
+    (reading(600, 6400, ending="TaskKilled"), ("skew", "aggregation_key", "warning")),
+    (Task(600, 0, rows=0, ending="TaskKilled"), ("straggler", "unknown", "warning")),
+    (Task(600, 0, rows=0, ending="ExecutorLostFailure"), ("straggler", "unknown", "critical")),
+])
+def test_a_task_that_never_finished_is_judged_too(found, last, verdict):
+    findings = found([reading(10)] * 199 + [last], plan=reading_shuffle())
+    assert verdicts(finding for finding in findings if not finding["caused_by"]) == [verdict]
+
+
+def test_the_ordinary_tasks_of_a_cancelled_query_are_not(found):
+    assert found([reading(10)] * 184 + [reading(8, ending="TaskKilled")] * 16, plan=reading_shuffle()) == []
+
+
+def test_a_long_overrun_needs_a_smaller_ratio(found):
+    options = {"plan": reading_shuffle(), **BIG_CLUSTER}
+    assert verdicts(found([reading(1200)] * 999 + [reading(3360, 180)], **options)) == [
+        ("skew", "aggregation_key", "critical")]
+    assert found([reading(12)] * 999 + [reading(33, 180)], **options) == []
+
+
+def test_full_splits_among_small_files_are_no_skew_but_a_file_that_will_not_split_is(found):
+    options = {"plan": node("Scan csv [a#1]", number_of_output_rows=1), "from_files": True}
+    assert found([reading(10, 128)] * 400 + [reading(2, 25)] * 600, **options) == []
+    assert verdicts(found([reading(90, 150), reading(3, 11)], **options)) == [("skew", "input_files", "warning")]
+
+
+def test_under_a_coalesce_no_setting_is_advised(found):
+    plan = node("Sort [a#1]", node("Coalesce 10", node(SHUFFLE, records_read=2)), number_of_output_rows=1)
+    (finding,) = found([reading(60, 1024, spill_megabytes=300)] * 10, plan=plan)
+    assert finding["advice"][0].startswith("`coalesce` holds this stage to 10 tasks")
+
+
+def test_a_query_whose_end_was_dropped_is_not_stretched_to_the_applications(tmp_path):
+    log = query_log(tmp_path / "log", [reading(1)] * 99 + [reading(100, 6400)], plan=reading_shuffle())
+    lines = [line for line in log.read_text().splitlines() if "SQLExecutionEnd" not in line]
+    log.write_text("\n".join(lines).replace('"Timestamp":9000', '"Timestamp":90000000'))
+    assert verdicts(analyze(log)[0]["findings"]) == [("skew", "aggregation_key", "warning")]

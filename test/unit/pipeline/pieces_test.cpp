@@ -89,6 +89,10 @@ TEST_CASE("a Databricks log fed in pieces, and rolled over at any line") {
       const std::string_view part = rest.substr(0, rest.find('\n', any_between<size_t>(0, rest.size() / 2)) + 1);
       rest.remove_prefix(part.size());
       append_in_pieces(scratch / "eventlog", part.substr(0, any_between<size_t>(0, part.size())), log);
+      // The new file may come before the one that the old was rolled into.
+      fs::remove(scratch / "eventlog");
+      if (*rc::gen::arbitrary<bool>() && log.heard().mark.offset > 0) write(scratch / "eventlog", rest.substr(0, 5000));
+      log.poll();
       fs::remove(scratch / "eventlog");
       append_in_pieces(scratch / ("eventlog-2027-01-02--" + hour + "-00.gz"), gzipped(part), log);
     }

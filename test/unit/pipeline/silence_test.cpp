@@ -50,6 +50,14 @@ TEST_CASE_FIXTURE(SlowStage, "it is withdrawn if the stage's tasks turn out even
   CHECK(!log.heard().findings.contains(early.findings.begin()->first));
 }
 
+TEST_CASE_FIXTURE(SlowStage, "it stands when the log is then given up for idle") {
+  log.watching.idle_timeout = 3min;
+  const Heard early = after(90, 2min);
+  log.watching.idle_timeout = 1min;
+  CHECK(log.poll() == Turn::Next::nothing);
+  CHECK(log.heard().findings.contains(early.findings.begin()->first));
+}
+
 TEST_CASE_FIXTURE(SlowStage, "a short silence is not reported") { CHECK(after(90, 0min).findings.empty()); }
 
 TEST_CASE_FIXTURE(SlowStage, "too few finished tasks give no median") { CHECK(after(10, 20min).findings.empty()); }

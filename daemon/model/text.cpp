@@ -1,8 +1,16 @@
-#include "model/unicode.hpp"
+#include "model/text.hpp"
 
 #include <utf8proc.h>
 
+#include <algorithm>
+
 namespace sparkwatch {
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kBlank = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlank), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlank) + 1);
+}
 
 Character take_character(std::string_view& text) {
   Character character;

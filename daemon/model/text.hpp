@@ -5,6 +5,11 @@
 
 namespace sparkwatch {
 
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+// Without the white space at either end.
+std::string_view trimmed(std::string_view text);
+
 constexpr std::string_view kReplacementCharacter = "\xEF\xBF\xBD";
 
 struct Character {
