@@ -111,9 +111,12 @@ severity:
   # The least loss that can be a warning by its share.
   least_loss: 30s
   # The least overrun of one task that can be a warning by its share.
-  least_delay: 5s
+  least_delay: 4s
   # An amount of data is a warning only in a stage that took this share of its query's time.
   major_stage: 10%
+  # Until a query ends, it is taken to last at least this long for each of its cores, up to
+  # `critical_loss`.
+  time_per_core: 1s
 
 # Each detector's switch and thresholds. `sparkwatch explain KIND` says how they are used.
 detectors:
@@ -138,8 +141,10 @@ detectors:
     time_ratio: 3
     # It runs this much longer than its data accounts for.
     overrun: 8s
-    # A new executor's first tasks are allowed this much more.
+    # A new executor's first tasks are allowed up to this much more.
     warm_up: 10s
+    # A task that overruns by this much need only be at twice the median, in time and, for skew, in data.
+    long_overrun: 10m
     # A running stage must be silent this long to be reported.
     silence: 1m
     # And this many times as long as its unfinished tasks would need at the pace of its finished ones.

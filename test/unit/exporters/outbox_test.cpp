@@ -5,11 +5,11 @@
 namespace sparkwatch {
 namespace {
 
-constexpr int64_t kHold = 15 * kMinuteMs;
+constexpr int64_t kOutboxHold = 15 * kMinuteMs;
 
 struct Peer {
   Timestamp now = kDayMs;
-  Notice notice{.labels = {{"alertname", "SparkSkew"}}, .starts_at = now, .ends_at = now + kHold};
+  Notice notice{.labels = {{"alertname", "SparkSkew"}}, .starts_at = now, .ends_at = now + kOutboxHold};
   Outbox outbox;
 
   Peer() { outbox.put(notice, now); }
@@ -17,14 +17,14 @@ struct Peer {
   // The end that the peer is told when the alert is next due.
   Timestamp post() {
     now = std::max(now, outbox.next_due_at());
-    const std::vector<Notice> batch = outbox.take_due(now, kHold);
-    outbox.accepted(batch, now, kHold);
+    const std::vector<Notice> batch = outbox.take_due(now, kOutboxHold);
+    outbox.accepted(batch, now, kOutboxHold);
     return batch.at(0).ends_at;
   }
 
   void fail_for(int64_t ms) {
     now += ms;
-    outbox.take_due(now, kHold);
+    outbox.take_due(now, kOutboxHold);
     dropped += outbox.failed(now);
   }
 
@@ -51,7 +51,7 @@ TEST_CASE_FIXTURE(Peer, "an alert whose hold ran out in an outage is held from i
   SUBCASE("lapsed") {}
   SUBCASE("cleared by a later run") { end(Notice::Ending::clean_run); }
   fail_for(kDayMs);
-  const Timestamp end = now + kHold;
+  const Timestamp end = now + kOutboxHold;
   CHECK(post() == end);
   CHECK(post() == end);
 }
@@ -70,9 +70,9 @@ TEST_CASE_FIXTURE(Peer, "an alert that is retracted in an outage never fires") {
 }
 
 TEST_CASE_FIXTURE(Peer, "an end that is decided during a post is sent after it") {
-  const std::vector<Notice> batch = outbox.take_due(now, kHold);
+  const std::vector<Notice> batch = outbox.take_due(now, kOutboxHold);
   end(Notice::Ending::retracted);
-  outbox.accepted(batch, now, kHold);
+  outbox.accepted(batch, now, kOutboxHold);
   CHECK(post() == notice.starts_at);
   CHECK(now < notice.starts_at + kSecondMs);
 }

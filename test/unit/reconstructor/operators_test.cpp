@@ -64,8 +64,8 @@ TEST_CASE("a table that is only a path is named by its root folder, or not at al
   CHECK(table_at("file:/data/orders/a.csv, file:/data/orders/b.csv") == "orders");
   CHECK(table_at("file:/data/secret/ord...").empty());
   CHECK(table_at("s3a://key:secret@bucket").empty());
-CHECK(table_at("s3://bucket/2027/01/02").empty());
-CHECK(table_at("file:/inbox/secret.csv.gz").empty());
+  CHECK(table_at("s3://bucket/2027/01/02").empty());
+  CHECK(table_at("file:/inbox/secret.csv.gz").empty());
   CHECK(read_scan(node("Scan parquet spark_catalog.shop.orders", "[id#1L]")).table == "shop.orders");
   const Node query = node("Scan JDBCRelation((select * from t where pin = 1234) q) [numPartitions=1]", " [id#1]");
   CHECK(read_scan(query).table.empty());
@@ -83,7 +83,7 @@ TEST_CASE("column names never take a literal with them") {
   CHECK(names.in({"secret#7"}).empty());
   CHECK(names.in({"_w0#8 ASC NULLS FIRST", "(price * 1234)#9"}) == Names{"order id", "price"});
   CHECK(names.in({"email LIKE %secret%#56"}).empty());
-CHECK(names.in({"total#55L"}) == Names{"total"});
+  CHECK(names.in({"total#55L"}) == Names{"total"});
 }
 
 TEST_CASE("conditions are split at AND only, and unbalanced text comes back whole") {
