@@ -171,5 +171,5 @@ def test_check_config_tries_the_servers_files(tmp_path, server, message):
 def test_a_taken_port_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = "127.0.0.1:%d" % taken.getsockname()[1]
-        run = sparkwatch("watch", tmp_path, "--listen", address, status=2)
+        run = sparkwatch("watch", tmp_path, "--listen", address, status=4)
     assert f"cannot listen on {address}: Address already in use" in run.stderr
