@@ -1,5 +1,7 @@
 #include "events/plan_tree.hpp"
 
+#include <cstring>
+
 #include "events/json.hpp"
 #include "model/text.hpp"
 
@@ -44,10 +46,22 @@ void read_detail(Key key, Value& value, Node& node) {
   }
 }
 
+// A guess, since a vector of nodes that has to grow holds them all twice for a moment.
+size_t count_operators(std::string_view line) {
+  constexpr std::string_view kKey = R"("nodeName")";
+  size_t count = 0;
+  while (const void* found = memmem(line.data(), line.size(), kKey.data(), kKey.size())) {
+    line.remove_prefix(static_cast<const char*>(found) - line.data() + kKey.size());
+    ++count;
+  }
+  return count;
+}
+
 // Walks with a stack of its own, since plans can be deeper than a thread's stack allows.
 class TreeReader {
  public:
-  [[gnu::flatten]] Plan read(Object root) {
+  [[gnu::flatten]] Plan read(Object root, size_t operators) {
+    plan_.nodes.reserve(operators);
     enter(root, kNoNode);
     while (!stack_.empty()) (stack_.back().in_children ? next_child() : next_field());
     return std::move(plan_);
@@ -108,7 +122,8 @@ std::variant<Plan, BadLine> read_plan_tree(const std::string& plan) {
     return mending(plan, [&](std::string_view line) {
       std::optional<Plan> tree;
       parse(parser, line, [&](Key key, Value& value) {
-        if (key == "sparkPlanInfo") tree = value.is_null() ? Plan() : TreeReader().read(value.get_object());
+        if (key == "sparkPlanInfo")
+          tree = value.is_null() ? Plan() : TreeReader().read(value.get_object(), count_operators(line));
       });
       if (!tree) throw simdjson::simdjson_error(simdjson::NO_SUCH_FIELD);
       return std::move(*tree);
