@@ -66,6 +66,18 @@ int64_t Inspection::whole_duration_ms(int64_t so_far_ms) const {
   return assumed_duration_ms(so_far_ms, stages_.back().attempt.cores, subject_.tuning);
 }
 
+const Stage* Inspection::first_stage_with(const Metric& metric) {
+  if (stages_by_accumulator_.empty()) {
+    for (const auto& stage : execution().stages) {
+      for (const MetricColumn& column : stage->metrics.columns()) {
+        if (column.total() >= 0) stages_by_accumulator_.try_emplace(column.accumulator(), stage.get());
+      }
+    }
+  }
+  const auto found = stages_by_accumulator_.find(metric.accumulator);
+  return found == stages_by_accumulator_.end() ? nullptr : found->second;
+}
+
 bool Inspection::is_major(StageRun run) const {
   return is_major_stage(wall_ms(run.attempt), whole_duration_ms(execution().duration_ms()), subject_.tuning);
 }

@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <unordered_map>
 
 #include "detectors/impact.hpp"
 #include "detectors/inspect.hpp"
@@ -50,6 +51,8 @@ class Inspection {
   // Attempts that have ended: a stage's when it completes, all when the execution does.
   [[nodiscard]] const std::vector<StageRun>& stages() const { return stages_; }
   [[nodiscard]] std::optional<StageRun> run_of(NodeIndex node);
+  // The first stage whose tasks reported the metric, or null.
+  [[nodiscard]] const Stage* first_stage_with(const Metric& metric);
   [[nodiscard]] bool is_major(StageRun run) const;
 
   [[nodiscard]] double limit(const Threshold& threshold) const { return subject_.tuning[threshold]; }
@@ -87,6 +90,7 @@ class Inspection {
   bool final_;
   std::optional<Plan> interim_plan_;
   std::optional<ColumnNames> names_;
+  std::unordered_map<int64_t, const Stage*> stages_by_accumulator_;
   const Detector* detector_ = nullptr;
   std::deque<Candidate> candidates_;
 };

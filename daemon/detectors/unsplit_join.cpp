@@ -29,11 +29,10 @@ NodeIndex dependant_of(const Plan& plan, NodeIndex join) {
   return kNoNode;
 }
 
-int64_t mappers_of(const Inspection& inspection, const Node& shuffle) {
-  for (const auto& stage : inspection.execution().stages) {
-    if (column_of(shuffle, metric_names::kShuffleBytesWritten, *stage) != nullptr) return stage->partitions;
-  }
-  return 0;
+int64_t mappers_of(Inspection& inspection, const Node& shuffle) {
+  const Metric* written = shuffle.metric(metric_names::kShuffleBytesWritten);
+  const Stage* writer = written == nullptr ? nullptr : inspection.first_stage_with(*written);
+  return writer == nullptr ? 0 : writer->partitions;
 }
 
 // What no setting can change.
