@@ -173,7 +173,11 @@ def stream(batches: int) -> Text:
     whole = Repeatable(text(healthy), NEW_QUERY)
     lossy = [Repeatable(text(event for event in healthy if kind(event) != lost), NEW_QUERY)
              for lost in ("TaskEnd", "StageCompleted", "JobEnd", "SQLExecutionEnd")]
-    skewed = Repeatable(text(micro_batch("cases/stream-hot-key")), NEW_QUERY)
+    hundredfold = {key: 100 * step for key, step in NEW_QUERY.items()}
+    skewed = Repeatable(text(micro_batch("cases/stream-hot-key")), {**hundredfold, "streaming.sql.batchId": 1})
     chance = random.Random(1)
     for number in range(batches):
-        yield (skewed if number % 100 == 0 else chance.choice(lossy) if chance.random() < 0.05 else whole)[number]
+        if number % 100 == 0:
+            yield skewed[number // 100]
+        else:
+            yield (chance.choice(lossy) if chance.random() < 0.05 else whole)[number]
