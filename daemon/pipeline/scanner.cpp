@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "model/hash.hpp"
+
 namespace sparkwatch {
 namespace {
 
@@ -13,6 +15,7 @@ using namespace std::chrono_literals;
 constexpr auto kForgetAfter = 1h;
 constexpr size_t kFinishedLogsPerScan = 100;
 constexpr size_t kDormantLogsPerScan = 200;
+constexpr size_t kMostLogsSeenPerScan = 25'000;  // in search of those
 constexpr size_t kMostErrorsNamed = 20;
 
 // A large directory is scanned less often, to spend about 1% of a core on it and still find a new log within seconds.
@@ -67,13 +70,22 @@ bool Scanner::scan(std::set<std::string>& errors) {
   bool root_failed = false;
   bool saw_any = false;
   std::string storage;
+  size_t listed = 0;
   const auto on_log = [&](LogLocation location, uint64_t version) {
     saw_any = true;
+    const uint64_t fingerprint = stable_hash(location.path, version);
+    if (listed < unchanged_.size() && unchanged_[listed].fingerprint == fingerprint) {
+      unchanged_[listed++].log->listed_at = now;
+      return;
+    }
+    unchanged_.resize(listed);
     const std::string_view name = name_of(location, storage);
     const auto known = logs_.find(name);
     if (known == logs_.end()) added.emplace_back(name);
     if (known != logs_.end() && known->second.version == version && known->second.location.path == location.path) {
       known->second.listed_at = now;
+      unchanged_.push_back({fingerprint, &known->second});
+      ++listed;
     } else {
       std::string kept_name(name);
       changes.push_back({std::move(kept_name), std::move(location), version});
@@ -104,6 +116,7 @@ bool Scanner::scan(std::set<std::string>& errors) {
     if (const auto log = logs_.find(name); log != logs_.end() && scheduler_.remove(log->second)) logs_.erase(log);
     unlisted_folders_.erase(name);
   }
+  if (!removed.empty() || !changes.empty()) unchanged_.clear();
   if (!removed.empty()) to_look_at_again_ = dormant_ = {};
   for (Sighting& change : changes) take_up(std::move(change), now);
   if (has_reported_) look_again();
@@ -158,7 +171,8 @@ void Scanner::look_again() {
     if (remaining.empty()) {
       for (auto& [name, log] : logs_) remaining.push_back(&log);
     }
-    for (size_t taken = 0; taken < most && !remaining.empty(); remaining.pop_back()) {
+    for (size_t taken = 0, seen = 0; taken < most && seen++ < kMostLogsSeenPerScan && !remaining.empty();
+         remaining.pop_back()) {
       taken += scheduler_.look_again(*remaining.back(), dormant) ? 1 : 0;
     }
   };

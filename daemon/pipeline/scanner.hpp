@@ -33,6 +33,12 @@ class Scanner {
     uint64_t version = 0;
   };
 
+  // A log that the last scan listed as it was before.
+  struct Unchanged {
+    uint64_t fingerprint = 0;  // of its path and version
+    WatchedLog* log = nullptr;
+  };
+
   bool scan(std::set<std::string>& errors);
   [[nodiscard]] std::string_view relative(std::string_view path) const;
   [[nodiscard]] std::string_view name_of(const LogLocation& log, std::string& storage) const;
@@ -47,6 +53,8 @@ class Scanner {
   Discovery discovery_;
   Logs logs_;
   std::set<std::string> unlisted_folders_;  // see LogRegistry::on_scan
+  // In the listing's order, which seldom changes. Looking each log up by name is most of the cost of a large scan.
+  std::vector<Unchanged> unchanged_;
   bool has_loaded_ = false;
   bool has_reported_ = false;
   std::vector<WatchedLog*> to_look_at_again_;
