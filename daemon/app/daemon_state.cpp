@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "pipeline/follower.hpp"
+#include "pipeline/clock.hpp"
 #include "store/log_table.hpp"
 
 namespace sparkwatch {

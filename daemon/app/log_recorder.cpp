@@ -7,7 +7,7 @@
 
 #include "app/unsaved_findings.hpp"
 #include "model/hash.hpp"
-#include "pipeline/follower.hpp"
+#include "pipeline/clock.hpp"
 #include "report/finding_json.hpp"
 #include "report/finding_text.hpp"
 #include "store/log_table.hpp"

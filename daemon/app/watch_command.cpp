@@ -8,7 +8,7 @@
 #include "app/findings_api.hpp"
 #include "app/log_recorder.hpp"
 #include "exporters/health_metrics.hpp"
-#include "pipeline/follower.hpp"
+#include "pipeline/clock.hpp"
 #include "store/state_directory.hpp"
 
 namespace sparkwatch {

@@ -122,6 +122,22 @@ int64_t lost_ms(const SlowGroup& group, int64_t slots) {
   return std::min(wall_ms(attempt) - std::max(work / slots, longest_other), tail + freed);
 }
 
+// The time over the median: first what was measured, then what more data would take at the median's pace.
+void add_split(Candidate& finding, const SlowTask& slow, const Typical& typical) {
+  int64_t left = time_of(slow.task) - typical.ms;
+  const auto take = [&](const char* name, double ms) {
+    const auto part = static_cast<int64_t>(std::clamp(ms, 0.0, static_cast<double>(std::max<int64_t>(left, 0))));
+    finding.add(name, part);
+    left -= part;
+  };
+  const auto for_growth = [&](double factor) { return static_cast<double>(typical.ms) * (factor - 1); };
+  take("excess_gc_ms", static_cast<double>(slow.task.gc_ms - typical.gc_ms));
+  take("excess_fetch_wait_ms", static_cast<double>(slow.task.fetch_wait_ms - typical.fetch_wait_ms));
+  take("excess_input_ms", for_growth(typical.data_ratio(slow.task)));
+  take("excess_join_output_ms", for_growth(ratio(slow.join_rows, slow.typical_join_rows)));
+  finding.add(slow.why == Slowness::executor ? "excess_executor_ms" : "excess_other_ms", left);
+}
+
 }  // namespace
 
 int64_t least_overrun(const Inspection& inspection) {
@@ -185,6 +201,7 @@ Candidate& report_slow_tasks(Inspection& inspection, const SlowGroup& group, Nod
     finding.add("task_gc_ms", task.gc_ms);
     finding.add("task_fetch_wait_ms", task.fetch_wait_ms);
     finding.add("task_disk_spill_bytes", task.volume.disk_spill_bytes);
+    if (task.succeeded()) add_split(finding, group.worst(), typical);
   }
   finding.add("median_bytes", typical.bytes);
   finding.add("median_rows", typical.rows);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "exporters/alert_json.hpp"
-#include "pipeline/follower.hpp"
+#include "pipeline/clock.hpp"
 
 namespace sparkwatch {
 

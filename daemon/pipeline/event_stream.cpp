@@ -25,6 +25,7 @@ EventBatch decode_chunk(const Chunk& chunk, events::Decoder& decoder) {
                    .file = chunk.file,
                    .start = chunk.start,
                    .follows_overlong_line = chunk.follows_overlong_line,
+                   .precedes_damage = chunk.precedes_damage,
                    .gap = chunk.gap};
   for (size_t start = 0; start < text.size(); ++batch.lines) {
     const size_t end = std::min(text.find('\n', start), text.size());

@@ -28,6 +28,7 @@ struct EventBatch {
   std::string file;
   Position start;
   bool follows_overlong_line = false;
+  bool precedes_damage = false;
   std::string gap;
 };
 

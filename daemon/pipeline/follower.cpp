@@ -24,11 +24,6 @@ bool is_written_directly(const LogLocation& log, const LogFiles& files) {
 
 bool is_dormant(uint64_t finished) { return (finished & kDormantBit) != 0; }
 
-Timestamp wall_clock() {
-  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::milliseconds>(since_epoch).count();
-}
-
 Turn Follower::take_turn(const Request& request) {
   const Timestamp now = wall_clock();
   LogFiles files = list_files(request.log);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "pipeline/clock.hpp"
 #include "pipeline/log_analysis.hpp"
 #include "pipeline/watch.hpp"
 
@@ -67,7 +68,5 @@ class Follower {
   Timestamp replaced_at_ = 0;
   Timestamp silence_reviewed_at_ = 0;
 };
-
-Timestamp wall_clock();
 
 }  // namespace sparkwatch

@@ -71,6 +71,10 @@ void LogAnalysis::apply(EventBatch& batch) {
       reconstructor_.apply(std::move(event), {batch.file, line});
     }
   }
+  if (batch.precedes_damage) {
+    reviewer_.skip(
+        {batch.file, lines_before_ + 1, SkipReason::malformed, "the file cannot be decompressed from here on"});
+  }
   lines_before_ += batch.lines;
   if (!batch.gap.empty()) {
     application_.note_gap(batch.gap);

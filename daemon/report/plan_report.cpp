@@ -69,7 +69,7 @@ class PlanSection : public Section {
     const bool chosen = choice_.execution == execution.id;
     ids_.add({.count = 1, .lowest = *execution.id, .highest = *execution.id, .has_chosen = chosen});
     if (chosen || choice_.all) {
-      begin(review.application);
+      begin(review.application, false);
       emit(execution_text(execution, terminal()));
     } else if (!choice_.execution) {
       rank(execution);
@@ -88,8 +88,8 @@ class PlanSection : public Section {
     [[nodiscard]] auto weight() const { return std::tuple(ran_stages, duration_ms); }
   };
 
-  void begin(const Application& application) {
-    if (!std::exchange(begun_, true)) emit(heading(application));
+  void begin(const Application& application, bool is_read_whole) {
+    if (!std::exchange(begun_, true)) emit(heading(application, is_read_whole));
   }
 
   void rank(const Execution& execution) {
@@ -110,7 +110,7 @@ class PlanSection : public Section {
     warn_of_gaps(application);
     all_ids_.add(ids_);
     if (choice_.execution) return;
-    begin(application);
+    begin(application, true);
     if (ids_.count == 0) emit("\nThis application ran no SQL or DataFrame query, so it has no plan.\n");
     // Commands such as CREATE VIEW are drawn only where there is nothing else.
     size_t drawn = 0;

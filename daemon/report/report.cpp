@@ -48,13 +48,15 @@ void Section::warn_of_gaps(const Application& application) const {
   for (const std::string& gap : application.gaps) report_.outlet.warn(fmt::format("{}: {}", path_, gap));
 }
 
-std::string Section::heading(const Application& application) const {
+std::string Section::heading(const Application& application, bool is_read_whole) const {
   std::vector<std::string> facts;
   if (!application.id.empty()) facts.push_back(application.id);
   if (application.attempt) facts.push_back("attempt " + *application.attempt);
   if (!application.user.empty()) facts.push_back("run by " + application.user);
   if (!application.spark_version.empty()) facts.push_back("Spark " + application.spark_version);
-  facts.push_back(outcome_text(application.status, application.latest_event_at - application.started_at));
+  if (is_read_whole) {
+    facts.push_back(outcome_text(application.status, application.latest_event_at - application.started_at));
+  }
   const std::string name = printable(application.name.empty() ? "unnamed application" : application.name);
   return fmt::format("{} {}\n{}\n", terminal().paint(Ink::bold, name),
                      terminal().paint(Ink::faint, "(" + printable(path_) + ")"),

@@ -52,7 +52,7 @@ class Section : public BatchReceiver {
   void emit(std::string_view text);
   void warn_of_gaps(const Application& application) const;
   // The application's name, id, user, Spark version and state, on two lines.
-  [[nodiscard]] std::string heading(const Application& application) const;
+  [[nodiscard]] std::string heading(const Application& application, bool is_read_whole = true) const;
   [[nodiscard]] Report& report() const { return report_; }
   [[nodiscard]] const Terminal& terminal() const { return report_.outlet.terminal; }
 

@@ -58,6 +58,7 @@ bool LogReader::follows_directly(const Part& next) const {
 
 bool LogReader::read(Chunk& chunk, Patience patience) {
   chunk.gap.clear();
+  chunk.precedes_damage = false;
   // Reading into the caller's own buffer keeps it in that core's cache, which is worth a short copy.
   if (pending_.size() < kReadSize / 8) swap_pending(chunk.lines, 0);
   for (;;) {
@@ -148,7 +149,8 @@ void LogReader::hand_over(Chunk& chunk, size_t size) {
 
 void LogReader::close_part(Chunk& chunk) {
   const std::string_view name = file_name(stream_->part().path);
-  if (!stream_->damage().empty()) {
+  chunk.precedes_damage = !stream_->damage().empty();
+  if (chunk.precedes_damage) {
     chunk.gap = fmt::format("{} is damaged ({}), and the rest of it is left out.", name, stream_->damage());
   } else if (stream_->ends_abruptly()) {
     chunk.gap = fmt::format("{} is cut off inside a compressed block.", name);

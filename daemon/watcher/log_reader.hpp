@@ -20,7 +20,8 @@ struct Chunk {
   std::string file;
   Position start;
   bool follows_overlong_line = false;  // which is left out
-  std::string gap;                     // a sentence on what is missing after these lines, if anything is
+  bool precedes_damage = false;
+  std::string gap;  // a sentence on what is missing after these lines, if anything is
 };
 
 // How far a reader goes past a place where more may yet arrive.

@@ -135,3 +135,13 @@ def test_a_query_keeps_its_hash_when_ids_literals_and_the_join_strategy_change(t
     same_query = [(rb"#(\d)", rb"#7\1"), (b"SortMergeJoin", b"ShuffledHashJoin"), (rb", 12\)", b", 99)")]
     assert query_of() == query_of(*same_query)
     assert query_of() != query_of((b"tariffs", b"rebates"))
+
+
+@pytest.mark.parametrize("name, part", [("straggler-gc", "gc"), ("straggler-fetch", "fetch_wait"),
+                                        ("straggler-executor", "executor"), ("straggler-compute", "other"),
+                                        ("skewed-window", "input"), ("join-amplification", "join_output")])
+def test_a_slow_tasks_excess_is_split_and_mostly_where_its_cause_says(name, part):
+    (evidence,) = [finding["evidence"] for finding in application(name)["findings"] if "task_ms" in finding["evidence"]]
+    split = {key: value for key, value in evidence.items() if key.startswith("excess_")}
+    assert sum(split.values()) == evidence["task_ms"] - evidence["median_ms"]
+    assert max(split, key=split.get) == f"excess_{part}_ms"

@@ -186,3 +186,10 @@ def test_another_kind_of_file_is_refused_by_name_but_passed_over_in_a_directory(
     assert cause in sparkwatch("analyze", tmp_path / "other", status=3).stderr
     shutil.copy(SAMPLES / "join-fanout.zstd", tmp_path)
     assert [application["name"] for application in analyze(tmp_path)] == ["join-fanout"]
+
+
+def test_a_frame_past_the_window_limit_is_counted_and_what_came_before_it_is_kept(tmp_path, clean):
+    frame_with_window_of_a_gigabyte = bytes.fromhex("28b52ffd00a0210000") + b"abc\n"
+    application = report_of(tmp_path, (SAMPLES / "skewed-join.zstd").read_bytes() + frame_with_window_of_a_gigabyte)
+    assert (application["findings"], application["skipped_lines"]) == (clean["findings"], 1)
+    assert "too much memory" in application["gaps"][0]

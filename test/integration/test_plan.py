@@ -94,3 +94,7 @@ def test_long_text_is_cut_by_display_width_on_a_terminal_only(tmp_path):
     assert condition in drawn(tmp_path, operator(f"Filter {condition}", SCAN))
     (line,) = re.findall(".*Filter.*", on_terminal("plan", tmp_path / "log", columns=60, NO_COLOR="1"))
     assert line.endswith("名…") and len(line) + line.count("名") in (59, 60)
+
+
+def test_a_plan_that_is_drawn_before_the_log_is_read_whole_does_not_call_it_unfinished():
+    assert "no end" not in sparkwatch("plan", SAMPLES / "skewed-join.zstd", "--execution", 2).stdout
