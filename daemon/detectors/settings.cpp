@@ -29,7 +29,7 @@ std::optional<int64_t> Settings::given(const Setting& setting) const {
 
 std::string Settings::change(const Setting& setting, int64_t value) const {
   const std::optional<int64_t> now = given(setting);
-  const std::string assignment = fmt::format("`{}={}`", setting.key, written(setting, value));
+  std::string assignment = fmt::format("`{}={}`", setting.key, written(setting, value));
   // Where the default is what is asked for, this release's default must be another.
   if (!now && value == setting.standard) return assignment;
   return fmt::format("{} (now {})", assignment, written(setting, now.value_or(setting.standard)));

@@ -73,8 +73,7 @@ class TextSection : public Section {
       std::vector family{root};
       for (size_t next = 0; next < family.size(); ++next) {
         emit("\n" + ledger_.text(*family[next]));
-        const auto& more = effects[family[next]->id];
-        family.insert(family.end(), more.begin(), more.end());
+        for (const auto* effect : effects[family[next]->id]) family.push_back(effect);
       }
     }
     return !entries.empty();
