@@ -18,7 +18,8 @@ for sanitizer; do
   case $sanitizer in
     address)
       flags='-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
-      tests=(test/integration)
+      # ASan holds on to freed memory, so peak sizes say nothing here.
+      tests=(test/integration -k 'not test_memory_')
       ;;
     thread)
       flags=-fsanitize=thread
