@@ -76,7 +76,7 @@ Event read(const Line& line, bool may_be_cut) {
   const std::optional<Glance> glance = may_be_cut ? std::nullopt : glance_at(line.text);
   const Reader reader = glance ? glance->reader : look_up_reader(line);
   if (reader == read_plan_update && glance && glance->execution_id)
-    return PlanUpdate{*glance->execution_id, padded_copy(line.text)};
+    return PlanUpdate{*glance->execution_id, plan_copy(line.text)};
   return reader == nullptr ? Unused{} : reader(line);
 }
 

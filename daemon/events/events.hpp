@@ -51,7 +51,7 @@ struct StageInfo {
   int32_t tasks = 0;
   std::vector<int32_t> parent_ids;
   std::string call_site;
-  std::optional<Lineage> lineage;  // only when it is submitted
+  std::optional<Lineage> lineage;  // only when it is submitted, like the two above
   Timestamp submitted_at = 0;
   Timestamp completed_at = 0;
   bool failed = false;

@@ -86,7 +86,7 @@ StageInfo read_stage_info(Value& info, bool with_lineage) {
   each_field(info, [&](Key key, Value& value) {
     if (key == "Stage ID") id = integer(value);
     if (key == "Stage Attempt ID") stage.attempt = narrow(integer(value));
-    if (key == "Stage Name") stage.call_site = text(value);
+    if (key == "Stage Name" && with_lineage) stage.call_site = text(value);
     if (key == "Number of Tasks") stage.tasks = narrow(integer(value));
     if (key == "RDD Info" && with_lineage) stage.lineage = read_lineage(value);
     if (key == "Parent IDs" && with_lineage) {

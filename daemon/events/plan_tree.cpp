@@ -49,7 +49,9 @@ void read_detail(Key key, Value& value, Node& node) {
 // A guess, since a vector of nodes that has to grow holds them all twice for a moment.
 size_t count_operators(std::string_view line) {
   constexpr std::string_view kKey = R"("nodeName")";
+  constexpr size_t kWorthCounting = size_t{4} << 20;
   size_t count = 0;
+  if (line.size() < kWorthCounting) return count;
   while (const void* found = memmem(line.data(), line.size(), kKey.data(), kKey.size())) {
     line.remove_prefix(static_cast<const char*>(found) - line.data() + kKey.size());
     ++count;
@@ -116,7 +118,7 @@ class TreeReader {
 
 std::variant<Plan, BadLine> read_plan_tree(const std::string& plan) {
   // A copy of the string would have lost its padding.
-  if (plan.capacity() < plan.size() + simdjson::SIMDJSON_PADDING) return read_plan_tree(padded_copy(plan));
+  if (plan.capacity() < plan.size() + simdjson::SIMDJSON_PADDING) return read_plan_tree(plan_copy(plan));
   simdjson::ondemand::parser parser;
   try {
     return mending(plan, [&](std::string_view line) {

@@ -20,7 +20,7 @@ int64_t read_sql_event(const Line& line, Visit visit) {
 }  // namespace
 
 Event read_execution_start(const Line& line) {
-  ExecutionStart start{.plan = padded_copy(line.text)};
+  ExecutionStart start{.plan = plan_copy(line.text)};
   start.id = read_sql_event(line, [&](Key key, Value& value) {
     if (key == "description") start.description = text(value);
     if (key == "time") start.time = timestamp(value);
@@ -30,7 +30,7 @@ Event read_execution_start(const Line& line) {
 }
 
 Event read_plan_update(const Line& line) {
-  return PlanUpdate{read_sql_event(line, [](Key, Value&) {}), padded_copy(line.text)};
+  return PlanUpdate{read_sql_event(line, [](Key, Value&) {}), plan_copy(line.text)};
 }
 
 // "accumUpdates":[[id,value],...]

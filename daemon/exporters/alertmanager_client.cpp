@@ -28,20 +28,20 @@ std::string read_secret(const std::string& path) {
 
 void authenticate(CURL* request, const AlertmanagerPeer& peer) {
   if (!peer.password_file.empty()) {
-    curl_easy_setopt(request, CURLOPT_USERNAME, peer.username.c_str());
-    curl_easy_setopt(request, CURLOPT_PASSWORD, read_secret(peer.password_file).c_str());
+    curl().easy_setopt(request, CURLOPT_USERNAME, peer.username.c_str());
+    curl().easy_setopt(request, CURLOPT_PASSWORD, read_secret(peer.password_file).c_str());
   }
   if (!peer.bearer_token_file.empty()) {
-    curl_easy_setopt(request, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    curl_easy_setopt(request, CURLOPT_XOAUTH2_BEARER, read_secret(peer.bearer_token_file).c_str());
+    curl().easy_setopt(request, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl().easy_setopt(request, CURLOPT_XOAUTH2_BEARER, read_secret(peer.bearer_token_file).c_str());
   }
   if (!peer.ca_file.empty()) {
-    curl_easy_setopt(request, CURLOPT_CAINFO, peer.ca_file.c_str());
-    curl_easy_setopt(request, CURLOPT_CAPATH, nullptr);
+    curl().easy_setopt(request, CURLOPT_CAINFO, peer.ca_file.c_str());
+    curl().easy_setopt(request, CURLOPT_CAPATH, nullptr);
   }
   if (!peer.cert_file.empty()) {
-    curl_easy_setopt(request, CURLOPT_SSLCERT, peer.cert_file.c_str());
-    curl_easy_setopt(request, CURLOPT_SSLKEY, peer.key_file.c_str());
+    curl().easy_setopt(request, CURLOPT_SSLCERT, peer.cert_file.c_str());
+    curl().easy_setopt(request, CURLOPT_SSLKEY, peer.key_file.c_str());
   }
 }
 
@@ -57,51 +57,51 @@ std::string refusal(long status) {
 
 }  // namespace
 
-AlertmanagerClient::AlertmanagerClient() : connections_(curl_multi_init(), curl_multi_cleanup) {}
+AlertmanagerClient::AlertmanagerClient() : connections_(curl().multi_init(), curl().multi_cleanup) {}
 
 void AlertmanagerClient::post(const AlertmanagerPeer& peer, const std::string& alerts_json) {
   const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
-      curl_slist_append(nullptr, "Content-Type: application/json"), curl_slist_free_all);
+      curl().slist_append(nullptr, "Content-Type: application/json"), curl().slist_free_all);
   std::array<char, CURL_ERROR_SIZE> detail{};
-  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> owner(curl_easy_init(), curl_easy_cleanup);
+  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> owner(curl().easy_init(), curl().easy_cleanup);
   CURL* request = owner.get();
-  curl_easy_setopt(request, CURLOPT_URL, (base_url(peer.url) + "/api/v2/alerts").c_str());
-  curl_easy_setopt(request, CURLOPT_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(request, CURLOPT_HTTPHEADER, headers.get());
-  curl_easy_setopt(request, CURLOPT_USERAGENT, "sparkwatch");
-  curl_easy_setopt(request, CURLOPT_POSTFIELDS, alerts_json.c_str());
-  curl_easy_setopt(request, CURLOPT_TIMEOUT_MS, static_cast<long>(peer.timeout_ms));
-  curl_easy_setopt(request, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(request, CURLOPT_QUICK_EXIT, 1L);  // or a timeout would wait for a hung name lookup
-  curl_easy_setopt(request, CURLOPT_WRITEFUNCTION, discard);
-  curl_easy_setopt(request, CURLOPT_ERRORBUFFER, detail.data());
+  curl().easy_setopt(request, CURLOPT_URL, (base_url(peer.url) + "/api/v2/alerts").c_str());
+  curl().easy_setopt(request, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl().easy_setopt(request, CURLOPT_HTTPHEADER, headers.get());
+  curl().easy_setopt(request, CURLOPT_USERAGENT, "sparkwatch");
+  curl().easy_setopt(request, CURLOPT_POSTFIELDS, alerts_json.c_str());
+  curl().easy_setopt(request, CURLOPT_TIMEOUT_MS, static_cast<long>(peer.timeout_ms));
+  curl().easy_setopt(request, CURLOPT_NOSIGNAL, 1L);
+  curl().easy_setopt(request, CURLOPT_QUICK_EXIT, 1L);  // or a timeout would wait for a hung name lookup
+  curl().easy_setopt(request, CURLOPT_WRITEFUNCTION, discard);
+  curl().easy_setopt(request, CURLOPT_ERRORBUFFER, detail.data());
   authenticate(request, peer);
 
   if (const CURLcode result = perform(request); result != CURLE_OK) {
-    throw std::runtime_error(detail[0] != '\0' ? detail.data() : curl_easy_strerror(result));
+    throw std::runtime_error(detail[0] != '\0' ? detail.data() : curl().easy_strerror(result));
   }
   long status = 0;
-  curl_easy_getinfo(request, CURLINFO_RESPONSE_CODE, &status);
+  curl().easy_getinfo(request, CURLINFO_RESPONSE_CODE, &status);
   if (status / 100 != 2) throw std::runtime_error(refusal(status));
 }
 
 CURLcode AlertmanagerClient::perform(CURL* request) {
   CURLM* connections = connections_.get();
-  curl_multi_add_handle(connections, request);
+  curl().multi_add_handle(connections, request);
   int running = 0;
-  while (!interrupted_ && curl_multi_perform(connections, &running) == CURLM_OK && running > 0) {
-    curl_multi_poll(connections, nullptr, 0, kSecondMs, nullptr);
+  while (!interrupted_ && curl().multi_perform(connections, &running) == CURLM_OK && running > 0) {
+    curl().multi_poll(connections, nullptr, 0, kSecondMs, nullptr);
   }
   int queued = 0;
-  const CURLMsg* done = curl_multi_info_read(connections, &queued);
+  const CURLMsg* done = curl().multi_info_read(connections, &queued);
   const CURLcode result = done != nullptr ? done->data.result : CURLE_ABORTED_BY_CALLBACK;
-  curl_multi_remove_handle(connections, request);
+  curl().multi_remove_handle(connections, request);
   return result;
 }
 
 void AlertmanagerClient::interrupt() {
   interrupted_ = true;
-  curl_multi_wakeup(connections_.get());
+  curl().multi_wakeup(connections_.get());
 }
 
 }  // namespace sparkwatch

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <curl/curl.h>
-
 #include <atomic>
 #include <memory>
 #include <string>
 
+#include "exporters/curl.hpp"
 #include "exporters/options.hpp"
 
 namespace sparkwatch {

@@ -1,11 +1,11 @@
 #include "exporters/sighting.hpp"
 
-#include <curl/curl.h>
 #include <fmt/format.h>
 
 #include <cctype>
 #include <memory>
 
+#include "exporters/curl.hpp"
 #include "model/hash.hpp"
 #include "reconstructor/query_shape.hpp"
 
@@ -50,7 +50,7 @@ std::string description(const Review& review, const Finding& finding) {
 }
 
 std::string url_encoded(const std::string& text) {
-  const std::unique_ptr<char, decltype(&curl_free)> encoded(curl_easy_escape(nullptr, text.c_str(), 0), curl_free);
+  const std::unique_ptr<char, decltype(&curl_free)> encoded(curl().easy_escape(nullptr, text.c_str(), 0), curl().free);
   return encoded.get();
 }
 

@@ -97,10 +97,10 @@ void Reconstructor::on(events::JobStart& start) {
   adopt(open, start.context);
   job_owners_.insert_or_assign(start.id, key);
   std::vector<int32_t>& stage_ids = open.running_jobs[start.id];
-  for (events::StageInfo& info : start.stages) {
+  for (const events::StageInfo& info : start.stages) {
     Stage& stage = *attach_stage(info.id, key).stage;
     stage.partitions = std::max(stage.partitions, info.tasks);
-    stage.call_site = std::move(info.call_site);
+
     stage.has_job = true;
     stage_ids.push_back(info.id);
   }

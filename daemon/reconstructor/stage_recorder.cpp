@@ -39,9 +39,11 @@ StageAttempt& attempt_of(Stage& stage, int32_t number) {
 
 void record_submission(Stage& stage, const events::StageInfo& info) {
   stage.partitions = std::max(stage.partitions, info.tasks);
-  stage.call_site = info.call_site;
-  if (info.lineage) stage.parent_ids = info.parent_ids;
-  if (info.lineage) stage.lineage = *info.lineage;
+  if (info.lineage) {
+    stage.call_site = info.call_site;
+    stage.parent_ids = info.parent_ids;
+    stage.lineage = *info.lineage;
+  }
   StageAttempt& attempt = attempt_of(stage, info.attempt);
   attempt.planned_tasks = info.tasks;
   if (info.submitted_at > 0) attempt.submitted_at = info.submitted_at;

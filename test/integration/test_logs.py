@@ -193,3 +193,9 @@ def test_a_frame_past_the_window_limit_is_counted_and_what_came_before_it_is_kep
     application = report_of(tmp_path, (SAMPLES / "skewed-join.zstd").read_bytes() + frame_with_window_of_a_gigabyte)
     assert (application["findings"], application["skipped_lines"]) == (clean["findings"], 1)
     assert "too much memory" in application["gaps"][0]
+
+
+@pytest.mark.parametrize("printed", [b"", rb'\"', rb"\\", rb'a\\\",\"sparkPlanInfo\":{}\\'])
+def test_quotes_and_backslashes_in_a_plans_printed_form_change_nothing(tmp_path, clean, printed):
+    before_tree = b'","sparkPlanInfo"'
+    assert report_of(tmp_path, TEXT.replace(before_tree, printed + before_tree)) == clean
