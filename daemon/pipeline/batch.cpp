@@ -15,10 +15,10 @@ namespace {
 
 constexpr unsigned kMostThreads = 8;
 constexpr unsigned kMostHelpers = 3;  // beyond this, reading and applying in order set the pace
-constexpr int64_t kStretchBytes = 64 * kMiB;
+constexpr int64_t kStretchBytes = 256 * kMiB;
 // A receiver holds back its output until its turn, so logs may get only this far ahead.
 constexpr size_t kMostLogsAhead = 64;
-constexpr int64_t kMostBytesAhead = 128 * kMiB;
+constexpr int64_t kMostBytesAhead = kStretchBytes;
 
 struct Input {
   LogLocation log;

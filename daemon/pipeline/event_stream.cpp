@@ -66,7 +66,7 @@ class Relay {
   }
 
  private:
-  static constexpr size_t kMostBatchesWaiting = 16;
+  static constexpr size_t kMostBatchesWaiting = 32;
   static constexpr size_t kLargeChunk = size_t{8} << 20;
 
   void work(const std::function<void(int64_t ticket)>& after_read) {
