@@ -137,7 +137,7 @@ const MetricColumn* column_of(const Node& node, std::string_view metric, const S
 
 int64_t value_in(const Node& node, std::string_view metric, const Stage& stage, const Task& task) {
   const MetricColumn* column = column_of(node, metric, stage);
-  return column == nullptr || task.metric_row == Task::kNotCounted ? 0 : column->at(task.metric_row);
+  return column == nullptr || task.metric_row == Task::kNotCounted ? 0 : saturating_add(0, column->at(task.metric_row));
 }
 
 std::string table_behind(const Plan& plan, const ColumnNames& names, NodeIndex node, const Expressions& keys) {

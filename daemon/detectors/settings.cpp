@@ -24,7 +24,10 @@ std::optional<int64_t> Settings::given(const Setting& setting) const {
   const std::string_view text = trimmed(property(application, execution, setting.key).value_or(""));
   if (text.empty()) return std::nullopt;
   if (setting.type == Setting::Type::flag) return text.front() == 't' || text.front() == 'T' ? 1 : 0;
-  return parse_size(text, setting.type == Setting::Type::heap ? kMiB : 1);
+  // People switch a size limit off with a huge number, and advice must still be able to multiply it.
+  constexpr int64_t kMost = int64_t{1} << 50;
+  const std::optional<int64_t> value = parse_size(text, setting.type == Setting::Type::heap ? kMiB : 1);
+  return value ? std::optional(std::clamp(*value, -kMost, kMost)) : std::nullopt;
 }
 
 std::string Settings::change(const Setting& setting, int64_t value) const {

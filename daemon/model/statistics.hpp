@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
 #include <vector>
 
 namespace sparkwatch {
@@ -16,11 +15,11 @@ Number median(std::vector<Number> values) {
   return *middle;
 }
 
-// Vendor metrics use the largest int64 as a sentinel, so their sums can overflow.
+// Vendor metrics use the largest int64 as a sentinel. Sums stop well short of it, so that they can still be added to
+// and doubled.
 inline int64_t saturating_add(int64_t left, int64_t right) {
-  int64_t sum = 0;
-  if (!__builtin_add_overflow(left, right, &sum)) return sum;
-  return right > 0 ? std::numeric_limits<int64_t>::max() : std::numeric_limits<int64_t>::min();
+  constexpr int64_t kMost = int64_t{1} << 60;
+  return std::clamp(std::clamp(left, -kMost, kMost) + std::clamp(right, -kMost, kMost), -kMost, kMost);
 }
 
 // A quotient whose denominator is at least 1, for comparing counts that may be zero.

@@ -6,7 +6,9 @@
 #include <zstd.h>
 
 #include <array>
+#include <atomic>
 #include <new>
+#include <string>
 
 #include "watcher/java_blocks.hpp"
 
@@ -17,13 +19,54 @@ namespace {
 class ZstdDecompressor : public Decompressor {
  public:
   size_t decode(std::string_view& input, std::span<char> output) override {
-    if (input.empty() && at_boundary_) return 0;
-    if (!context_) context_.reset(ZSTD_createDCtx());
+    // The library takes repeated calls that achieve nothing for a fault.
+    if (input.empty() && (at_boundary_ || !may_hold_output_)) return 0;
+    if (!context_) restore_context();
+    const std::string_view offered = input;
+    const size_t written = step(input, output);
+    if (frame_) frame_->append(offered.substr(0, offered.size() - input.size()));
+    if (frame_ && frame_->size() > kLongestReplay) frame_.reset();
+    if (at_boundary_) frame_.emplace();
+    return written;
+  }
+
+  [[nodiscard]] bool at_boundary() const override { return at_boundary_; }
+
+  // Within a frame the context holds a window of about 1 MB. Once many logs do, the rest keep only the frame's bytes.
+  void rest() override {
+    if (!context_) return;
+    if (at_boundary_ || (frame_ && !may_hold_output_ && contexts > kManyContexts)) {
+      context_.reset();
+      if (frame_) frame_->shrink_to_fit();
+    } else {
+      frame_.reset();
+    }
+  }
+
+ private:
+  static constexpr size_t kLongestReplay = size_t{512} << 10;
+  static constexpr int kManyContexts = 48;
+  static inline std::atomic<int> contexts = 0;
+
+  struct Release {
+    void operator()(ZSTD_DCtx* context) const {
+      ZSTD_freeDCtx(context);
+      --contexts;
+    }
+  };
+
+  void restore_context() {
+    context_.reset(ZSTD_createDCtx());
     if (!context_) throw std::bad_alloc();
+    ++contexts;
+    if (!frame_ || frame_->empty()) return;
+    std::string discarded(ZSTD_DStreamOutSize(), '\0');
+    for (std::string_view again = *frame_; !again.empty() || may_hold_output_;) step(again, discarded);
+  }
+
+  size_t step(std::string_view& input, std::span<char> output) {
     ZSTD_inBuffer in{input.data(), input.size(), 0};
     ZSTD_outBuffer out{output.data(), output.size(), 0};
-    // The library takes repeated calls that achieve nothing for a fault.
-    if (input.empty() && !may_hold_output_) return 0;
     const size_t result = ZSTD_decompressStream(context_.get(), &out, &in);
     if (ZSTD_isError(result) != 0) throw DamagedStream(fmt::format("zstd: {}", ZSTD_getErrorName(result)));
     at_boundary_ = result == 0;
@@ -32,14 +75,8 @@ class ZstdDecompressor : public Decompressor {
     return out.pos;
   }
 
-  [[nodiscard]] bool at_boundary() const override { return at_boundary_; }
-
-  void rest() override {
-    if (at_boundary_) context_.reset();
-  }
-
- private:
-  std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context_{nullptr, ZSTD_freeDCtx};
+  std::unique_ptr<ZSTD_DCtx, Release> context_;
+  std::optional<std::string> frame_ = "";  // the current frame so far, while the context could be made again from it
   bool at_boundary_ = true;
   bool may_hold_output_ = false;
 };

@@ -242,3 +242,9 @@ def test_a_query_whose_end_was_dropped_is_not_stretched_to_the_applications(tmp_
     lines = [line for line in log.read_text().splitlines() if "SQLExecutionEnd" not in line]
     log.write_text("\n".join(lines).replace('"Timestamp":9000', '"Timestamp":90000000'))
     assert verdicts(analyze(log)[0]["findings"]) == [("skew", "aggregation_key", "warning")]
+
+
+def test_a_sentinel_for_a_row_count_does_not_wrap_around_into_a_fan_out(found):
+    scans = [node("Scan parquet [shop#1]", number_of_output_rows=number) for number in (2, 3)]
+    plan = node("SortMergeJoin [shop#1], [shop#4], Inner", *scans, number_of_output_rows=1)
+    assert found([Task(5, metrics={1: 10**8, 2: 2**63 - 1, 3: 2**63 - 1})] * 4, plan=plan) == []

@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <vector>
+
 #include "support/files.hpp"
 #include "watcher/part_stream.hpp"
 
@@ -60,6 +62,25 @@ TEST_CASE("a stream cut at any byte gives a prefix of its text and is not called
     }
     CHECK(decode(bytes.substr(0, bytes.size() - 1)).abrupt);
   }
+}
+
+TEST_CASE("zstd streams that rest within a frame go on rightly, also when there are too many to keep their windows") {
+  const Scratch scratch;
+  const std::string stored = stored_bytes(recorded("samples/spilling-sort.zstd"));
+  std::vector<std::pair<PartStream, std::string>> readers;
+  readers.reserve(60);
+  while (readers.size() < 60) readers.emplace_back(PartStream(local_source(), {.path = scratch / "part"}), "");
+  std::string piece(size_t{1} << 16, '\0');
+  for (size_t start = 0; start < stored.size(); start += 1000) {
+    append(scratch / "part", stored.substr(start, 1000));
+    for (auto& [stream, text] : readers) {
+      while (const size_t count = stream.read(piece)) text.append(piece, 0, count);
+      stream.rest();
+    }
+  }
+  const std::string whole = decompressed(scratch / "part");
+  REQUIRE(whole.size() > 2 * piece.size());
+  for (const auto& [stream, text] : readers) CHECK((text == whole));
 }
 
 TEST_CASE("damage is named, and what came before it is kept") {
