@@ -60,7 +60,7 @@ def split_at_skew(text: bytes) -> tuple[bytes, bytes]:
 def arrive(directory: Path, text: bytes, name: str | None = None) -> Path:
     """Puts a whole log in place at once."""
     directory.mkdir(parents=True, exist_ok=True)
-    draft = directory.parent / "draft"
+    draft = directory / ".draft"  # hidden, or a scan could take it for a log
     draft.write_bytes(text)
     return draft.rename(directory / (name or f"log-{next(SERIAL)}"))
 
