@@ -85,6 +85,22 @@ class Parser {
     command.add_option_function<std::string>(flag, take_or_refuse, help)->type_name(form);
   }
 
+  void add_shard(CLI::App& command) {
+    const auto take = [this](const std::string& text) {
+      const std::optional<Shard> shard = Shard::parse(text);
+      if (!shard) {
+        throw CLI::ValidationError(
+            "--shard",
+            fmt::format(
+                "expected N/M, with N counting from 0 and M up to {}, as in `2/3` for the last of three; not `{}`",
+                Shard::kMostShards, text));
+      }
+      result_.shard = *shard;
+    };
+    command.add_option_function<std::string>("--shard", take, "Read only part N of M of the logs, counting from 0")
+        ->type_name("N/M");
+  }
+
   void add_watch() {
     CLI::App& watch = add(Command::watch, "watch", "Follow log directories, serve metrics and send alerts");
     add_log_options(watch, "DIR", "A directory of event logs");
@@ -97,6 +113,7 @@ class Parser {
     as_url(watch.add_option("--external-url", result_.external_url, "This server's public URL, for links"));
     watch.add_option("--state-dir", result_.state_dir, "Where to keep state (default $XDG_STATE_HOME/sparkwatch)")
         ->type_name("DIR");
+    add_shard(watch);
   }
 
   void add_analyze() {
@@ -109,6 +126,7 @@ class Parser {
                });
     add_choice(analyze, "--fail-on", "info|warning|critical", "Exit with status 1 if a finding is at least this severe",
                [this](const std::string& name) { return (result_.fail_on = severity_named(name)).has_value(); });
+    add_shard(analyze);
   }
 
   void add_plan() {

@@ -21,6 +21,7 @@ struct Invocation {
   std::vector<std::string> paths;
   std::string config_file;
   std::string spark_conf_file;
+  Shard shard;
 
   std::optional<ListenAddress> listen;
   std::vector<std::string> alertmanagers;

@@ -49,6 +49,7 @@ DaemonConfig configure(const Invocation& given) {
     throw UsageError("no logs to read: give a path, or --spark-conf, or `directories` in the configuration");
   }
   replace_list(config.alertmanagers, &AlertmanagerPeer::url, given.alertmanagers);
+  config.analysis.shard = given.shard;
   if (given.listen) config.server.listen = *given.listen;
   if (!given.external_url.empty()) config.server.external_url = given.external_url;
   if (!given.history_server_url.empty()) config.history_server_url = given.history_server_url;

@@ -180,7 +180,8 @@ std::vector<KnownLog> LogRecorder::known_logs(const std::string& directory) {
 
 void LogRecorder::on_scan(const std::string& directory, const std::vector<std::string>& added,
                           const std::vector<std::string>& removed) {
-  state_.transact([&](Database& database) { save_scan(database, directory, added, removed, wall_clock()); });
+  const Shard shard = state_.settings()->config.analysis.shard;
+  state_.transact([&](Database& database) { save_scan(database, directory, shard, added, removed, wall_clock()); });
 }
 
 std::unique_ptr<FollowReceiver> LogRecorder::open(const LogKey& log) { return std::make_unique<Reading>(state_, log); }

@@ -9,6 +9,7 @@
 #include "model/units.hpp"
 #include "pipeline/log_analysis.hpp"
 #include "watcher/discovery.hpp"
+#include "watcher/log_name.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -26,20 +27,23 @@ struct Input {
   int64_t size = 0;
 };
 
-std::vector<Input> find_inputs(std::span<const std::string> paths, const BatchHandlers& handlers) {
+std::vector<Input> find_inputs(std::span<const std::string> paths, Shard shard, const BatchHandlers& handlers) {
   std::vector<Input> inputs;
+  std::string storage;
   for (const std::string& path : paths) {
     const auto before = std::ssize(inputs);
-    bool failed = false;
+    bool found_nothing = true;
     const auto on_log = [&](LogLocation log, uint64_t) {
+      found_nothing = false;
+      if (!shard.owns(log_name(path, log, storage))) return;
       const bool named = log.path == path;
       inputs.push_back({.log = std::move(log), .named = named});
     };
     Discovery(path).scan(on_log, [&](const SourceError& error) {
-      failed = true;
+      found_nothing = false;
       handlers.on_problem({error.path, error.cause});
     });
-    if (std::ssize(inputs) == before && !failed) handlers.on_problem({path, "it holds no event logs"});
+    if (found_nothing) handlers.on_problem({path, "it holds no event logs"});
     std::ranges::sort(inputs.begin() + before, inputs.end(), {},
                       [](const Input& input) -> const std::string& { return input.log.path; });
   }
@@ -190,7 +194,7 @@ class Batch {
 }  // namespace
 
 void analyze_paths(std::span<const std::string> paths, const AnalysisOptions& options, const BatchHandlers& handlers) {
-  Batch(find_inputs(paths, handlers), options, handlers).run();
+  Batch(find_inputs(paths, options.shard, handlers), options, handlers).run();
 }
 
 }  // namespace sparkwatch

@@ -7,6 +7,7 @@
 #include "detectors/detector.hpp"
 #include "model/execution.hpp"
 #include "model/finding.hpp"
+#include "model/shard.hpp"
 #include "watcher/position.hpp"
 
 namespace sparkwatch {
@@ -16,6 +17,8 @@ struct AnalysisOptions {
   std::function<Tuning(const std::string& application_name)> tuning = [](const std::string&) { return Tuning{}; };
   // Spark properties to keep besides the tuning settings.
   std::vector<std::string> mapped_properties;
+  // Other shards' logs are passed over unopened.
+  Shard shard;
 };
 
 // What the detectors say of one execution at one moment. A finding replaces any earlier one with its id, also across

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/hash.hpp"
+#include "watcher/log_name.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -73,13 +74,14 @@ bool Scanner::scan(std::set<std::string>& errors) {
   size_t listed = 0;
   const auto on_log = [&](LogLocation location, uint64_t version) {
     saw_any = true;
+    const std::string_view name = log_name(directory_, location, storage);
+    if (!scheduler_.context().analysis.shard.owns(name)) return;
     const uint64_t fingerprint = stable_hash(location.path, version);
     if (listed < unchanged_.size() && unchanged_[listed].fingerprint == fingerprint) {
       unchanged_[listed++].log->listed_at = now;
       return;
     }
     unchanged_.resize(listed);
-    const std::string_view name = name_of(location, storage);
     const auto known = logs_.find(name);
     if (known == logs_.end()) added.emplace_back(name);
     if (known != logs_.end() && known->second.version == version && known->second.location.path == location.path) {
@@ -96,7 +98,7 @@ bool Scanner::scan(std::set<std::string>& errors) {
     root_failed |= error.path == directory_;
     errors.insert(error.what());
     if (has_reported_ || root_failed || !error.path.starts_with(directory_)) return;
-    added.push_back(*unlisted_folders_.insert(std::string(relative(error.path)) + '/').first);
+    added.push_back(*unlisted_folders_.insert(std::string(relative_path(directory_, error.path)) + '/').first);
   });
   listing_times_ = {listing_times_.back(), std::chrono::steady_clock::now() - listing_start};
   if (root_failed) return false;
@@ -124,24 +126,9 @@ bool Scanner::scan(std::set<std::string>& errors) {
   return true;
 }
 
-std::string_view Scanner::relative(std::string_view path) const {
-  path.remove_prefix(directory_.size());
-  return path.starts_with('/') ? path.substr(1) : path;
-}
-
-std::string_view Scanner::name_of(const LogLocation& log, std::string& storage) const {
-  const std::string_view name = relative(log.path);
-  if (log.layout == Layout::databricks) return storage = join_path(std::string(name), "eventlog");
-  if (name.empty()) return ".";
-  return log.layout == Layout::single ? without_log_suffixes(name) : name;
-}
-
 WatchedLog& Scanner::entry_for(std::string name, SteadyTime now) {
   const auto [entry, is_new] = logs_.try_emplace(std::move(name));
-  if (is_new) {
-    entry->second = {.name = &entry->first, .directory = index_, .listed_at = now - 1ms};
-    scheduler_.add(entry->second);
-  }
+  if (is_new) entry->second = {.name = &entry->first, .directory = index_, .listed_at = now - 1ms};
   return entry->second;
 }
 

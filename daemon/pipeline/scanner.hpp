@@ -40,8 +40,6 @@ class Scanner {
   };
 
   bool scan(std::set<std::string>& errors);
-  [[nodiscard]] std::string_view relative(std::string_view path) const;
-  [[nodiscard]] std::string_view name_of(const LogLocation& log, std::string& storage) const;
   WatchedLog& entry_for(std::string name, SteadyTime now);
   void take_up(Sighting sighting, SteadyTime now);
   [[nodiscard]] std::vector<std::string> long_gone(SteadyTime now) const;

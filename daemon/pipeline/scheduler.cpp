@@ -161,7 +161,7 @@ int64_t& Scheduler::count_of(LogState state) {
 }
 
 void Scheduler::set_state(WatchedLog& log, LogState state, int64_t bytes_behind) {
-  --count_of(log.state);
+  if (log.state != LogState::unseen) --count_of(log.state);
   ++count_of(state);
   log.state = state;
   status_.bytes_behind += bytes_behind - log.bytes_behind;
@@ -171,14 +171,9 @@ void Scheduler::set_state(WatchedLog& log, LogState state, int64_t bytes_behind)
 void Scheduler::enqueue(WatchedLog& log, Urgency urgency) {
   if (log.scheduled || !log.location.source) return;
   log.scheduled = true;
-  if (!log.finished) set_state(log, LogState::waiting, 0);
+  set_state(log, log.finished ? LogState::finished : LogState::waiting, 0);
   queue_.look_at(log, urgency == Urgency::now);
   work_changed_.notify_one();
-}
-
-void Scheduler::add(WatchedLog& log) {
-  const std::scoped_lock lock(mutex_);
-  ++count_of(log.state);
 }
 
 void Scheduler::relocate(WatchedLog& log, LogLocation location) {
@@ -200,7 +195,7 @@ bool Scheduler::look_again(WatchedLog& log, bool dormant) {
 
 bool Scheduler::remove(WatchedLog& log) {
   const std::scoped_lock lock(mutex_);
-  if (!log.scheduled) --count_of(log.state);
+  if (!log.scheduled && log.state != LogState::unseen) --count_of(log.state);
   return !log.scheduled;
 }
 

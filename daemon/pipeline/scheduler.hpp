@@ -25,7 +25,6 @@ class Scheduler {
   bool stop(std::chrono::milliseconds patience);
 
   // For the scanners.
-  void add(WatchedLog& log);
   void relocate(WatchedLog& log, LogLocation location);
   enum class Urgency : uint8_t { now, in_time };
   void look_at(WatchedLog& log, Urgency urgency);

@@ -12,7 +12,8 @@ namespace sparkwatch {
 
 using SteadyTime = std::chrono::steady_clock::time_point;
 
-enum class LogState : uint8_t { finished, waiting, live, unreadable };
+// A log is `unseen` from when the store names it until a listing does.
+enum class LogState : uint8_t { unseen, finished, waiting, live, unreadable };
 
 // What the daemon holds for each log in a watched directory, so it is kept small.
 struct WatchedLog {
@@ -24,7 +25,7 @@ struct WatchedLog {
   SteadyTime listed_at;
 
   // Under the scheduler's lock.
-  LogState state = LogState::finished;
+  LogState state = LogState::unseen;
   bool scheduled = false;  // in a queue, or having its turn
   uint8_t failures = 0;
   std::optional<uint64_t> finished;

@@ -18,6 +18,12 @@ bool was_hidden_from_first_scan(Database& database, const std::string& directory
   return false;
 }
 
+std::optional<Shard> shard_of_last_scan(Database& database, const std::string& directory) {
+  const auto row = database.query("SELECT shard, shards FROM directories WHERE path = ?", directory);
+  if (!row->executeStep()) return std::nullopt;
+  return Shard{row->getColumn(0).getInt(), row->getColumn(1).getInt()};
+}
+
 }  // namespace
 
 std::vector<KnownLog> load_known_logs(Database& database, const std::string& directory) {
@@ -28,11 +34,17 @@ std::vector<KnownLog> load_known_logs(Database& database, const std::string& dir
   return logs;
 }
 
-void save_scan(Database& database, const std::string& directory, std::span<const std::string> added,
+void save_scan(Database& database, const std::string& directory, Shard shard, std::span<const std::string> added,
                std::span<const std::string> removed, Timestamp now) {
-  const bool first =
-      database.execute("INSERT OR IGNORE INTO directories (path, watched_at) VALUES (?, ?)", directory, now) > 0;
+  const std::optional<Shard> earlier = shard_of_last_scan(database, directory);
+  if (earlier != shard) {
+    database.execute(
+        "INSERT INTO directories (path, watched_at, shard, shards) VALUES (?, ?, ?3, ?4) "
+        "ON CONFLICT (path) DO UPDATE SET shard = ?3, shards = ?4",
+        directory, now, shard.index, shard.count);
+  }
   for (const std::string& name : added) {
+    const bool first = !earlier || (earlier != shard && (name.ends_with('/') || !earlier->owns(name)));
     database.execute(
         "INSERT OR IGNORE INTO logs (directory, name, found_at, in_first_scan) "
         "VALUES ((SELECT id FROM directories WHERE path = ?), ?, ?, ?)",

@@ -23,8 +23,9 @@ struct LogRecord {
 
 std::vector<KnownLog> load_known_logs(Database& database, const std::string& directory);
 
-// A directory's first scan is stored whole, so its logs stay known as such however late they are read.
-void save_scan(Database& database, const std::string& directory, std::span<const std::string> added,
+// A directory's first scan is stored whole, so its logs stay known as such however late they are read. It is also
+// a first scan for each log that a change of shard has brought here.
+void save_scan(Database& database, const std::string& directory, Shard shard, std::span<const std::string> added,
                std::span<const std::string> removed, Timestamp now);
 
 std::optional<LogRecord> load_log(Database& database, const LogKey& log);

@@ -11,7 +11,9 @@ inline constexpr std::array kMigrations{
 CREATE TABLE directories (
   id INTEGER PRIMARY KEY,
   path TEXT NOT NULL UNIQUE,
-  watched_at INTEGER NOT NULL
+  watched_at INTEGER NOT NULL,
+  shard INTEGER NOT NULL,  -- of the latest scan
+  shards INTEGER NOT NULL
 );
 
 CREATE TABLE logs (

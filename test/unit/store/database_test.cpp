@@ -16,7 +16,7 @@ struct StateFile {
 
   StateFile() {
     Database database(path);
-    database.transact([&] { save_scan(database, "/logs", logs, {}, 0); });
+    database.transact([&] { save_scan(database, "/logs", {}, logs, {}, 0); });
   }
   ~StateFile() { std::filesystem::remove(path); }
 
@@ -49,7 +49,7 @@ TEST_CASE_FIXTURE(StateFile, "a directory that has long gone unwatched is new ag
   forget_unwatched(database, watched, 200, 100);
   CHECK(load_known_logs(database, "/logs").size() == 1);
   forget_unwatched(database, {}, 400, 300);
-  save_scan(database, "/logs", logs, {}, 500);
+  save_scan(database, "/logs", {}, logs, {}, 500);
   const LogRecord log = load_log(database, {"/logs", "app-1"}).value();
   CHECK(log.in_first_scan);
   CHECK(log.found_at == 500);
