@@ -22,6 +22,7 @@ include(cmake/layer.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+add_subdirectory(daemon/web/ui)
 foreach(layer model watcher events reconstructor detectors pipeline report store exporters web app)
   add_subdirectory(daemon/${layer})
 endforeach()

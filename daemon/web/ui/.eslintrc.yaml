@@ -1,0 +1,28 @@
+root: true
+# Debian has no typescript-eslint, so Babel reads the syntax, and tsc checks types and names.
+parser: "@babel/eslint-parser"
+parserOptions:
+  requireConfigFile: false
+  babelOptions: {parserOpts: {plugins: [typescript, jsx]}}
+extends: eslint:recommended
+rules:
+  no-undef: off
+  no-unused-vars: off
+  eqeqeq: [error, smart]
+  prefer-const: error
+  no-var: error
+  no-console: error
+  no-eval: error
+  no-implied-eval: error
+  no-new-func: error
+  max-len: [error, 120]
+  max-lines: [error, 300]
+  no-trailing-spaces: error
+  eol-last: error
+  quotes: [error, double, {avoidEscape: true}]
+  no-restricted-syntax:
+    - error
+    - selector: "[name=/^(dangerouslySetInnerHTML|innerHTML|outerHTML|insertAdjacentHTML)$/]"
+      message: Text from a log must stay text.
+    - selector: TSAnyKeyword
+      message: Give it a type.
