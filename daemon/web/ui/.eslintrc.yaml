@@ -1,7 +1,8 @@
 root: true
-# Debian has no typescript-eslint, so Babel reads the syntax, and tsc checks types and names.
-parser: "@babel/eslint-parser"
+parser: ./eslint-parser.js
 parserOptions:
+  ecmaVersion: 2020
+  sourceType: module
   requireConfigFile: false
   babelOptions: {parserOpts: {plugins: [typescript, jsx]}}
 extends: eslint:recommended
