@@ -7,8 +7,8 @@
 #include "app/daemon_commands.hpp"
 #include "app/findings_api.hpp"
 #include "app/log_recorder.hpp"
-#include "exporters/curl.hpp"
 #include "exporters/health_metrics.hpp"
+#include "http/client.hpp"
 #include "pipeline/clock.hpp"
 #include "store/state_directory.hpp"
 
@@ -195,7 +195,7 @@ class Daemon {
 
 int run_watch(const std::function<DaemonConfig()>& load) {
   DaemonConfig config = load();
-  curl();  // if it is missing, say so now and not at the first alert
+  load_libcurl();  // if it is missing, say so now and not at the first alert
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, signal);

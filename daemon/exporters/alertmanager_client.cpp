@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <fstream>
 #include <stdexcept>
 #include <system_error>
@@ -26,29 +25,8 @@ std::string read_secret(const std::string& path) {
   return secret;
 }
 
-void authenticate(CURL* request, const AlertmanagerPeer& peer) {
-  if (!peer.password_file.empty()) {
-    curl().easy_setopt(request, CURLOPT_USERNAME, peer.username.c_str());
-    curl().easy_setopt(request, CURLOPT_PASSWORD, read_secret(peer.password_file).c_str());
-  }
-  if (!peer.bearer_token_file.empty()) {
-    curl().easy_setopt(request, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    curl().easy_setopt(request, CURLOPT_XOAUTH2_BEARER, read_secret(peer.bearer_token_file).c_str());
-  }
-  if (!peer.ca_file.empty()) {
-    curl().easy_setopt(request, CURLOPT_CAINFO, peer.ca_file.c_str());
-    curl().easy_setopt(request, CURLOPT_CAPATH, nullptr);
-  }
-  if (!peer.cert_file.empty()) {
-    curl().easy_setopt(request, CURLOPT_SSLCERT, peer.cert_file.c_str());
-    curl().easy_setopt(request, CURLOPT_SSLKEY, peer.key_file.c_str());
-  }
-}
-
-size_t discard(char* /*bytes*/, size_t size, size_t count, void* /*context*/) { return size * count; }
-
 // The reply's body is left out, since a proxy's error page can quote the request's headers.
-std::string refusal(long status) {
+std::string refusal(int status) {
   const char* hint = "";
   if (status == 401 || status == 403) hint = "; check the credentials";
   if (status / 100 == 3 || status == 404 || status == 405) hint = "; the URL should be the one that its web page has";
@@ -57,51 +35,22 @@ std::string refusal(long status) {
 
 }  // namespace
 
-AlertmanagerClient::AlertmanagerClient() : connections_(curl().multi_init(), curl().multi_cleanup) {}
-
 void AlertmanagerClient::post(const AlertmanagerPeer& peer, const std::string& alerts_json) {
-  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
-      curl().slist_append(nullptr, "Content-Type: application/json"), curl().slist_free_all);
-  std::array<char, CURL_ERROR_SIZE> detail{};
-  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> owner(curl().easy_init(), curl().easy_cleanup);
-  CURL* request = owner.get();
-  curl().easy_setopt(request, CURLOPT_URL, (base_url(peer.url) + "/api/v2/alerts").c_str());
-  curl().easy_setopt(request, CURLOPT_PROTOCOLS_STR, "http,https");
-  curl().easy_setopt(request, CURLOPT_HTTPHEADER, headers.get());
-  curl().easy_setopt(request, CURLOPT_USERAGENT, "sparkwatch");
-  curl().easy_setopt(request, CURLOPT_POSTFIELDS, alerts_json.c_str());
-  curl().easy_setopt(request, CURLOPT_TIMEOUT_MS, static_cast<long>(peer.timeout_ms));
-  curl().easy_setopt(request, CURLOPT_NOSIGNAL, 1L);
-  curl().easy_setopt(request, CURLOPT_QUICK_EXIT, 1L);  // or a timeout would wait for a hung name lookup
-  curl().easy_setopt(request, CURLOPT_WRITEFUNCTION, discard);
-  curl().easy_setopt(request, CURLOPT_ERRORBUFFER, detail.data());
-  authenticate(request, peer);
-
-  if (const CURLcode result = perform(request); result != CURLE_OK) {
-    throw std::runtime_error(detail[0] != '\0' ? detail.data() : curl().easy_strerror(result));
+  HttpRequest request{.url = base_url(peer.url) + "/api/v2/alerts",
+                      .json = alerts_json,
+                      .username = peer.username,
+                      .ca_file = peer.ca_file,
+                      .cert_file = peer.cert_file,
+                      .key_file = peer.key_file,
+                      .timeout_ms = peer.timeout_ms,
+                      .stall_ms = peer.timeout_ms};
+  if (!peer.password_file.empty()) request.password = read_secret(peer.password_file);
+  if (!peer.bearer_token_file.empty()) {
+    request.headers.push_back("Authorization: Bearer " + read_secret(peer.bearer_token_file));
   }
-  long status = 0;
-  curl().easy_getinfo(request, CURLINFO_RESPONSE_CODE, &status);
-  if (status / 100 != 2) throw std::runtime_error(refusal(status));
-}
-
-CURLcode AlertmanagerClient::perform(CURL* request) {
-  CURLM* connections = connections_.get();
-  curl().multi_add_handle(connections, request);
-  int running = 0;
-  while (!interrupted_ && curl().multi_perform(connections, &running) == CURLM_OK && running > 0) {
-    curl().multi_poll(connections, nullptr, 0, kSecondMs, nullptr);
-  }
-  int queued = 0;
-  const CURLMsg* done = curl().multi_info_read(connections, &queued);
-  const CURLcode result = done != nullptr ? done->data.result : CURLE_ABORTED_BY_CALLBACK;
-  curl().multi_remove_handle(connections, request);
-  return result;
-}
-
-void AlertmanagerClient::interrupt() {
-  interrupted_ = true;
-  curl().multi_wakeup(connections_.get());
+  HttpReply reply = http_.send(request);
+  if (reply.status() / 100 != 2) throw std::runtime_error(refusal(reply.status()));
+  reply.body(kMiB);  // so that the connection is kept
 }
 
 }  // namespace sparkwatch

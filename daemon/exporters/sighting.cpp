@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include <cctype>
-#include <memory>
 
-#include "exporters/curl.hpp"
+#include "http/url.hpp"
 #include "model/hash.hpp"
 #include "reconstructor/query_shape.hpp"
 
@@ -49,20 +48,15 @@ std::string description(const Review& review, const Finding& finding) {
   return text;
 }
 
-std::string url_encoded(const std::string& text) {
-  const std::unique_ptr<char, decltype(&curl_free)> encoded(curl().easy_escape(nullptr, text.c_str(), 0), curl().free);
-  return encoded.get();
-}
-
 void add_links(Labels& annotations, const Application& application, const Finding& finding, const Links& links) {
   if (application.id.empty()) return;
-  const std::string id = url_encoded(application.id);
+  const std::string id = url_escaped(application.id);
   if (!links.own.empty()) {
     annotations["findings_url"] = fmt::format("{}/api/v1/findings?application_id={}", links.own, id);
   }
   if (links.history_server.empty()) return;
   std::string base = fmt::format("{}/history/{}", links.history_server, id);
-  if (application.attempt) base += "/" + url_encoded(*application.attempt);
+  if (application.attempt) base += "/" + url_escaped(*application.attempt);
   if (finding.execution_id) {
     annotations["history_query_url"] = fmt::format("{}/SQL/execution/?id={}", base, *finding.execution_id);
   }
