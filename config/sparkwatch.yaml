@@ -4,7 +4,7 @@
 # Sizes are in powers of 1024 (256MB, 1.5g) and durations need a unit (500ms, 30s, 5m, 2h, 7d).
 # A relative path starts from this file's directory. Flags on the command line win over this file.
 
-# Event-log directories, used when the command line names none.
+# Event-log directories or URLs, used when the command line names none.
 #   directories:
 #     - /var/log/spark-events
 #     - path: /mnt/eu/spark-events
@@ -21,6 +21,8 @@ history_server_url: ''
 watch:
   # How often live logs are checked for new bytes.
   poll_interval: 250ms
+  # The same for a remote store, at its most eager. A longer one makes fewer requests.
+  remote_poll_interval: 3s
   # A log without an end that has not grown for this long is reported as far as it goes.
   idle_timeout: 1h
 

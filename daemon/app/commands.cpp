@@ -13,6 +13,7 @@
 #include "app/read_logs.hpp"
 #include "app/spark_conf.hpp"
 #include "app/user_input.hpp"
+#include "remote/location.hpp"
 #include "report/manual.hpp"
 
 namespace sparkwatch {
@@ -36,18 +37,18 @@ DaemonConfig configure(const Invocation& given) {
   DaemonConfig config = given.config_file.empty() ? DaemonConfig{} : read_config(given.config_file);
   std::vector<std::string> paths = given.paths;
   if (std::ranges::count(paths, "") > 0) throw UsageError("a path is empty; is a shell variable unset?");
-  std::ranges::transform(paths, paths.begin(), local_path);
+  for (std::string& path : paths) path = normal_location(path);
   if (!given.spark_conf_file.empty()) {
-    if (paths.empty()) {
-      paths = {log_directory_from(given.spark_conf_file)};
-    } else {
-      read_settings_file(given.spark_conf_file);  // a mistyped name is still an error
-    }
+    const SparkConf spark_conf(given.spark_conf_file);
+    config.analysis.stores = spark_conf.stores();
+    if (paths.empty()) paths = {spark_conf.log_directory()};
   }
   replace_list(config.directories, &WatchedDirectory::path, paths);
   if (config.directories.empty()) {
     throw UsageError("no logs to read: give a path, or --spark-conf, or `directories` in the configuration");
   }
+  // Settings that cannot work are refused now, and not by a thread that has begun to read.
+  for (const WatchedDirectory& directory : config.directories) source_for(directory.path, config.analysis.stores);
   replace_list(config.alertmanagers, &AlertmanagerPeer::url, given.alertmanagers);
   config.analysis.shard = given.shard;
   if (given.listen) config.server.listen = *given.listen;

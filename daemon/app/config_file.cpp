@@ -54,9 +54,11 @@ Setting labels_key(std::string_view key, std::string help, std::map<std::string,
 }
 
 WatchedDirectory read_directory(const YamlValue& item) {
-  if (!item.is_mapping()) return {.path = read_path(item)};
+  if (!item.is_mapping()) return {.path = read_location(item)};
   WatchedDirectory directory;
-  read_settings(item, {path_key("path", "", directory.path), labels_key("labels", "", directory.labels),
+  const auto read_where = [&](const YamlValue& value) { directory.path = read_location(value); };
+  read_settings(item, {{.key = "path", .read = read_where},
+                       labels_key("labels", "", directory.labels),
                        url_key("history_server_url", "", directory.history_server_url)});
   if (directory.path.empty()) item.fail("a directory needs `path`");
   return directory;
@@ -144,7 +146,7 @@ Settings label_keys(LabelOptions& labels) {
 Settings all_keys(DaemonConfig& config, TuningRules& tuning) {
   Settings keys{
       {.key = "directories",
-       .help = "Event-log directories, used when the command line names none.",
+       .help = "Event-log directories or URLs, used when the command line names none.",
        .shown = "[]",
        .read = list_reader(config.directories, read_directory),
        .example = kDirectoriesExample},
@@ -154,6 +156,9 @@ Settings all_keys(DaemonConfig& config, TuningRules& tuning) {
       {.key = "watch",
        .members = {duration_key("poll_interval", "How often live logs are checked for new bytes.",
                                 config.watching.poll_interval),
+                   duration_key("remote_poll_interval",
+                                "The same for a remote store, at its most eager. A longer one makes fewer requests.",
+                                config.watching.remote_poll_interval),
                    duration_key("idle_timeout",
                                 "A log without an end that has not grown for this long is reported as far as it goes.",
                                 config.watching.idle_timeout)}},

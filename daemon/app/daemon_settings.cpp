@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "remote/location.hpp"
+
 namespace sparkwatch {
 
 std::string directory_key(const std::string& path) {
+  if (is_remote(path)) return path;
   return (std::filesystem::absolute(path) / "").lexically_normal().parent_path();
 }
 

@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "app/spark_conf.hpp"
 #include "app/user_input.hpp"
 #include "model/units.hpp"
+#include "remote/location.hpp"
 #include "report/manual.hpp"
 
 namespace sparkwatch {
@@ -158,16 +158,21 @@ std::string read_choice(const YamlValue& value, const std::vector<std::string_vi
   value.fail(fmt::format("unknown value `{}`; the nearest valid one is `{}`", value.text(), nearest(text, choices)));
 }
 
-std::string read_path(const YamlValue& value) {
+std::string read_location(const YamlValue& value) {
   std::string path = value.text();
   if (path.empty()) value.fail("expected a path");
+  if (const char* home = std::getenv("HOME"); home != nullptr && path.starts_with("~/")) path.replace(0, 1, home);
   try {
-    path = local_path(path);
+    return normal_location(path, std::filesystem::path(value.file()).parent_path());
   } catch (const UsageError& error) {
     value.fail(error.what());
   }
-  if (const char* home = std::getenv("HOME"); home != nullptr && path.starts_with("~/")) path.replace(0, 1, home);
-  return std::filesystem::path(value.file()).parent_path() / path;
+}
+
+std::string read_path(const YamlValue& value) {
+  std::string path = read_location(value);
+  if (is_remote(path)) value.fail("expected a local path");
+  return path;
 }
 
 std::string read_url(const YamlValue& value) {

@@ -43,6 +43,7 @@ bool read_flag(const YamlValue& value);
 std::string read_choice(const YamlValue& value, const std::vector<std::string_view>& choices);
 // A relative path starts from the configuration file's directory, and `~/` from the user's home.
 std::string read_path(const YamlValue& value);
+std::string read_location(const YamlValue& value);  // a path, or a store's URL
 std::string read_url(const YamlValue& value);
 
 // Why this is no http or https URL to build on, if it is none.

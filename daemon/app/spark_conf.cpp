@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "app/user_input.hpp"
+#include "remote/location.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -32,38 +33,21 @@ std::map<std::string, std::string> read_properties(std::string text) {
 
 }  // namespace
 
-std::string log_directory_from(const std::string& spark_conf_path) {
-  const std::string text = read_settings_file(spark_conf_path);
-  if (text.find('\0') != std::string::npos) throw UsageError(spark_conf_path + " is not UTF-8 text, which Spark needs");
-  auto properties = read_properties(text);
-  for (const char* key : {"spark.history.fs.logDirectory", "spark.eventLog.dir"}) {
-    try {
-      if (!properties[key].empty()) return local_path(properties[key]);
-    } catch (const UsageError& error) {
-      throw UsageError(fmt::format("{}: {}: {}", spark_conf_path, key, error.what()));
-    }
-  }
-  throw UsageError(spark_conf_path + " sets neither spark.history.fs.logDirectory nor spark.eventLog.dir");
+SparkConf::SparkConf(std::string path) : path_(std::move(path)) {
+  const std::string text = read_settings_file(path_);
+  if (text.find('\0') != std::string::npos) throw UsageError(path_ + " is not UTF-8 text, which Spark needs");
+  settings_.spark_properties = read_properties(text);
 }
 
-std::string local_path(const std::string& location) {
-  if (location.find(":/") == std::string::npos) return location;
-  std::string scheme;
-  std::string host;
-  std::string path;
-  if (!RE2::FullMatch(location, "([A-Za-z][A-Za-z0-9+.-]+):(?://([^/]*))?(/.*)?", &scheme, &host, &path))
-    return location;
-  // The rest of the URL is not repeated, since it can hold a key.
-  if (!RE2::FullMatch(scheme, "(?i)file")) {
-    throw UsageError(fmt::format(
-        "cannot read {}:// locations: only local paths are supported, so mount or copy the logs and give that path",
-        scheme));
+std::string SparkConf::log_directory() const {
+  for (const char* key : {"spark.history.fs.logDirectory", "spark.eventLog.dir"}) {
+    try {
+      if (const std::string typed = settings_.spark(key); !typed.empty()) return normal_location(typed);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: {}: {}", path_, key, error.what()));
+    }
   }
-  if (!host.empty() && host != "localhost") {
-    throw UsageError(fmt::format("{} names the host `{}`; a local path has three slashes: file:///{}{}", location, host,
-                                 host, path));
-  }
-  return path;
+  throw UsageError(path_ + " sets neither spark.history.fs.logDirectory nor spark.eventLog.dir");
 }
 
 }  // namespace sparkwatch

@@ -2,13 +2,22 @@
 
 #include <string>
 
+#include "remote/store_settings.hpp"
+
 namespace sparkwatch {
 
-// Where a spark-defaults.conf says the logs are: spark.history.fs.logDirectory, or else spark.eventLog.dir.
-// Both functions throw UsageError.
-std::string log_directory_from(const std::string& spark_conf_path);
+// A spark-defaults.conf. Everything here throws UsageError.
+class SparkConf {
+ public:
+  explicit SparkConf(std::string path);
 
-// The path that a `file:` URL names; a path stays as it is. Other schemes are refused.
-std::string local_path(const std::string& location);
+  // The location in spark.history.fs.logDirectory, or else in spark.eventLog.dir.
+  [[nodiscard]] std::string log_directory() const;
+  [[nodiscard]] const StoreSettings& stores() const { return settings_; }
+
+ private:
+  std::string path_;
+  StoreSettings settings_;
+};
 
 }  // namespace sparkwatch

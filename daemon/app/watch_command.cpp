@@ -34,8 +34,7 @@ constexpr const char* kLandingPage = R"(<!doctype html>
 
 bool watches_alike(const DaemonSettings& one, const DaemonSettings& other) {
   return one.paths == other.paths && one.config.analysis.mapped_properties == other.config.analysis.mapped_properties &&
-         one.config.watching.poll_interval == other.config.watching.poll_interval &&
-         one.config.watching.idle_timeout == other.config.watching.idle_timeout;
+         one.config.analysis.stores == other.config.analysis.stores && one.config.watching == other.config.watching;
 }
 
 // Only the main thread calls it from outside. The server's threads read what `mutex_` guards.

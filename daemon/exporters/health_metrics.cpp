@@ -19,6 +19,16 @@ void expose_reading(Exposition& out, const WatchStatus& watch) {
                  directory.last_good_poll, which);
     out.add({"source_errors_total", "Failures to list the directory or to read a log in it."}, directory.source_errors,
             which);
+    if (directory.last_new_log != 0) {
+      out.add_time({"last_new_log_timestamp_seconds", "When a new log was last found in the directory."},
+                   directory.last_new_log, which);
+    }
+    if (const std::optional<RequestCounts>& requests = directory.requests) {
+      constexpr Family kRequests{"store_requests_total", "Requests made of a remote store."};
+      out.add(kRequests, requests->lists, which, {{"operation", "list"}});
+      out.add(kRequests, requests->statuses, which, {{"operation", "status"}});
+      out.add(kRequests, requests->reads, which, {{"operation", "read"}});
+    }
   }
 }
 

@@ -1,2 +1,2 @@
 find_package(spdlog REQUIRED)
-sparkwatch_layer(pipeline PUBLIC sparkwatch_detectors sparkwatch_watcher PRIVATE spdlog::spdlog Threads::Threads)
+sparkwatch_layer(pipeline PUBLIC sparkwatch_detectors sparkwatch_remote PRIVATE spdlog::spdlog Threads::Threads)

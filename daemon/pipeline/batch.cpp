@@ -8,6 +8,7 @@
 
 #include "model/units.hpp"
 #include "pipeline/log_analysis.hpp"
+#include "remote/location.hpp"
 #include "watcher/discovery.hpp"
 #include "watcher/log_name.hpp"
 
@@ -27,7 +28,8 @@ struct Input {
   int64_t size = 0;
 };
 
-std::vector<Input> find_inputs(std::span<const std::string> paths, Shard shard, const BatchHandlers& handlers) {
+std::vector<Input> find_inputs(std::span<const std::string> paths, const AnalysisOptions& options,
+                               const BatchHandlers& handlers) {
   std::vector<Input> inputs;
   std::string storage;
   for (const std::string& path : paths) {
@@ -35,11 +37,11 @@ std::vector<Input> find_inputs(std::span<const std::string> paths, Shard shard, 
     bool found_nothing = true;
     const auto on_log = [&](LogLocation log, uint64_t) {
       found_nothing = false;
-      if (!shard.owns(log_name(path, log, storage))) return;
+      if (!options.shard.owns(log_name(path, log, storage))) return;
       const bool named = log.path == path;
       inputs.push_back({.log = std::move(log), .named = named});
     };
-    Discovery(path).scan(on_log, [&](const SourceError& error) {
+    Discovery(source_for(path, options.stores), path).scan(on_log, [&](const SourceError& error) {
       found_nothing = false;
       handlers.on_problem({error.path, error.cause});
     });
@@ -194,7 +196,7 @@ class Batch {
 }  // namespace
 
 void analyze_paths(std::span<const std::string> paths, const AnalysisOptions& options, const BatchHandlers& handlers) {
-  Batch(find_inputs(paths, options.shard, handlers), options, handlers).run();
+  Batch(find_inputs(paths, options, handlers), options, handlers).run();
 }
 
 }  // namespace sparkwatch

@@ -8,6 +8,7 @@
 #include "model/execution.hpp"
 #include "model/finding.hpp"
 #include "model/shard.hpp"
+#include "remote/store_settings.hpp"
 #include "watcher/position.hpp"
 
 namespace sparkwatch {
@@ -19,6 +20,7 @@ struct AnalysisOptions {
   std::vector<std::string> mapped_properties;
   // Other shards' logs are passed over unopened.
   Shard shard;
+  StoreSettings stores;
 };
 
 // What the detectors say of one execution at one moment. A finding replaces any earlier one with its id, also across

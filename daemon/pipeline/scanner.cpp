@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/hash.hpp"
+#include "remote/location.hpp"
 #include "watcher/log_name.hpp"
 
 namespace sparkwatch {
@@ -31,6 +32,13 @@ bool is_newer(const LogLocation& one, const LogLocation& other) {
 
 }  // namespace
 
+Scanner::Scanner(std::string directory, size_t index, Scheduler& scheduler)
+    : directory_(std::move(directory)),
+      index_(index),
+      scheduler_(scheduler),
+      source_(source_for(directory_, scheduler.context().analysis.stores)),
+      discovery_(source_, directory_) {}
+
 void Scanner::run() {
   std::set<std::string> known_errors;
   for (SteadyTime::duration pause{}; scheduler_.pause(pause);) {
@@ -41,6 +49,7 @@ void Scanner::run() {
     } catch (const std::exception& error) {
       errors.insert(directory_ + ": " + error.what());
     }
+    if (!scheduler_.pause({})) return;
     size_t named = 0;
     for (const std::string& error : errors) {
       if (!known_errors.contains(error) && ++named <= kMostErrorsNamed) spdlog::error("{}; will keep trying", error);
@@ -57,6 +66,7 @@ bool Scanner::scan(std::set<std::string>& errors) {
   const SteadyTime now = std::chrono::steady_clock::now();
   if (!has_loaded_) {
     for (KnownLog& known : registry.known_logs(directory_)) {
+      last_new_log_ = std::max(last_new_log(), known.found_at);
       if (known.name.ends_with('/')) {
         unlisted_folders_.insert(std::move(known.name));
       } else {
@@ -114,6 +124,8 @@ bool Scanner::scan(std::set<std::string>& errors) {
   std::ranges::sort(added);
   added.erase(std::unique(added.begin(), added.end()), added.end());
   if (!has_reported_ || !added.empty() || !removed.empty()) registry.on_scan(directory_, added, removed);
+  // A directory that has never had a log counts from when it was first seen empty.
+  if (!added.empty() || last_new_log_ == 0) last_new_log_ = wall_clock();
   for (const std::string& name : removed) {
     if (const auto log = logs_.find(name); log != logs_.end() && scheduler_.remove(log->second)) logs_.erase(log);
     unlisted_folders_.erase(name);

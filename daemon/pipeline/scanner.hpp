@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -15,11 +16,14 @@ namespace sparkwatch {
 // are new or may have changed.
 class Scanner {
  public:
-  Scanner(std::string directory, size_t index, Scheduler& scheduler)
-      : directory_(std::move(directory)), index_(index), scheduler_(scheduler), discovery_(directory_) {}
+  Scanner(std::string directory, size_t index, Scheduler& scheduler);
 
   // Until the scheduler stops.
   void run();
+
+  // From any thread.
+  [[nodiscard]] Source& source() const { return *source_; }
+  [[nodiscard]] Timestamp last_new_log() const { return last_new_log_; }
 
  private:
   struct NameHash : std::hash<std::string_view> {
@@ -48,6 +52,7 @@ class Scanner {
   std::string directory_;
   size_t index_;
   Scheduler& scheduler_;
+  std::shared_ptr<Source> source_;
   Discovery discovery_;
   Logs logs_;
   std::set<std::string> unlisted_folders_;  // see LogRegistry::on_scan
@@ -57,6 +62,7 @@ class Scanner {
   bool has_reported_ = false;
   std::vector<WatchedLog*> to_look_at_again_;
   std::vector<WatchedLog*> dormant_;
+  std::atomic<Timestamp> last_new_log_ = 0;
   SteadyTime swept_at_;
   std::array<SteadyTime::duration, 2> listing_times_{};  // the latest two, so that one stall does not set the pace
 };

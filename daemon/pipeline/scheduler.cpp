@@ -106,6 +106,7 @@ void Scheduler::run_turn(std::unique_lock<std::mutex>& lock, const TurnQueue::Ti
   queue_.charge(ticket.lane, std::min<SteadyTime::duration>(steady_now() - *start, kStuckAfter));
   turn_starts_.erase(start);
   const std::optional<SteadyTime> next_poll = queue_.next_poll();
+  if (stopping_) return;
   if (failure) {
     after_failure(log, *failure);
   } else {

@@ -27,9 +27,9 @@ Watch::Watch(const std::vector<std::string>& directories, const WatchOptions& wa
   // back.
   mallopt(M_MMAP_THRESHOLD, 64 << 10);
   for (const std::string& directory : directories) {
-    Scanner& scanner = parts_->scanners.emplace_back(directory, parts_->scanners.size(), parts_->scheduler);
-    parts_->scheduler.spawn([&scanner] { scanner.run(); });
+    parts_->scanners.emplace_back(directory, parts_->scanners.size(), parts_->scheduler);
   }
+  for (Scanner& scanner : parts_->scanners) parts_->scheduler.spawn([&scanner] { scanner.run(); });
 }
 
 Watch::~Watch() {
@@ -37,8 +37,20 @@ Watch::~Watch() {
   }
 }
 
-WatchStatus Watch::status() const { return parts_->scheduler.status(); }
+WatchStatus Watch::status() const {
+  WatchStatus status = parts_->scheduler.status();
+  for (size_t index = 0; index < status.directories.size(); ++index) {
+    const Scanner& scanner = parts_->scanners[index];
+    status.directories[index].last_new_log = scanner.last_new_log();
+    if (scanner.source().traits().is_remote) status.directories[index].requests = scanner.source().requests();
+  }
+  return status;
+}
 
-bool Watch::stop(std::chrono::milliseconds patience) { return parts_->scheduler.stop(patience); }
+bool Watch::stop(std::chrono::milliseconds patience) {
+  parts_->scheduler.stop({});  // first, so that nothing takes the interruption for a fault
+  for (const Scanner& scanner : parts_->scanners) scanner.source().interrupt();
+  return parts_->scheduler.stop(patience);
+}
 
 }  // namespace sparkwatch

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "pipeline/receiver.hpp"
+#include "watcher/source.hpp"
 
 namespace sparkwatch {
 
@@ -30,6 +31,7 @@ class FollowReceiver : public LogReceiver {
 struct KnownLog {
   std::string name;
   std::optional<uint64_t> finished;
+  Timestamp found_at = 0;
 };
 
 // What remembers logs across restarts. Called from many threads. A call that throws is tried again later.
@@ -48,8 +50,12 @@ class LogRegistry {
 
 struct WatchOptions {
   std::chrono::milliseconds poll_interval{250};
+  // The same for a remote source, at its most eager. Its other paces are multiples of this.
+  std::chrono::milliseconds remote_poll_interval{3000};
   // A log without an end that has not grown for this long is reported as far as it goes and let go.
   std::chrono::milliseconds idle_timeout = std::chrono::hours(1);
+
+  bool operator==(const WatchOptions&) const = default;
 };
 
 struct WatchStatus {
@@ -57,6 +63,8 @@ struct WatchStatus {
     std::string path;
     Timestamp last_good_poll = 0;
     int64_t source_errors = 0;
+    Timestamp last_new_log = 0;             // of this shard's, and from before a restart too
+    std::optional<RequestCounts> requests;  // of a remote one
   };
 
   bool ready = false;  // every directory has been scanned once, or has failed to be

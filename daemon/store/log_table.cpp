@@ -28,9 +28,11 @@ std::optional<Shard> shard_of_last_scan(Database& database, const std::string& d
 
 std::vector<KnownLog> load_known_logs(Database& database, const std::string& directory) {
   std::vector<KnownLog> logs;
-  const auto rows =
-      database.query("SELECT name, finished FROM logs JOIN directories ON id = directory WHERE path = ?", directory);
-  while (rows->executeStep()) logs.push_back({rows->getColumn(0).getString(), signature(rows->getColumn(1))});
+  const auto rows = database.query(
+      "SELECT name, finished, found_at FROM logs JOIN directories ON id = directory WHERE path = ?", directory);
+  while (rows->executeStep()) {
+    logs.push_back({rows->getColumn(0).getString(), signature(rows->getColumn(1)), rows->getColumn(2).getInt64()});
+  }
   return logs;
 }
 

@@ -32,8 +32,8 @@ bool leads_somewhere_new(std::set<std::filesystem::path>& scanned, const std::st
   return !overlaps && scanned.insert(target).second;
 }
 
-FileStatus status_of(const std::string& path) {
-  const std::optional<FileStatus> status = local_source()->status(path);
+FileStatus status_of(Catalog& catalog, const std::string& path) {
+  const std::optional<FileStatus> status = catalog.status(path);
   if (!status) throw SourceError(path, "No such file or directory");
   return *status;
 }
@@ -59,15 +59,15 @@ void Discovery::scan(const OnLog& on_log, const OnError& on_error) {
 }
 
 void Discovery::scan_root(Scan& scan) {
-  const std::shared_ptr<Source> source = local_source();
-  const std::filesystem::path real_root = *scan.linked.insert(real_path(root_)).first;
-  if (!status_of(root_).is_folder) {
-    if (begins_like_zip(*source, root_)) return scan.pending.push_back({.path = root_});
-    scan.on_log({source, root_, Layout::single}, 0);
+  const std::filesystem::path real_root =
+      source_->traits().is_remote ? std::filesystem::path(root_) : *scan.linked.insert(real_path(root_)).first;
+  if (!status_of(*source_, root_).is_folder) {
+    if (begins_like_zip(*source_, root_)) return scan.pending.push_back({.path = root_});
+    scan.on_log({source_, root_, Layout::single}, 0);
   } else if (is_rolling_folder(real_root.filename().native())) {
-    scan.on_log({source, root_, Layout::rolling}, 0);
+    scan.on_log({source_, root_, Layout::rolling}, 0);
   } else {
-    scan.pending.push_back({source, root_});
+    scan.pending.push_back({source_, root_});
   }
 }
 
@@ -94,7 +94,7 @@ void Discovery::scan_folder(Scan& scan, Folder folder) {
 }
 
 std::shared_ptr<Source> Discovery::open_zip(Scan& scan, const std::string& path) {
-  const FileStatus status = status_of(path);
+  const FileStatus status = status_of(*source_, path);
   const auto known = zips_.find(path);
   const bool unchanged = known != zips_.end() && known->second.status == status;
   return (scan.zips[path] = {status, unchanged ? known->second.source : zip_source(path)}).source;

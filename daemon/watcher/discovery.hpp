@@ -19,7 +19,7 @@ class Discovery {
   using OnError = std::function<void(const SourceError&)>;
 
   // The root may be a log, a zip or a directory of those at any depth.
-  explicit Discovery(std::string root) : root_(std::move(root)) {}
+  Discovery(std::shared_ptr<Source> source, std::string root) : source_(std::move(source)), root_(std::move(root)) {}
 
   // What cannot be listed goes to `on_error`, and the rest is still scanned.
   void scan(const OnLog& on_log, const OnError& on_error);
@@ -44,6 +44,7 @@ class Discovery {
   void scan_folder(Scan& scan, Folder folder);
   std::shared_ptr<Source> open_zip(Scan& scan, const std::string& path);
 
+  std::shared_ptr<Source> source_;
   std::string root_;
   std::map<std::string, Zip> zips_;  // from the last scan, so that an unchanged zip is listed once
 };

@@ -16,8 +16,8 @@ constexpr std::string_view kDatabricksRolledShape = "eventlog-0000-00-00--00-00"
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 // A file can go between the listing and this look at it.
-void add_part(LogFiles& files, Source& source, Part part) {
-  const std::optional<FileStatus> status = source.status(part.path);
+void add_part(LogFiles& files, Source& source, Part part, std::optional<FileStatus> status = {}) {
+  if (!status) status = source.status(part.path);
   if (!status || status->is_folder) return;
   part.size = status->size;
   part.modified_ns = status->modified_ns;
@@ -45,7 +45,7 @@ void add_rolling_parts(LogFiles& files, const LogLocation& log) {
     } else if (name.starts_with(kPrefix)) {
       Part part{.path = join_path(log.path, name), .compact = name.ends_with(".compact")};
       const auto [rest, error] = std::from_chars(name.data() + kPrefix.size(), name.data() + name.size(), part.number);
-      if (error == std::errc() && *rest == '_') add_part(files, *log.source, std::move(part));
+      if (error == std::errc() && *rest == '_') add_part(files, *log.source, std::move(part), entry.status);
     }
   }
   std::ranges::sort(files.parts, {}, [](const Part& part) { return std::tie(part.number, part.compact, part.path); });

@@ -20,19 +20,20 @@ class SourceError : public std::runtime_error {
   std::string cause;
 };
 
-struct FolderEntry {
-  std::string name;
-  bool is_folder = false;
-  bool is_link = false;
-  uint64_t version = 0;  // changes when another file takes the name; a listing gives it for free
-};
-
 struct FileStatus {
   bool is_folder = false;
   int64_t size = 0;
   int64_t modified_ns = 0;
 
   bool operator==(const FileStatus&) const = default;
+};
+
+struct FolderEntry {
+  std::string name;
+  bool is_folder = false;
+  bool is_link = false;
+  uint64_t version = 0;              // changes when another file takes the name; a listing gives it for free
+  std::optional<FileStatus> status;  // if the listing gives that for free too
 };
 
 class File {
@@ -42,15 +43,50 @@ class File {
   virtual size_t read(int64_t offset, std::span<char> into) = 0;
 };
 
-// Somewhere that logs are kept. Every call may throw SourceError, may hang, and may come from any thread.
-class Source {
+// Names, sizes and times.
+class Catalog {
  public:
-  virtual ~Source() = default;
+  virtual ~Catalog() = default;
 
   virtual std::vector<FolderEntry> list(const std::string& folder) = 0;
   // Empty if there is nothing at the path.
   virtual std::optional<FileStatus> status(const std::string& path) = 0;
+  // Empty if the folder is gone. Where a call is a request, it is worth doing in one.
+  virtual std::optional<std::vector<FolderEntry>> list_if_there(const std::string& folder) {
+    return status(folder) ? std::optional(list(folder)) : std::nullopt;
+  }
+};
+
+// What decides how often a source is asked, and what its silence means.
+struct SourceTraits {
+  // Each call is a request, which costs time or money. A `version` must then change whenever a finished log does,
+  // since nothing else looks at it again.
+  bool is_remote = false;
+  // A file appears only once it is closed, so it never grows, and a quiet log says nothing of its job.
+  bool files_appear_whole = false;
+  // While a file is open its listed size and time fall behind its data, so only reading shows that it has grown.
+  bool open_files_lag = false;
+};
+
+// Requests made of a remote store.
+struct RequestCounts {
+  int64_t lists = 0;
+  int64_t statuses = 0;
+  int64_t reads = 0;
+};
+
+// Somewhere that logs are kept. Every call may throw SourceError, may hang, and may come from any thread.
+class Source : public Catalog {
+ public:
   virtual std::unique_ptr<File> open(const std::string& path) = 0;
+  // Everything at and under `root`, where one listing of it all costs less than one of each folder. Otherwise null.
+  virtual std::unique_ptr<Catalog> survey(const std::string& /*root*/) { return nullptr; }
+
+  // These three neither throw nor wait.
+  [[nodiscard]] virtual SourceTraits traits() const { return {}; }
+  [[nodiscard]] virtual RequestCounts requests() const { return {}; }
+  // Makes calls that are waiting for a server, and all later ones, fail at once.
+  virtual void interrupt() {}
 };
 
 std::shared_ptr<Source> local_source();

@@ -115,3 +115,14 @@ def test_it_stops_without_waiting_for_a_peer_that_hangs(tmp_path, how):
         peer = {"url": f"http://127.0.0.1:{silent.getsockname()[1]}", "timeout": "1h"}
         with Watch(tmp_path, config={"alertmanagers": [peer]}) as watch, silent.accept()[0]:
             assert watch.stop(how) == 0
+
+
+def test_the_time_of_the_last_new_log_outlasts_a_restart(tmp_path):
+    name = "last_new_log_timestamp_seconds"
+    with Watch(tmp_path) as watch:
+        empty_since = wait_for(lambda: watch.metric(name))
+        arrive(watch.logs, run(ago=HOUR))
+        found_at = watch.finished(1).metric(name)
+        assert found_at > empty_since
+    with Watch(tmp_path) as watch:
+        assert empty_since < watch.ready().metric(name) <= found_at
