@@ -3,7 +3,8 @@ find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 get_property(layers GLOBAL PROPERTY SPARKWATCH_LAYERS)
-sparkwatch_layer(app PUBLIC ${layers} spdlog::spdlog PRIVATE CLI11::CLI11 ${YAML_CPP_LIBRARIES} PkgConfig::re2)
+sparkwatch_layer(app PUBLIC ${layers} spdlog::spdlog
+  PRIVATE sparkwatch_ui CLI11::CLI11 ${YAML_CPP_LIBRARIES} PkgConfig::re2)
 target_compile_definitions(sparkwatch_app PRIVATE SPARKWATCH_VERSION="${PROJECT_VERSION}")
 # Wiring runs once, so build time matters more here than speed.
 target_compile_options(sparkwatch_app PRIVATE -O0)

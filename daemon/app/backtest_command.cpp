@@ -6,9 +6,9 @@
 #include "app/daemon_commands.hpp"
 #include "app/daemon_settings.hpp"
 #include "app/read_logs.hpp"
-#include "exporters/alert_json.hpp"
 #include "exporters/backtest.hpp"
 #include "model/hash.hpp"
+#include "report/time_text.hpp"
 
 namespace sparkwatch {
 namespace {

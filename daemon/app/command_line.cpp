@@ -119,10 +119,11 @@ class Parser {
   void add_analyze() {
     CLI::App& analyze = add(Command::analyze, "analyze", "Report what went wrong in logs, why, and what to change");
     add_log_options(analyze, "PATH", kPathHelp);
-    add_choice(analyze, "--format", "text|json", "The form of the report (default text)",
+    add_choice(analyze, "--format", "text|json|html", "The form of the report (default text)",
                [this](const std::string& format) {
                  result_.json = format == "json";
-                 return result_.json || format == "text";
+                 result_.html = format == "html";
+                 return result_.json || result_.html || format == "text";
                });
     add_choice(analyze, "--fail-on", "info|warning|critical", "Exit with status 1 if a finding is at least this severe",
                [this](const std::string& name) { return (result_.fail_on = severity_named(name)).has_value(); });

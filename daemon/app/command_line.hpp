@@ -30,6 +30,7 @@ struct Invocation {
   std::string state_dir;
 
   bool json = false;
+  bool html = false;
   std::optional<Severity> fail_on;
   PlanChoice plans;
 

@@ -10,6 +10,7 @@
 #include "app/console.hpp"
 #include "app/daemon_commands.hpp"
 #include "app/logging.hpp"
+#include "app/pages.hpp"
 #include "app/read_logs.hpp"
 #include "app/spark_conf.hpp"
 #include "app/user_input.hpp"
@@ -65,18 +66,19 @@ std::vector<std::string> paths_of(const DaemonConfig& config) {
   return paths;
 }
 
-std::unique_ptr<Report> report_for(const Invocation& given, Console& console) {
+std::unique_ptr<Report> report_for(const Invocation& given, const DaemonConfig& config, Console& console) {
   Outlet outlet{.write = [&](std::string_view text) { console.write(text); },
                 .warn = [&](std::string_view message) { console.warn(message); },
                 .terminal = Terminal::of(STDOUT_FILENO)};
   if (given.command == Command::plan) return plan_report(std::move(outlet), given.plans);
+  if (given.html) return html_report(std::move(outlet), html_options(config));
   return given.json ? json_report(std::move(outlet)) : text_report(std::move(outlet));
 }
 
 int run_report(const Invocation& given) {
   const DaemonConfig config = configure(given);
   Console console;
-  const auto report = report_for(given, console);
+  const auto report = report_for(given, config, console);
   const bool all_read = read_logs(paths_of(config), config.analysis, console,
                                   [&](const std::string& log_path) { return report->open(log_path); });
   report->close();

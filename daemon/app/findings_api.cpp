@@ -6,8 +6,8 @@
 
 #include "app/user_input.hpp"
 #include "detectors/detector.hpp"
-#include "exporters/alert_json.hpp"
 #include "report/json_writer.hpp"
+#include "report/time_text.hpp"
 
 namespace sparkwatch {
 namespace {

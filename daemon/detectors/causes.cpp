@@ -46,16 +46,6 @@ std::string_view executor_of(const Finding& finding) {
   return found == finding.evidence.end() ? std::string_view() : std::get<std::string>(found->value);
 }
 
-// An earlier finding's node id is of an earlier plan, so it is found again by its name and its stage.
-NodeIndex node_of(const Finding& finding, const Plan& plan) {
-  for (const int32_t stage_id : finding.stage_ids) {
-    for (const NodeIndex node : plan.nodes_in(stage_id)) {
-      if (!plan[node].is_copy && operator_name(plan[node]) == finding.node) return node;
-    }
-  }
-  return kNoNode;
-}
-
 // Rows that were multiplied reach an operator above only if no aggregate has brought them down again.
 bool feeds(const Plan& plan, NodeIndex root, NodeIndex effect) {
   if (root == kNoNode || !is_below(plan, root, effect)) return false;

@@ -2,21 +2,10 @@
 
 #include <algorithm>
 
+#include "detectors/plan_walks.hpp"
 #include "model/hash.hpp"
 
 namespace sparkwatch {
-namespace {
-
-// Node ids change with each plan update, but the accumulators of an operator that has run do not.
-int64_t anchor_of(const Plan& plan, NodeIndex node) {
-  for (NodeIndex index = node; index < plan[node].subtree_end; ++index) {
-    if (!plan[index].metrics.empty()) return plan[index].metrics.front().accumulator;
-  }
-  return -node;
-}
-
-}  // namespace
-
 std::vector<StageRun> ended_stages(const Execution& execution) {
   std::vector<StageRun> runs;
   for (const auto& stage : execution.stages) {
@@ -116,6 +105,7 @@ Candidate& Inspection::add_candidate(std::string_view anchor, NodeIndex node) {
   if (node != kNoNode) {
     finding.node_id = plan()[node].id;
     finding.node = operator_name(plan()[node]);
+    finding.node_anchor = anchor_of(plan(), node);
   }
   return finding;
 }

@@ -40,6 +40,25 @@ bool is_below(const Plan& plan, NodeIndex node, NodeIndex ancestor) {
   return ancestor != kNoNode && node >= ancestor && node < plan[ancestor].subtree_end;
 }
 
+int64_t anchor_of(const Plan& plan, NodeIndex node) {
+  for (NodeIndex index = node; index < plan[node].subtree_end; ++index) {
+    if (!plan[index].metrics.empty()) return plan[index].metrics.front().accumulator;
+  }
+  return -node;
+}
+
+NodeIndex node_of(const Finding& finding, const Plan& plan) {
+  NodeIndex namesake = kNoNode;
+  for (const int32_t stage_id : finding.stage_ids) {
+    for (const NodeIndex node : plan.nodes_in(stage_id)) {
+      if (plan[node].is_copy || operator_name(plan[node]) != finding.node) continue;
+      if (anchor_of(plan, node) == finding.node_anchor) return node;
+      if (namesake == kNoNode) namesake = node;
+    }
+  }
+  return namesake;
+}
+
 std::vector<NodeIndex> operators_of(const Plan& plan, const Stage& stage) {
   std::vector<NodeIndex> operators;
   for (const NodeIndex index : plan.nodes_in(stage.id)) {

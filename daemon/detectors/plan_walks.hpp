@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/finding.hpp"
 #include "model/plan.hpp"
 #include "model/stage.hpp"
 #include "reconstructor/column_names.hpp"
@@ -14,6 +15,11 @@ namespace sparkwatch {
 
 bool ran_in(const Node& node, const Stage& stage);
 bool is_below(const Plan& plan, NodeIndex node, NodeIndex ancestor);
+
+// Node ids change with each plan update, but the accumulators of an operator that has run do not.
+int64_t anchor_of(const Plan& plan, NodeIndex node);
+// A finding's operator in a later plan: by its anchor, or else by its name and its stage.
+NodeIndex node_of(const Finding& finding, const Plan& plan);
 
 // The operators that a stage ran, parents first, without exchanges and wrappers.
 std::vector<NodeIndex> operators_of(const Plan& plan, const Stage& stage);

@@ -1,10 +1,9 @@
 #include "exporters/alert_json.hpp"
 
-#include <fmt/chrono.h>
-
 #include <boost/json/parse.hpp>
 
 #include "report/json_writer.hpp"
+#include "report/time_text.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -52,19 +51,13 @@ Notice read_notice(const Value& stored) {
 
 }  // namespace
 
-std::string format_time(Timestamp time) {
-  constexpr Timestamp kEndOfYear9999 = 253402300799999;
-  time = std::clamp<Timestamp>(time, 0, kEndOfYear9999);
-  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(static_cast<std::time_t>(time / kSecondMs)), time % kSecondMs);
-}
-
 std::string alertmanager_json(std::span<const Notice> notices) {
   JsonWriter json;
   json.begin_array();
   for (const Notice& notice : notices) {
     begin_notice(json, notice);
     json.member("startsAt", format_time(notice.starts_at)).member("endsAt", format_time(notice.ends_at));
-    for (const char* link : {"history_query_url", "history_stage_url", "findings_url"}) {
+    for (const char* link : {"sparkwatch_url", "history_query_url", "history_stage_url"}) {
       if (!notice.annotations.contains(link)) continue;
       json.member("generatorURL", notice.annotations.at(link));
       break;

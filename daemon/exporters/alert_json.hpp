@@ -7,9 +7,6 @@
 
 namespace sparkwatch {
 
-// RFC 3339, in UTC.
-std::string format_time(Timestamp time);
-
 // The body of a POST to /api/v2/alerts.
 std::string alertmanager_json(std::span<const Notice> notices);
 

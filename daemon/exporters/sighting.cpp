@@ -4,9 +4,9 @@
 
 #include <cctype>
 
-#include "http/url.hpp"
 #include "model/hash.hpp"
 #include "reconstructor/query_shape.hpp"
+#include "report/links.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -49,37 +49,29 @@ std::string description(const Review& review, const Finding& finding) {
 }
 
 void add_links(Labels& annotations, const Application& application, const Finding& finding, const Links& links) {
-  if (application.id.empty()) return;
-  const std::string id = url_escaped(application.id);
-  if (!links.own.empty()) {
-    annotations["findings_url"] = fmt::format("{}/api/v1/findings?application_id={}", links.own, id);
-  }
-  if (links.history_server.empty()) return;
-  std::string base = fmt::format("{}/history/{}", links.history_server, id);
-  if (application.attempt) base += "/" + url_escaped(*application.attempt);
-  if (finding.execution_id) {
-    annotations["history_query_url"] = fmt::format("{}/SQL/execution/?id={}", base, *finding.execution_id);
-  }
-  if (!finding.stage_ids.empty()) {
-    annotations["history_stage_url"] =
-        fmt::format("{}/stages/stage/?id={}&attempt={}", base, finding.stage_ids.front(), finding.stage_attempt);
-  }
+  const HistoryLinks history(links.history_server, application);
+  const auto add = [&](const char* name, const std::optional<std::string>& url) {
+    if (url) annotations[name] = *url;
+  };
+  if (!links.own.empty()) add("findings_url", links.own + "/api/v1/findings");
+  add("history_query_url", history.query(finding.execution_id));
+  if (!finding.stage_ids.empty())
+    add("history_stage_url", history.stage(finding.stage_ids.front(), finding.stage_attempt));
 }
 
 }  // namespace
 
 Sighting sight(const Review& review, const Finding& finding, uint64_t run, const JobLabels& job, const Links& links) {
-  Sighting sighting{
-      .finding = finding_key(run, finding.id),
-      .run = run,
-      .version = {.severity = finding.severity,
-                  .root = finding.caused_by.empty(),
-                  .unit = unit_of(review.execution),
-                  .observed_at = finding.observed_at != 0 ? finding.observed_at : review.execution.latest_event_at},
-      .kind = finding.kind,
-      .job = job,
-      .annotations = {{"summary", plain_text(finding.summary, kMaxLineBytes)},
-                      {"description", description(review, finding)}}};
+  Sighting sighting{.finding = finding_key(run, finding.id),
+                    .run = run,
+                    .version = {.severity = finding.severity,
+                                .root = finding.caused_by.empty(),
+                                .unit = unit_of(review.execution),
+                                .observed_at = observed_at(finding, review.execution)},
+                    .kind = finding.kind,
+                    .job = job,
+                    .annotations = {{"summary", plain_text(finding.summary, kMaxLineBytes)},
+                                    {"description", description(review, finding)}}};
   if (finding.host.empty()) {
     sighting.labels = query_labels(review, job, finding.query);
     sighting.subject = hash_of(sighting.labels);
@@ -97,13 +89,12 @@ Sighting sight(const Review& review, const Finding& finding, uint64_t run, const
 
 uint64_t finding_key(uint64_t run, const std::string& id) { return stable_hash(id, run); }
 
-int64_t unit_of(const Execution& execution) { return execution.id.value_or(-1 - execution.job_id.value_or(0)); }
-
 void note_completed(std::set<uint64_t>& subjects, const Review& review, const JobLabels& job) {
   // A stream's alert lapses instead, once its batches stop showing the problem.
   if (!review.final || review.execution.status != Status::completed || review.execution.batch) return;
-  if (subjects.size() < kMaxSubjects)
-    subjects.insert(hash_of(query_labels(review, job, query_shape(review.execution))));
+  if (subjects.size() >= kMaxSubjects) return;
+  const std::string query = review.findings.empty() ? query_shape(review.execution) : review.findings.front().query;
+  subjects.insert(hash_of(query_labels(review, job, query)));
 }
 
 }  // namespace sparkwatch

@@ -6,6 +6,7 @@
 
 #include "exporters/labels.hpp"
 #include "pipeline/receiver.hpp"
+#include "report/query_json.hpp"
 #include "store/finding_table.hpp"
 
 namespace sparkwatch {
@@ -32,9 +33,6 @@ struct Sighting {
 Sighting sight(const Review& review, const Finding& finding, uint64_t run, const JobLabels& job, const Links& links);
 
 uint64_t finding_key(uint64_t run, const std::string& id);
-
-// Tells an application's executions and its jobs without SQL from each other.
-int64_t unit_of(const Execution& execution);
 
 // Adds the job, user and query of an execution that has run to a good end, since that can clear an alert.
 void note_completed(std::set<uint64_t>& subjects, const Review& review, const JobLabels& job);

@@ -36,6 +36,7 @@ struct Finding {
   int32_t stage_attempt = 0;  // of the first stage
   std::optional<int32_t> node_id;
   std::string node;
+  int64_t node_anchor = 0;    // finds the node again in a later plan, where its id may differ
   Timestamp observed_at = 0;  // when its stage completed
   std::string user;
   std::string query;  // a short hash of the query's shape

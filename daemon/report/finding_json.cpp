@@ -1,6 +1,12 @@
 #include "report/finding_json.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
 #include "report/json_writer.hpp"
+#include "report/time_text.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -9,12 +15,8 @@ std::optional<std::string_view> unless_empty(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional(text);
 }
 
-}  // namespace
-
-std::string finding_json(const Finding& finding) {
-  JsonWriter json;
-  json.begin_object()
-      .member("id", finding.id)
+JsonWriter& add_finding(JsonWriter& json, const Finding& finding) {
+  json.member("id", finding.id)
       .member("kind", finding.kind)
       .member("cause", unless_empty(finding.cause))
       .member("severity", name_of(finding.severity))
@@ -35,7 +37,60 @@ std::string finding_json(const Finding& finding) {
       .member("lost_seconds", finding.lost_seconds)
       .member("caused_by", unless_empty(finding.caused_by));
   if (finding.provisional) json.member("provisional", true);
-  return json.end_object().take();
+  return json;
+}
+
+// Advice spells each as `key=value`, backticks included.
+void write_settings(JsonWriter& json, std::string_view advice, int64_t index) {
+  constexpr std::string_view kOpening = "`spark.";
+  const auto is_plain = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 || byte == '.' || byte == '-' || byte == '=';
+  };
+  for (size_t open = advice.find(kOpening); open != std::string_view::npos; open = advice.find(kOpening)) {
+    advice.remove_prefix(open + 1);
+    const std::string_view setting = advice.substr(0, advice.find('`'));
+    const size_t equals = setting.find('=');
+    if (equals == std::string_view::npos || !std::ranges::all_of(setting, is_plain)) continue;
+    json.begin_object()
+        .member("advice", index)
+        .member("key", setting.substr(0, equals))
+        .member("value", setting.substr(equals + 1))
+        .end_object();
+  }
+}
+
+}  // namespace
+
+std::string finding_json(const Finding& finding) {
+  JsonWriter json;
+  return add_finding(json.begin_object(), finding).end_object().take();
+}
+
+std::string finding_json(const Finding& finding, const PageContext& context, int64_t query_key, Timestamp observed_at) {
+  JsonWriter json;
+  add_finding(json.begin_object(), finding)
+      .member("application_key", key_text(context.key))
+      .member("query_key", query_key)
+      .member("application_id", context.application.id)
+      .member("attempt", context.application.attempt)
+      .member("application_name", clipped(context.application.name))
+      .member("app_name", context.app_name)
+      .member("observed_at", format_time(observed_at))
+      .member("caption", unless_empty(finding.caption));
+  json.key("settings").begin_array();
+  for (int64_t index = 0; index < std::ssize(finding.advice); ++index)
+    write_settings(json, finding.advice[index], index);
+  return json.end_array().end_object().take();
+}
+
+std::string searchable_text(const Finding& finding, const Application& application) {
+  return ascii_lower(fmt::format("{} {} {} {} {} {} {}", clipped(application.name), application.id, finding.user,
+                                 finding.kind, finding.cause, finding.node, finding.summary));
+}
+
+std::string ascii_lower(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return text;
 }
 
 }  // namespace sparkwatch

@@ -4,12 +4,21 @@
 #include <memory>
 #include <optional>
 
+#include "report/html_shell.hpp"
 #include "report/report.hpp"
 
 namespace sparkwatch {
 
 std::unique_ptr<Report> json_report(Outlet outlet);
 std::unique_ptr<Report> text_report(Outlet outlet);
+
+struct HtmlOptions {
+  PageAssets assets;
+  std::string history_server;                               // as HistoryLinks takes it
+  std::function<std::string(const std::string&)> app_name;  // from any thread
+};
+
+std::unique_ptr<Report> html_report(Outlet outlet, HtmlOptions options);
 
 // With neither field set, each log's longest queries are drawn and the next longest are listed.
 struct PlanChoice {

@@ -2,29 +2,12 @@
 
 #include "report/finding_json.hpp"
 #include "report/formats.hpp"
-#include "report/json_writer.hpp"
+#include "report/model_json.hpp"
 
 namespace sparkwatch {
 namespace {
 
 constexpr std::string_view kOpening = R"({"schema":1,"applications":[)";
-
-void write_metric(JsonWriter& json, const Metric& metric) {
-  const Figures& figures = *metric.figures;
-  json.begin_object().member("name", metric.name).member("unit", name_of(metric.unit));
-  if (metric.unit == Unit::ratio) {
-    const auto from_tenths = [](int64_t tenths) { return static_cast<double>(tenths) / 10; };
-    json.member("min", from_tenths(figures.min))
-        .member("median", from_tenths(figures.median))
-        .member("max", from_tenths(figures.max));
-  } else {
-    json.member("total", figures.total);
-    if (metric.unit != Unit::count) {
-      json.member("min", figures.min).member("median", figures.median).member("max", figures.max);
-    }
-  }
-  json.end_object();
-}
 
 void write_execution(JsonWriter& json, const Execution& execution) {
   json.begin_object()
@@ -33,39 +16,9 @@ void write_execution(JsonWriter& json, const Execution& execution) {
       .member("status", name_of(execution.status));
   json.key("nodes").begin_array();
   for (const Node& node : execution.plan.nodes) {
-    if (!node.id) continue;
-    json.begin_object().member("id", node.id).member("name", node.name).member("stage_ids", node.stage_ids);
-    json.key("metrics").begin_array();
-    for (const Metric& metric : node.metrics) {
-      if (metric.figures) write_metric(json, metric);
-    }
-    json.end_array().end_object();
+    if (node.id) add_node(json.begin_object(), node).end_object();
   }
-  json.end_array().key("edges").begin_array();
-  for (const Edge& edge : execution.plan.edges) {
-    json.begin_object().member("from", edge.from).member("to", edge.to).end_object();
-  }
-  json.end_array().end_object();
-}
-
-void write_stage(JsonWriter& json, const StageSummary& stage) {
-  json.begin_object()
-      .member("id", stage.id)
-      .member("attempt", stage.attempt)
-      .member("succeeded_tasks", stage.succeeded_tasks)
-      .member("failed_tasks", stage.failed_tasks)
-      .member("input_bytes", stage.volume.input_bytes)
-      .member("shuffle_read_bytes", stage.volume.shuffle_read_bytes)
-      .member("shuffle_write_bytes", stage.volume.shuffle_write_bytes)
-      .member("memory_spill_bytes", stage.volume.memory_spill_bytes)
-      .member("disk_spill_bytes", stage.volume.disk_spill_bytes)
-      .key("task_run_time_ms");
-  if (const auto& run_time = stage.task_run_time) {
-    json.begin_object().member("median", run_time->median_ms).member("max", run_time->max_ms).end_object();
-  } else {
-    json.null();
-  }
-  json.end_object();
+  add_edges(json.end_array(), execution.plan).end_object();
 }
 
 // Executions go out as they end. Stages and findings wait for the end of that array, and so does the status.
@@ -82,7 +35,7 @@ class JsonSection : public Section {
   }
 
   void on_stage(const Application& /*application*/, const StageSummary& stage, Position /*position*/) override {
-    write_stage(stage_json_, stage);
+    add_stage(stage_json_.begin_object(), stage).end_object();
     stages_.append(stage_json_.take());
   }
 
@@ -91,13 +44,7 @@ class JsonSection : public Section {
 
   void begin(const Application& application) {
     if (std::exchange(begun_, true)) return;
-    json_.begin_object()
-        .member("id", application.id)
-        .member("attempt", application.attempt)
-        .member("name", application.name)
-        .member("user", application.user)
-        .member("spark_version", application.spark_version);
-    json_.key("executions").begin_array();
+    add_application(json_.begin_object(), application).key("executions").begin_array();
   }
 
   void conclude(const Application& application) override {

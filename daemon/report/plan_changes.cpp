@@ -9,6 +9,7 @@
 #include "model/statistics.hpp"
 #include "model/units.hpp"
 #include "reconstructor/operators.hpp"
+#include "reconstructor/plan_builder.hpp"
 #include "report/node_text.hpp"
 
 namespace sparkwatch {
@@ -100,6 +101,11 @@ std::vector<std::string> adaptive_changes(const Plan& initial, const Plan& lates
   add_join_changes(initial, latest, changes);
   add_read_changes(latest, changes);
   return changes;
+}
+
+std::optional<std::vector<std::string>> adaptive_changes(const Execution& execution) {
+  if (std::ranges::count(execution.plan.nodes, Role::adaptive_plan, &Node::role) == 0) return std::nullopt;
+  return adaptive_changes(build_initial_plan(execution), execution.plan);
 }
 
 std::string exchange_counts(const Plan& plan) {

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "model/units.hpp"
-#include "reconstructor/plan_builder.hpp"
 #include "report/formats.hpp"
 #include "report/plan_changes.hpp"
 #include "report/plan_tree.hpp"
@@ -23,12 +22,11 @@ std::string fitted(std::string_view text, const Terminal& terminal) {
 }
 
 std::string adaptive_text(const Execution& execution, const Terminal& terminal) {
-  const auto has_role = [](const Node& node) { return node.role == Role::adaptive_plan; };
-  if (std::ranges::none_of(execution.plan.nodes, has_role)) return " not used\n";
-  const auto changes = adaptive_changes(build_initial_plan(execution), execution.plan);
-  if (changes.empty()) return " changed no join or shuffle read\n";
+  const auto changes = adaptive_changes(execution);
+  if (!changes) return " not used\n";
+  if (changes->empty()) return " changed no join or shuffle read\n";
   std::string text = "\n";
-  for (const std::string& change : changes) text += "  - " + wrapped(change, terminal.width, 4) + "\n";
+  for (const std::string& change : *changes) text += "  - " + wrapped(change, terminal.width, 4) + "\n";
   return text;
 }
 

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "reconstructor/node_figures.hpp"
 #include "report/node_text.hpp"
+#include "report/originals.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -23,10 +23,9 @@ using Cells = std::array<std::string, 1 + kFigureNames.size()>;  // the node's i
 
 class TreeWriter {
  public:
-  TreeWriter(const Plan& plan, const Terminal& terminal) : plan_(plan), terminal_(terminal) {
+  TreeWriter(const Plan& plan, const Terminal& terminal) : plan_(plan), terminal_(terminal), originals_(plan) {
     measure_columns();
     measure_heights();
-    find_originals();
   }
 
   std::string write() {
@@ -77,24 +76,6 @@ class TreeWriter {
     }
   }
 
-  void find_originals() {
-    for (NodeIndex index = 0; index < plan_.size(); ++index) {
-      const Node& node = plan_[index];
-      if (!node.metrics.empty()) originals_.try_emplace({node.metrics.front().accumulator, node.name}, index);
-    }
-  }
-
-  // The node that this one repeats, or kNoNode.
-  [[nodiscard]] NodeIndex original_of(NodeIndex index) const {
-    if (plan_[index].role == Role::reused && !plan_[index].children.empty()) {
-      index = unwrapped(plan_, plan_[index].children.front());
-    }
-    const Node& node = plan_[index];
-    if (!node.is_copy || node.metrics.empty()) return kNoNode;
-    const NodeIndex original = originals_.at({node.metrics.front().accumulator, node.name});
-    return original == index ? kNoNode : original;
-  }
-
   void write_tree(NodeIndex root) {
     std::vector<Branch> pending{{.node = root}};
     while (!pending.empty()) {
@@ -102,7 +83,7 @@ class TreeWriter {
       pending.pop_back();
       const Node& node = plan_[branch.node];
       const Cells id_only{cells_of(node).front()};
-      if (const NodeIndex original = original_of(branch.node); original != kNoNode) {
+      if (const NodeIndex original = originals_.of(branch.node); original != kNoNode) {
         const auto id = plan_[original].id;
         write_node(branch, id_only, id ? fmt::format("(see node {})", *id) : "(drawn elsewhere)");
       } else if (branch.lead.size() >= levels_ * kLevelWidth && heights_[branch.node] > kShortSubtree) {
@@ -168,11 +149,11 @@ class TreeWriter {
 
   const Plan& plan_;
   const Terminal& terminal_;
+  Originals originals_;
   std::array<size_t, std::tuple_size_v<Cells>> widths_{};
   size_t gutter_width_ = 0;
   size_t levels_ = 0;
-  std::vector<int32_t> heights_;                                         // in drawn levels below each node
-  std::map<std::pair<int64_t, std::string_view>, NodeIndex> originals_;  // by first accumulator and name
+  std::vector<int32_t> heights_;  // in drawn levels below each node
   std::set<NodeIndex> continued_;
   std::string text_;
 };

@@ -38,7 +38,8 @@ std::optional<Incoming> take_request(std::string& received) {
   return Incoming{.head = {.method = request.method_string(),
                            .target = request.target(),
                            .host = request[http::field::host],
-                           .authorization = request[http::field::authorization]},
+                           .authorization = request[http::field::authorization],
+                           .if_none_match = request[http::field::if_none_match]},
                   .keep_alive = request.version() == 11 && request.keep_alive() && parser.is_done()};
 }
 
@@ -46,9 +47,12 @@ std::string response_bytes(const Incoming& request, const Response& response) {
   http::response_header<> header;
   header.result(static_cast<unsigned>(response.status));
   header.set(http::field::content_type, response.content_type);
-  header.set(http::field::content_length, std::to_string(response.body.size()));
+  if (response.status != 304) header.set(http::field::content_length, std::to_string(response.body.size()));
   header.set(http::field::cache_control, "no-store");
   header.set("X-Content-Type-Options", "nosniff");
+  header.set("Content-Security-Policy", response.content_security_policy + "; frame-ancestors 'none'");
+  header.set("Referrer-Policy", "no-referrer");
+  if (!response.etag.empty()) header.set(http::field::etag, response.etag);
   if (!request.keep_alive) header.set(http::field::connection, "close");
   if (response.status == 401) header.set(http::field::www_authenticate, R"(Basic realm="sparkwatch", charset="UTF-8")");
   if (response.status == 405) header.set(http::field::allow, "GET, HEAD");

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "model/hash.hpp"
+
 namespace sparkwatch {
 namespace {
 
@@ -16,6 +18,12 @@ std::string host_of(std::string_view text) {
                                          : text.substr(0, text.find_first_of(":/")));
   std::ranges::transform(host, host.begin(), [](unsigned char letter) { return std::tolower(letter); });
   return host;
+}
+
+// Of a URL, without a final slash.
+std::string path_of(std::string_view url) {
+  url = url.substr(0, url.find_last_not_of('/') + 1);
+  return std::string(url.substr(std::min(url.find('/', url.find("://") + 3), url.size())));
 }
 
 bool is_loopback_literal(const std::string& host) {
@@ -50,11 +58,24 @@ Request request_for(std::string_view target) {
   return request;
 }
 
+Response unless_unchanged(Response response, const RequestHead& head) {
+  if (response.status != 200) return response;
+  response.etag = fmt::format("\"{:016x}\"", stable_hash(response.body));
+  // The header can be a list, and a proxy that compresses marks the tag as weak.
+  if (head.if_none_match.find(response.etag) != std::string::npos) {
+    response.status = 304;
+    response.body.clear();
+  }
+  return response;
+}
+
 }  // namespace
 
 Router::Router(std::vector<Route> routes, const ServerOptions& options, bool on_loopback)
     : routes_(std::move(routes)), on_loopback_(on_loopback), own_hosts_{"localhost", host_of(options.listen.text())} {
-  if (!options.external_url.empty()) own_hosts_.push_back(host_of(options.external_url));
+  if (options.external_url.empty()) return;
+  own_hosts_.push_back(host_of(options.external_url));
+  prefix_ = path_of(options.external_url);
 }
 
 void Router::set_credentials(std::shared_ptr<Credentials> credentials) {
@@ -68,7 +89,11 @@ std::shared_ptr<Credentials> Router::credentials() const {
 }
 
 const Route* Router::route_for(const RequestHead& head) const {
-  const auto route = std::ranges::find(routes_, head.target.substr(0, head.target.find('?')), &Route::path);
+  const std::string path = head.target.substr(0, head.target.find('?'));
+  auto route = std::ranges::find(routes_, path, &Route::path);
+  if (route == routes_.end() && path.starts_with(prefix_)) {
+    route = std::ranges::find(routes_, path == prefix_ ? "/" : path.substr(prefix_.size()), &Route::path);
+  }
   return route == routes_.end() ? nullptr : &*route;
 }
 
@@ -107,7 +132,7 @@ Response Router::answer(const RequestHead& head) const {
     if (route->access == Access::trusted) {
       if (auto refused = refusal(head)) return *std::move(refused);
     }
-    return route->handler(request_for(head.target));
+    return unless_unchanged(route->handler(request_for(head.target)), head);
   } catch (const std::exception& error) {
     spdlog::error("cannot answer a request for {}: {}", route->path, error.what());
     return {.status = 500, .body = "The request failed; the server's log says why.\n"};

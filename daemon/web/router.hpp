@@ -17,6 +17,7 @@ struct RequestHead {
   std::string target;
   std::string host;
   std::string authorization;
+  std::string if_none_match;
 };
 
 // Decides who may have what, and calls the handlers. Any thread may use it.
@@ -39,6 +40,7 @@ class Router {
   std::vector<Route> routes_;
   bool on_loopback_;
   std::vector<std::string> own_hosts_;
+  std::string prefix_;  // a proxy may or may not take it off
   mutable std::mutex mutex_;
   std::shared_ptr<Credentials> credentials_;
 };

@@ -42,6 +42,8 @@ struct Response {
   int status = 200;
   std::string content_type = "text/plain; charset=utf-8";
   std::string body;
+  std::string content_security_policy = "default-src 'none'";
+  std::string etag;  // the server sets it
 };
 
 enum class Access : uint8_t {
@@ -50,8 +52,9 @@ enum class Access : uint8_t {
   trusted,
 };
 
-// Answers GET and HEAD for one exact path. Handlers run on several threads; an exception becomes a 500. Those for
-// `everyone` have a thread of their own, so that a slow query never holds up a scrape.
+// Answers GET and HEAD for one exact path, with or without the path of `external_url` before it. Handlers run on
+// several threads; an exception becomes a 500. Those for `everyone` have a thread of their own, so that a slow query
+// never holds up a scrape.
 struct Route {
   std::string path;
   Access access = Access::trusted;
