@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "events/readers.hpp"
+#include "events/trimming.hpp"
 
 namespace sparkwatch::events {
 namespace {

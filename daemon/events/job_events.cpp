@@ -2,6 +2,7 @@
 #include <charconv>
 
 #include "events/readers.hpp"
+#include "events/trimming.hpp"
 
 namespace sparkwatch::events {
 namespace {
@@ -112,20 +113,48 @@ StageInfo read_stage_info(Value& info, bool with_lineage) {
   return read;
 }
 
-}  // namespace
-
-[[gnu::flatten]] Event read_job_start(const Line& line) {
+struct ReadJobStart {
   JobStart start{.id = -1};
+  size_t stage_ids = 0;
+  bool has_properties = false;
+
+  [[nodiscard]] bool lacks_nothing() const {
+    return start.id >= 0 && start.time > 0 && has_properties && start.stages.size() == stage_ids &&
+           std::ranges::all_of(start.stages, [](const StageInfo& stage) { return stage.tasks > 0; });
+  }
+};
+
+[[gnu::flatten]] ReadJobStart read_job_members(const Line& line) {
+  ReadJobStart read;
   line.each_field([&](Key key, Value& value) {
-    if (key == "Job ID") start.id = integer(value);
-    if (key == "Submission Time") start.time = timestamp(value);
-    if (key == "Properties") start.context = read_context(value, line);
+    if (key == "Job ID") read.start.id = integer(value);
+    if (key == "Submission Time") read.start.time = timestamp(value);
+    if (key == "Stage IDs") read.stage_ids = value.count_elements();
+    if (key == "Properties") {
+      read.start.context = read_context(value, line);
+      read.has_properties = true;
+    }
     if (key == "Stage Infos") {
-      for (Value info : value.get_array()) start.stages.push_back(read_stage_info(info, false));
+      for (Value info : value.get_array()) read.start.stages.push_back(read_stage_info(info, false));
     }
   });
-  require_id(start.id);
-  return start;
+  return read;
+}
+
+std::optional<JobStart> read_trimmed_job_start(const Line& line) try {
+  ReadJobStart read = read_job_members(line.as(trimmed_job_start(line.text, line.scratch)));
+  return read.lacks_nothing() ? std::optional(std::move(read.start)) : std::nullopt;
+} catch (const simdjson::simdjson_error&) {
+  return std::nullopt;
+}
+
+}  // namespace
+
+Event read_job_start(const Line& line) {
+  std::optional<JobStart> start = read_trimmed_job_start(line);
+  if (!start) start = read_job_members(line).start;
+  require_id(start->id);
+  return std::move(*start);
 }
 
 Event read_job_end(const Line& line) {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "events/json.hpp"
+#include "events/trimming.hpp"
 #include "model/text.hpp"
 
 namespace sparkwatch::events {

@@ -19,6 +19,9 @@ struct Line {
   void each_field(Visit visit) const {
     parse(parser, text, visit);
   }
+
+  // The same line as `trimmed` has it.
+  [[nodiscard]] Line as(std::string_view trimmed) const { return {trimmed, filter, parser, scratch}; }
 };
 
 Event read_log_start(const Line& line);

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "events/readers.hpp"
+#include "events/trimming.hpp"
 
 namespace sparkwatch::events {
 namespace {
@@ -21,7 +22,7 @@ int64_t read_sql_event(const Line& line, Visit visit) {
 
 Event read_execution_start(const Line& line) {
   ExecutionStart start{.plan = plan_copy(line.text)};
-  start.id = read_sql_event(line, [&](Key key, Value& value) {
+  start.id = read_sql_event(line.as(start.plan), [&](Key key, Value& value) {
     if (key == "description") start.description = text(value);
     if (key == "time") start.time = timestamp(value);
     if (key == "modifiedConfigs") start.properties = read_properties(value, line);

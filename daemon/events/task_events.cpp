@@ -1,9 +1,9 @@
 // Task ends are nearly all of a large log, so this file sets the speed of the whole program.
 #include <cstring>
-#include <utility>
 
 #include "events/failures.hpp"
 #include "events/readers.hpp"
+#include "events/trimming.hpp"
 
 namespace sparkwatch::events {
 namespace {
@@ -137,64 +137,52 @@ void read_end_reason(Value& details, TaskEnd& end) {
   }
 }
 
-// Nearly half of a task end is a run of `{"ID":7,"Name":"internal.metrics.…,"Count Failed Values":true},`, which
-// read_accumulable would pass over. Leaving those elements out spares indexing them. Those bytes cannot occur inside a
-// string, and a line of any other shape comes back as it is.
-std::string_view without_internal_accumulables(std::string_view line, std::string& storage) {
-  constexpr std::string_view kId = R"({"ID":)";
-  size_t first = 0;
-  size_t last = 0;
-  for (size_t end = line.size(); const void* brace = memrchr(line.data(), '{', end);) {
-    const auto start = static_cast<size_t>(static_cast<const char*>(brace) - line.data());
-    const std::string_view element = line.substr(start, std::exchange(end, start) - start);
-    if (!element.starts_with(kId) && last == 0) continue;
-    size_t name = kId.size();
-    while (name < element.size() && element[name] >= '0' && element[name] <= '9') ++name;
-    const bool is_internal =
-        element.starts_with(kId) && element.substr(name).starts_with(R"(,"Name":"internal.metrics.)");
-    if (!is_internal || (last != 0 && !element.ends_with(R"("Count Failed Values":true},)"))) break;
-    if (last == 0) last = start;
-    first = start;
-  }
-  if (first == last) return line;
-  storage.reserve(line.size() + simdjson::SIMDJSON_PADDING);
-  return storage.assign(line.substr(0, first)).append(line.substr(last));
-}
-
 void read_task_event(const Line& line, TaskStart& start, TaskEnd* end) {
   int64_t stage_id = -1;
   start.task_id = -1;
-  start.line_size = line.text.size();
-  parse(line.parser, end == nullptr ? line.text : without_internal_accumulables(line.text, line.scratch),
-        [&](Key key, Value& value) {
-          if (key == "Stage ID") {
-            stage_id = integer(value);
-          } else if (key == "Stage Attempt ID") {
-            start.stage_attempt = narrow(integer(value));
-          } else if (key == "Task Info") {
-            read_task_info(value, start, end);
-          } else if (key == "Task End Reason" && end != nullptr) {
-            read_end_reason(value, *end);
-          } else if (key == "Task Metrics") {
-            read_task_metrics(value, start.task);
-          }
-        });
+
+  line.each_field([&](Key key, Value& value) {
+    if (key == "Stage ID") {
+      stage_id = integer(value);
+    } else if (key == "Stage Attempt ID") {
+      start.stage_attempt = narrow(integer(value));
+    } else if (key == "Task Info") {
+      read_task_info(value, start, end);
+    } else if (key == "Task End Reason" && end != nullptr) {
+      read_end_reason(value, *end);
+    } else if (key == "Task Metrics") {
+      read_task_metrics(value, start.task);
+    }
+  });
   require_id(std::min(stage_id, start.task_id));
   start.stage_id = narrow(stage_id);
+}
+
+[[gnu::flatten, gnu::noinline]] void read_task_end_members(const Line& line, TaskEnd& end) {
+  read_task_event(line, end, &end);
 }
 
 }  // namespace
 
 [[gnu::flatten]] Event read_task_start(const Line& line) {
-  TaskStart start;
+  Event event;
+  TaskStart& start = event.emplace<TaskStart>();
   read_task_event(line, start, nullptr);
-  return start;
+  start.line_size = line.text.size();
+  return event;
 }
 
-[[gnu::flatten]] Event read_task_end(const Line& line) {
-  TaskEnd end;
-  read_task_event(line, end, &end);
-  return end;
+Event read_task_end(const Line& line) {
+  Event event;
+  TaskEnd& end = event.emplace<TaskEnd>();
+  try {
+    read_task_end_members(line.as(trimmed_task_end(line.text, line.scratch)), end);
+  } catch (const simdjson::simdjson_error&) {
+    end = {};
+    read_task_end_members(line, end);
+  }
+  end.line_size = line.text.size();
+  return event;
 }
 
 }  // namespace sparkwatch::events

@@ -57,6 +57,30 @@ def test_a_log_saved_another_way_gives_the_same_report(tmp_path, clean, saved):
     assert report_of(tmp_path, saved()) == clean
 
 
+DECOYS = [{"Stage ID": 99, "Number of Tasks": 5}, [{"RDD Info": [{}]}], "}", '{"ID":1}', "1}", {"Stage IDs": [{}]},
+          [{"ID": 1, "Name": "internal.metrics.x", "Count Failed Values": True}], {"inner": {"deep": 1}}, "{"]
+
+
+def disturbed(value, chance):
+    """Mostly as Spark writes it, which is what trimming looks for, but here and there reordered or extended."""
+    if isinstance(value, list):
+        return [disturbed(item, chance) for item in value]
+    if not isinstance(value, dict):
+        return value
+    members = [(key, disturbed(member, chance)) for key, member in value.items()]
+    if chance.random() < 0.2 and members:
+        members.insert(chance.randrange(len(members)), members.pop(chance.randrange(len(members))))
+    if chance.random() < 0.2:
+        members.insert(chance.randint(0, len(members)), ("vendor", chance.choice(DECOYS)))
+    return dict(members)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_members_that_are_moved_or_added_anywhere_change_nothing(tmp_path, clean, seed):
+    chance = random.Random(seed)
+    assert report_of(tmp_path, rewritten(lambda event: disturbed(event, chance), separators=(",", ":"))) == clean
+
+
 def test_a_history_server_zip_gives_each_attempt_in_it(tmp_path, clean):
     with zipfile.ZipFile(tmp_path / "logs", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.write(SAMPLES / "skewed-join.zstd", "app_1.zstd.inprogress")
@@ -66,6 +90,10 @@ def test_a_history_server_zip_gives_each_attempt_in_it(tmp_path, clean):
     assert (single["findings"], rolling["executions"]) == (clean["findings"], report(ROLLING)["executions"])
     (tmp_path / "cut.zip").write_bytes((tmp_path / "logs").read_bytes()[:-500])
     assert "zip file" in sparkwatch("analyze", tmp_path / "cut.zip", status=3).stderr
+    with zipfile.ZipFile(tmp_path / "flipped.zip", "w") as archive:
+        archive.writestr("app", TEXT)
+    (tmp_path / "flipped.zip").write_bytes((tmp_path / "flipped.zip").read_bytes().replace(b"parcels", b"parcelz"))
+    assert "checksum" in sparkwatch("analyze", tmp_path / "flipped.zip", status=3).stderr
 
 
 def test_rolling_parts_are_read_in_the_order_of_their_numbers_from_zero(tmp_path, clean):
