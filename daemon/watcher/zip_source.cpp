@@ -1,7 +1,7 @@
-#include <archive.h>
-#include <archive_entry.h>
+#include <unzip.h>
 
 #include <algorithm>
+#include <climits>
 #include <map>
 
 #include "watcher/source.hpp"
@@ -9,52 +9,47 @@
 namespace sparkwatch {
 namespace {
 
-// One pass over a zip's entries. The History Server streams its zips, so only the central directory has their sizes.
-class ZipCursor {
+class Archive {
  public:
-  explicit ZipCursor(std::string zip_path) : zip_path_(std::move(zip_path)) {
-    archive_read_support_format_zip_seekable(archive_.get());
-    if (archive_read_open_filename(archive_.get(), zip_path_.c_str(), 1 << 16) != ARCHIVE_OK) fail();
+  explicit Archive(std::string zip_path) : path_(std::move(zip_path)), handle_(unzOpen64(path_.c_str())) {
+    if (handle_) return;
+    local_source()->open(path_);  // which names the cause, if it is not the content
+    fail("its directory is missing, as when a download is cut short");
   }
 
-  bool next() {
-    const int result = archive_read_next_header(archive_.get(), &entry_);
-    if (result < ARCHIVE_WARN) fail();
-    return result != ARCHIVE_EOF;
+  [[nodiscard]] unzFile get() const { return handle_.get(); }
+
+  int check(int result) const {
+    if (result == UNZ_CRCERROR) fail("an entry does not match its checksum");
+    if (result < 0) fail("it is damaged, or packed in another way than deflate");
+    return result;
   }
 
-  [[nodiscard]] std::string path() const {
-    const char* name = archive_entry_pathname(entry_);
-    if (name == nullptr) throw SourceError(zip_path_, "an entry's name cannot be decoded");
-    return join_path(zip_path_, name);
-  }
-  [[nodiscard]] bool is_file() const { return archive_entry_filetype(entry_) == AE_IFREG; }
-  [[nodiscard]] int64_t size() const { return archive_entry_size(entry_); }
-
-  size_t read(std::span<char> into) {
-    const la_ssize_t count = archive_read_data(archive_.get(), into.data(), into.size());
-    if (count < 0) fail();
-    return static_cast<size_t>(count);
+  [[noreturn]] void fail(const std::string& reason) const {
+    throw SourceError(path_, "not a whole, readable zip file: " + reason);
   }
 
  private:
-  [[noreturn]] void fail() const {
-    const char* reason = archive_error_string(archive_.get());
-    throw SourceError(zip_path_, std::string("not a whole, readable zip file: ") + (reason != nullptr ? reason : ""));
-  }
+  struct Close {
+    void operator()(unzFile handle) const { unzClose(handle); }
+  };
 
-  std::string zip_path_;
-  std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
-  archive_entry* entry_ = nullptr;
+  std::string path_;
+  std::unique_ptr<void, Close> handle_;
+};
+
+struct ZipEntry {
+  FileStatus status;
+  unz64_file_pos place{};
 };
 
 // An entry can only be inflated forwards, so reading backwards starts it again.
 class ZipFile : public File {
  public:
-  ZipFile(std::string zip_path, std::string path) : zip_path_(std::move(zip_path)), path_(std::move(path)) {}
+  ZipFile(std::string zip_path, const ZipEntry& entry) : archive_(std::move(zip_path)), entry_(entry) { rewind(); }
 
   size_t read(int64_t offset, std::span<char> into) override {
-    if (!cursor_ || offset < position_) rewind();
+    if (offset < position_) rewind();
     while (position_ < offset) {
       if (read_on(into.first(std::min(into.size(), static_cast<size_t>(offset - position_)))) == 0) return 0;
     }
@@ -64,22 +59,22 @@ class ZipFile : public File {
  private:
   void rewind() {
     position_ = 0;
-    cursor_.emplace(zip_path_);
-    while (cursor_->next()) {
-      if (cursor_->path() == path_) return;
-    }
-    throw SourceError(path_, "no longer in the zip file");
+    archive_.check(unzGoToFilePos64(archive_.get(), &entry_.place));
+    archive_.check(unzOpenCurrentFile(archive_.get()));
   }
 
   size_t read_on(std::span<char> into) {
-    const size_t count = cursor_->read(into);
-    position_ += static_cast<int64_t>(count);
-    return count;
+    if (position_ == entry_.status.size || into.empty()) return 0;
+    const auto wanted = static_cast<unsigned>(std::min<size_t>(into.size(), INT_MAX));
+    const int count = archive_.check(unzReadCurrentFile(archive_.get(), into.data(), wanted));
+    if (count == 0) archive_.fail("an entry is shorter than it is listed");
+    position_ += count;
+    if (position_ == entry_.status.size) archive_.check(unzCloseCurrentFile(archive_.get()));
+    return static_cast<size_t>(count);
   }
 
-  std::string zip_path_;
-  std::string path_;
-  std::optional<ZipCursor> cursor_;
+  Archive archive_;
+  ZipEntry entry_;
   int64_t position_ = 0;
 };
 
@@ -87,13 +82,22 @@ class ZipSource : public Source {
  public:
   explicit ZipSource(std::string zip_path) : zip_path_(std::move(zip_path)) {
     const FileStatus zip = local_source()->status(zip_path_).value_or(FileStatus{});
-    for (ZipCursor cursor(zip_path_); cursor.next();) {
-      if (!cursor.is_file()) continue;
-      const std::string path = cursor.path();
-      entries_[path] = {.size = cursor.size(), .modified_ns = zip.modified_ns};
+    const Archive archive(zip_path_);
+    std::string name(UINT16_MAX + 1, '\0');
+    for (int found = unzGoToFirstFile(archive.get()); found != UNZ_END_OF_LIST_OF_FILE;
+         found = unzGoToNextFile(archive.get())) {
+      archive.check(found);
+      unz_file_info64 info{};
+      archive.check(unzGetCurrentFileInfo64(archive.get(), &info, name.data(), name.size(), nullptr, 0, nullptr, 0));
+      if ((info.flag & 1U) != 0) archive.fail("it is encrypted");
+      const std::string path = join_path(zip_path_, name.substr(0, info.size_filename));
+      if (path.ends_with('/')) continue;
+      ZipEntry& entry = entries_[path];
+      entry.status = {.size = static_cast<int64_t>(info.uncompressed_size), .modified_ns = zip.modified_ns};
+      archive.check(unzGetFilePos64(archive.get(), &entry.place));
       // Not every zip has entries for its folders.
       for (size_t slash = zip_path_.size(); slash != std::string::npos; slash = path.find('/', slash + 1)) {
-        entries_[path.substr(0, slash)] = {.is_folder = true, .modified_ns = zip.modified_ns};
+        entries_[path.substr(0, slash)].status = {.is_folder = true, .modified_ns = zip.modified_ns};
       }
     }
   }
@@ -105,22 +109,26 @@ class ZipSource : public Source {
          ++entry) {
       if (entry->first.find('/', prefix.size()) != std::string::npos) continue;
       listed.push_back({.name = entry->first.substr(prefix.size()),
-                        .is_folder = entry->second.is_folder,
-                        .version = std::hash<std::string>()(entry->first) + entry->second.modified_ns});
+                        .is_folder = entry->second.status.is_folder,
+                        .version = std::hash<std::string>()(entry->first) + entry->second.status.modified_ns});
     }
     return listed;
   }
 
   std::optional<FileStatus> status(const std::string& path) override {
     const auto entry = entries_.find(path);
-    return entry == entries_.end() ? std::nullopt : std::optional(entry->second);
+    return entry == entries_.end() ? std::nullopt : std::optional(entry->second.status);
   }
 
-  std::unique_ptr<File> open(const std::string& path) override { return std::make_unique<ZipFile>(zip_path_, path); }
+  std::unique_ptr<File> open(const std::string& path) override {
+    const auto entry = entries_.find(path);
+    if (entry == entries_.end()) throw SourceError(path, "not in the zip file");
+    return std::make_unique<ZipFile>(zip_path_, entry->second);
+  }
 
  private:
   std::string zip_path_;
-  std::map<std::string, FileStatus> entries_;
+  std::map<std::string, ZipEntry> entries_;
 };
 
 }  // namespace
