@@ -16,7 +16,7 @@ void MetricColumn::set(size_t row, int64_t value) {
   if (value == 0 || row < stored_rows()) return;
   total_ = saturating_add(total_, value);
   if (wide_.empty() && std::in_range<int32_t>(value)) {
-    narrow_.resize(row);
+    if (narrow_.size() < row) narrow_.resize(row);
     narrow_.push_back(static_cast<int32_t>(value));
     return;
   }

@@ -23,6 +23,12 @@ class MetricColumn {
   // Every row from this one on is zero.
   [[nodiscard]] size_t stored_rows() const { return narrow_.size() + wide_.size(); }
 
+  template <typename Visit>
+  void each_stored(Visit visit) const {
+    for (const int32_t value : narrow_) visit(int64_t{value});
+    for (const int64_t value : wide_) visit(value);
+  }
+
   // Rows must come in ascending order.
   void set(size_t row, int64_t value);
 

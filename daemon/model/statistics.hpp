@@ -17,9 +17,11 @@ Number median(std::vector<Number> values) {
 
 // Vendor metrics use the largest int64 as a sentinel. Sums stop well short of it, so that they can still be added to
 // and doubled.
+constexpr int64_t kLargestSum = int64_t{1} << 60;
+
 inline int64_t saturating_add(int64_t left, int64_t right) {
-  constexpr int64_t kMost = int64_t{1} << 60;
-  return std::clamp(std::clamp(left, -kMost, kMost) + std::clamp(right, -kMost, kMost), -kMost, kMost);
+  const auto bounded = [](int64_t value) { return std::clamp(value, -kLargestSum, kLargestSum); };
+  return bounded(bounded(left) + bounded(right));
 }
 
 // A quotient whose denominator is at least 1, for comparing counts that may be zero.

@@ -28,7 +28,8 @@ EventBatch decode_chunk(const Chunk& chunk, events::Decoder& decoder) {
                    .precedes_damage = chunk.precedes_damage,
                    .gap = chunk.gap};
   for (size_t start = 0; start < text.size(); ++batch.lines) {
-    const size_t end = std::min(text.find('\n', start), text.size());
+    const size_t search_from = start == chunk.long_line.start ? chunk.long_line.end : start;
+    const size_t end = std::min(text.find('\n', search_from), text.size());
     const bool unterminated = end == text.size();
     if (const std::string_view line = content_of(text.substr(start, end - start)); !line.empty()) {
       events::Event event = decoder.decode(line, unterminated);

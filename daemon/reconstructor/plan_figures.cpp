@@ -1,6 +1,7 @@
 #include "reconstructor/plan_figures.hpp"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "model/statistics.hpp"
 #include "reconstructor/expressions.hpp"
@@ -31,6 +32,15 @@ std::vector<Contribution> contributions_to(const Execution& execution) {
   return all;
 }
 
+boost::unordered_flat_map<int64_t, std::span<const Contribution>> grouped(const std::vector<Contribution>& sorted) {
+  boost::unordered_flat_map<int64_t, std::span<const Contribution>> groups(sorted.size());
+  for (auto first = sorted.begin(), last = first; first != sorted.end(); first = last) {
+    while (last != sorted.end() && last->accumulator == first->accumulator) ++last;
+    groups.try_emplace(first->accumulator, first, last);
+  }
+  return groups;
+}
+
 // As in the History Server: a stage gives a value for every partition, zero where none was reported. Negative values
 // mean "not set" and are dropped, and so are an average's zeros.
 Figures aggregate(std::span<const Contribution> contributions, Unit unit, std::vector<int64_t>& positives) {
@@ -39,10 +49,14 @@ Figures aggregate(std::span<const Contribution> contributions, Unit unit, std::v
     for (const Contribution& part : contributions) figures.total = saturating_add(figures.total, part.total);
     return figures;
   }
-  positives.clear();
+  size_t stored = 0;
+  for (const Contribution& part : contributions) stored += part.column == nullptr ? 1 : part.column->stored_rows();
+  if (positives.size() < stored) positives.resize(stored);
+  auto end = positives.begin();
   int64_t zeros = 0;
   const auto add = [&](int64_t value) {
-    if (value > 0) positives.push_back(value);
+    *end = value;
+    end += value > 0 ? 1 : 0;
     zeros += value == 0 ? 1 : 0;
   };
   for (const Contribution& part : contributions) {
@@ -50,19 +64,23 @@ Figures aggregate(std::span<const Contribution> contributions, Unit unit, std::v
       add(part.total);
       continue;
     }
-    const size_t stored = part.column->stored_rows();
-    for (size_t row = 0; row < stored; ++row) add(part.column->at(row));
-    zeros += std::max(part.stage->partitions, part.stage->metrics.rows()) - static_cast<int64_t>(stored);
+    part.column->each_stored(add);
+    zeros +=
+        std::max(part.stage->partitions, part.stage->metrics.rows()) - static_cast<int64_t>(part.column->stored_rows());
   }
-  if (positives.empty()) return figures;
+  const std::span<int64_t> values(positives.begin(), end);
+  if (values.empty()) return figures;
   if (unit == Unit::ratio) zeros = 0;
-  for (const int64_t value : positives) figures.total = saturating_add(figures.total, value);
-  const auto [least, most] = std::ranges::minmax(positives);
+  int64_t least = values.front();
+  for (const int64_t value : values) {
+    figures.total = std::min(figures.total + std::min(value, kLargestSum), kLargestSum);
+    figures.max = std::max(figures.max, value);
+    least = std::min(least, value);
+  }
   figures.min = zeros > 0 ? 0 : least;
-  figures.max = most;
-  if (const int64_t middle = (zeros + std::ssize(positives)) / 2 - zeros; middle >= 0) {
-    std::nth_element(positives.begin(), positives.begin() + middle, positives.end());
-    figures.median = positives[middle];
+  if (const int64_t middle = (zeros + std::ssize(values)) / 2 - zeros; middle >= 0) {
+    if (least < figures.max) std::nth_element(values.begin(), values.begin() + middle, values.end());
+    figures.median = values[static_cast<size_t>(middle)];
   }
   return figures;
 }
@@ -115,14 +133,15 @@ bool is_write_metric(const Metric& metric) {
 
 void fill_figures(Plan& plan, const Execution& execution) {
   const std::vector<Contribution> all = contributions_to(execution);
+  const auto by_accumulator = grouped(all);
   std::vector<std::vector<int32_t>> writers(plan.nodes.size());
   std::vector<int64_t> scratch;
   for (NodeIndex index = 0; index < plan.size(); ++index) {
     Node& node = plan[index];
     for (Metric& metric : node.metrics) {
-      const std::span<const Contribution> own(
-          std::ranges::lower_bound(all, metric.accumulator, {}, &Contribution::accumulator),
-          std::ranges::upper_bound(all, metric.accumulator, {}, &Contribution::accumulator));
+      const auto found = by_accumulator.find(metric.accumulator);
+      if (found == by_accumulator.end()) continue;
+      const std::span<const Contribution> own = found->second;
       const std::span<const Contribution> counted(own.begin(),
                                                   std::ranges::partition_point(own, &Contribution::counts));
       if (!counted.empty()) metric.figures = aggregate(counted, metric.unit, scratch);

@@ -1,10 +1,10 @@
 #include "reconstructor/plan_graph.hpp"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <charconv>
 #include <set>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "model/hash.hpp"
 #include "reconstructor/operators.hpp"
@@ -53,7 +53,7 @@ class GraphBuilder {
 
   void visit(Visit at) {
     Node& node = plan_[at.node];
-    const std::string& name = node.name;
+    const std::string_view name = node.name;
     const NodeIndex child = node.children.empty() ? kNoNode : node.children.front();
     const auto descend = [&](std::optional<int32_t> codegen_id) {
       if (child != kNoNode) pending_.push_back({child, at.parent_id, codegen_id});
@@ -105,7 +105,7 @@ class GraphBuilder {
   Plan& plan_;
   std::vector<uint64_t> hashes_;
   std::vector<Visit> pending_;
-  std::unordered_map<uint64_t, int32_t> known_;
+  boost::unordered_flat_map<uint64_t, int32_t> known_;
   std::set<std::pair<int32_t, int32_t>> subquery_edges_;
   int32_t next_id_ = 0;
 };
@@ -113,9 +113,12 @@ class GraphBuilder {
 }  // namespace
 
 void build_graph(Plan& plan) {
-  std::unordered_set<int64_t> seen;
+  boost::unordered_flat_set<int64_t> seen(plan.nodes.size());
+  boost::unordered_flat_map<std::string_view, Role, std::hash<std::string_view>> roles;
   for (Node& node : plan.nodes) {
-    node.role = role_of(node.name);
+    const auto [known, is_new] = roles.try_emplace(node.name);
+    if (is_new) known->second = role_of(node.name);
+    node.role = known->second;
     node.is_copy = (node.parent != kNoNode && plan[node.parent].is_copy) ||
                    (!node.metrics.empty() && !seen.insert(node.metrics.front().accumulator).second);
   }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace sparkwatch {
@@ -40,22 +42,42 @@ class JsonWriter {
   // `name` is written as it is, so it must be a literal that needs no escaping.
   template <size_t Size>
   JsonWriter& member(const char (&name)[Size], const auto& content) {
-    begin('"').text_.append(name, Size - 1).append("\":");
+    begin('"').put({name, Size - 1}).put("\":");
     return value(content);
   }
 
   // A value that is JSON already.
-  JsonWriter& raw(std::string_view json);
+  JsonWriter& raw(std::string_view json) {
+    if (std::exchange(after_value_, true)) put(",");
+    return put(json);
+  }
 
   // Hands over what has been written so far; writing can go on from there.
   std::string take();
 
  private:
-  JsonWriter& begin(char bracket);
-  JsonWriter& end(char bracket);
+  JsonWriter& begin(char bracket) {
+    if (std::exchange(after_value_, false)) put(",");
+    return put({&bracket, 1});
+  }
+  JsonWriter& end(char bracket) {
+    after_value_ = true;
+    return put({&bracket, 1});
+  }
   JsonWriter& integer(int64_t number);
 
-  std::string text_;
+  // A report is millions of short pieces, and std::string::append is a call for each.
+  [[gnu::always_inline]] JsonWriter& put(std::string_view piece) {
+    if (text_.size() - size_ < piece.size()) grow(piece.size());
+    std::ranges::copy(piece, text_.data() + size_);
+    size_ += piece.size();
+    return *this;
+  }
+
+  void grow(size_t more);
+
+  std::string text_;  // written as far as `size_`
+  size_t size_ = 0;
   bool after_value_ = false;
 };
 

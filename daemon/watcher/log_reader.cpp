@@ -12,6 +12,7 @@ namespace {
 
 // Large enough that handing a chunk to another thread costs nothing, and small enough to stay in the cache.
 constexpr size_t kReadSize = size_t{256} << 10;
+constexpr size_t kShortRead = size_t{48} << 10;
 constexpr size_t kLargestKeptBuffer = size_t{4} << 20;
 
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
@@ -60,11 +61,12 @@ bool LogReader::follows_directly(const Part& next) const {
 bool LogReader::read(Chunk& chunk, Patience patience) {
   chunk.gap.clear();
   chunk.precedes_damage = false;
+  chunk.long_line = {};
   // Reading into the caller's own buffer keeps it in that core's cache, which is worth a short copy.
-  if (pending_.size() < kReadSize / 8) swap_pending(chunk.lines, 0);
+  if (pending_.size() <= kShortRead) swap_pending(chunk.lines, 0);
   for (;;) {
     if (stream_ && !part_closed_) {
-      if (const size_t whole_lines = fill(); whole_lines > 0) {
+      if (const size_t whole_lines = fill(chunk.long_line); whole_lines > 0) {
         hand_over(chunk, whole_lines);
         return true;
       }
@@ -98,12 +100,14 @@ void LogReader::open(const Part& part) {
 }
 
 // Reads until the pending bytes hold a line feed, and returns their length up to the last one; 0 if none has come yet.
-size_t LogReader::fill() {
-  for (;;) {
+// A line that runs on far is finished in short reads, since what is left over has to be copied.
+size_t LogReader::fill(Chunk::Range& long_line) {
+  size_t whole = 0;
+  for (size_t step = kReadSize;; step = kShortRead) {
     const size_t before = pending_.size();
-    const std::span<char> room = pending_.room(to_skip_ > 0 ? std::min<size_t>(to_skip_, kReadSize) : kReadSize);
+    const std::span<char> room = pending_.room(to_skip_ > 0 ? std::min<size_t>(to_skip_, kReadSize) : step);
     const size_t count = stream_->read(room);
-    if (count == 0) return 0;
+    if (count == 0) return whole;
     if (to_skip_ > 0) {
       to_skip_ -= static_cast<int64_t>(count);
       continue;
@@ -118,9 +122,12 @@ size_t LogReader::fill() {
       fresh.remove_suffix(dropped);
     }
     pending_.resize(before + fresh.size());
-    if (const void* last = memrchr(fresh.data(), '\n', fresh.size())) {
-      return static_cast<size_t>(static_cast<const char*>(last) - pending_.text().data()) + 1;
+    if (const size_t first = fresh.find('\n'); first != std::string_view::npos) {
+      if (before + first - whole > long_line.end - long_line.start) long_line = {whole, before + first};
+      const void* last = memrchr(fresh.data(), '\n', fresh.size());
+      whole = static_cast<size_t>(static_cast<const char*>(last) - pending_.text().data()) + 1;
     }
+    if (whole > 0 && (pending_.size() - whole <= kShortRead || pending_.size() > kLargestKeptBuffer / 4)) return whole;
     if (pending_.size() > kLongestLine) {
       position_.offset += static_cast<int64_t>(pending_.size());
       pending_ = {};

@@ -17,6 +17,11 @@ constexpr size_t kLongestLine = size_t{256} << 20;
 // Whole lines of one file. Pass the same chunk again and again, and its buffer is reused.
 struct Chunk {
   LineBuffer lines;
+  // Where one long line lies among them, so that nobody has to search it for its end again.
+  struct Range {
+    size_t start = 0;
+    size_t end = 0;
+  } long_line;
   std::string file;
   Position start;
   bool follows_overlong_line = false;  // which is left out
@@ -57,7 +62,7 @@ class LogReader {
   [[nodiscard]] const Part* next_part() const;
   [[nodiscard]] bool follows_directly(const Part& next) const;
   void open(const Part& part);
-  size_t fill();
+  size_t fill(Chunk::Range& long_line);
   void swap_pending(LineBuffer& other, size_t start);
   void hand_over(Chunk& chunk, size_t size);
   void close_part(Chunk& chunk);

@@ -1,16 +1,14 @@
 #include "watcher/part_stream.hpp"
 
-#include <zlib.h>
+// Inlined, its vector code is used; Debian's shared library is four times slower.
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <algorithm>
 #include <utility>
 
 namespace sparkwatch {
 namespace {
-
-uint32_t extend_checksum(uint32_t checksum, std::string_view bytes) {
-  return static_cast<uint32_t>(crc32_z(checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-}
 
 std::string read_range(File& file, int64_t offset, size_t size) {
   std::string bytes(size, '\0');
@@ -19,6 +17,15 @@ std::string read_range(File& file, int64_t offset, size_t size) {
 }
 
 }  // namespace
+
+struct PartStream::HeadHash : XXH3_state_t {
+  HeadHash() : XXH3_state_t{} { XXH3_64bits_reset(this); }
+};
+
+PartStream::PartStream(std::shared_ptr<Source> source, Part part)
+    : source_(std::move(source)), part_(std::move(part)), head_hash_(std::make_unique<HeadHash>()) {}
+
+PartStream::~PartStream() = default;
 
 size_t PartStream::read(std::span<char> into) {
   while (!codec_) {
@@ -62,7 +69,7 @@ size_t PartStream::read_stored(std::span<char> into) {
   if (into.empty()) return 0;
   const std::string_view bytes(into.data(), file().read(stored_offset_, into));
   if (stored_offset_ < kHeadSize) {
-    head_checksum_ = extend_checksum(head_checksum_, bytes.substr(0, kHeadSize - stored_offset_));
+    XXH3_64bits_update(head_hash_.get(), bytes.data(), std::min<size_t>(bytes.size(), kHeadSize - stored_offset_));
   }
   tail_.append(bytes.substr(bytes.size() - std::min(bytes.size(), kTailSize)));
   tail_.erase(0, tail_.size() - std::min(tail_.size(), kTailSize));
@@ -74,7 +81,7 @@ bool PartStream::carry_on_with(const Part& part) {
   if (part == part_) return true;
   file_ = source_->open(part.path);
   const std::string head = read_range(*file_, 0, std::min(stored_offset_, kHeadSize));
-  if (extend_checksum(0, head) != head_checksum_) return false;
+  if (XXH3_64bits(head.data(), head.size()) != XXH3_64bits_digest(head_hash_.get())) return false;
   if (read_range(*file_, stored_offset_ - std::ssize(tail_), tail_.size()) != tail_) return false;
   part_ = part;
   return true;

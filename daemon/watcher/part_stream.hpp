@@ -14,7 +14,8 @@ namespace sparkwatch {
 // The decompressed bytes of one file, which may still be growing.
 class PartStream {
  public:
-  PartStream(std::shared_ptr<Source> source, Part part) : source_(std::move(source)), part_(std::move(part)) {}
+  PartStream(std::shared_ptr<Source> source, Part part);
+  ~PartStream();
 
   // Fills `into` as far as the file goes for now. After damage there is nothing more.
   size_t read(std::span<char> into);
@@ -53,7 +54,8 @@ class PartStream {
   // Logs of one Spark version begin alike, so the sample of the start reaches past the environment.
   static constexpr int64_t kHeadSize = int64_t{256} << 10;
   static constexpr size_t kTailSize = 1024;
-  uint32_t head_checksum_ = 0;
+  struct HeadHash;
+  std::unique_ptr<HeadHash> head_hash_;
   std::string tail_;
 };
 
