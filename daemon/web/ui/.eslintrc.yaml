@@ -7,6 +7,10 @@ parserOptions:
   babelOptions: {parserOpts: {plugins: [typescript, jsx]}}
 extends: eslint:recommended
 rules:
+  # These five take types for values, and tsc checks the same.
+  getter-return: off
+  no-dupe-args: off
+  no-redeclare: off
   no-undef: off
   no-unused-vars: off
   eqeqeq: [error, smart]

@@ -1,4 +1,16 @@
 import { h, render } from "preact";
-import "./style/base.css";
+import { App } from "./app";
+import { daemon } from "./data/daemon";
+import { Report, reportSource } from "./data/report";
+import { link } from "./route";
+import "./style/index.css";
 
-render(<h1>sparkwatch</h1>, document.body);
+const embedded = document.getElementById("report")?.textContent;
+const report: Report | undefined = embedded ? JSON.parse(embedded) : undefined;
+
+if (!location.hash) {
+  // A report of one application opens on it.
+  const [application, another] = Object.keys(report?.applications ?? {});
+  location.replace(application && !another ? link("application", { application }) : link("findings"));
+}
+render(<App source={report ? reportSource(report) : daemon} />, document.body);

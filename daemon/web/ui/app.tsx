@@ -1,0 +1,74 @@
+import { Component, h } from "preact";
+import { ApplicationPage } from "./applications/application_page";
+import { ApplicationsPage } from "./applications/applications_page";
+import type { Source } from "./data/source";
+import { FindingsPage } from "./findings/findings_page";
+import { Notice } from "./parts/notice";
+import { ThemeButton } from "./parts/theme_button";
+import { QueryPage } from "./query/query_page";
+import { currentRoute, link, Route } from "./route";
+
+function Page({ source, route: { page, parameters } }: { source: Source; route: Route }) {
+  switch (page) {
+    case "":
+    case "findings":
+      return <FindingsPage source={source} parameters={parameters} />;
+    case "applications":
+      return <ApplicationsPage source={source} />;
+    case "application":
+      return <ApplicationPage source={source} parameters={parameters} />;
+    case "query":
+      return <QueryPage source={source} parameters={parameters} />;
+    default:
+      return <Notice title="There is no such page"><a href={link("findings")}>See the findings</a></Notice>;
+  }
+}
+
+// Routes with the same identity are one page, on which something else is selected.
+function identity({ page, parameters }: Route): string {
+  return [page, parameters.application, parameters.query].join("/");
+}
+
+function focusSearch(event: KeyboardEvent): void {
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target instanceof HTMLInputElement) return;
+  event.preventDefault();
+  document.querySelector<HTMLElement>("input[type=search]")?.focus();
+}
+
+export class App extends Component<{ source: Source }, { route: Route }> {
+  override state = { route: currentRoute() };
+
+  override componentDidMount() {
+    addEventListener("keydown", focusSearch);
+    addEventListener("hashchange", () => {
+      const route = currentRoute();
+      const moved = identity(route) !== identity(this.state.route);
+      this.setState({ route }, () => {
+        if (!moved) return;
+        scrollTo(0, 0);
+        document.querySelector("main")?.focus({ preventScroll: true });
+      });
+    });
+  }
+
+  render() {
+    const { source } = this.props;
+    const { route } = this.state;
+    const tab = (page: string, name: string) =>
+      <a href={link(page)} aria-current={route.page === page && "page"}>{name}</a>;
+    return (
+      <div>
+        <header class="top-bar">
+          <a class="brand" href={link("findings")} aria-label="sparkwatch">
+            <svg viewBox="0 0 20 20" aria-hidden="true"><path d="M3 17v-4M7.7 17v-5M12.3 17V3M17 17v-4" /></svg>
+            <span>sparkwatch</span>
+          </a>
+          <nav>{tab("findings", "Findings")}{tab("applications", "Applications")}</nav>
+          {!source.live && <span class="tag">Report</span>}
+          <ThemeButton />
+        </header>
+        <main key={identity(route)} tabIndex={-1}><Page source={source} route={route} /></main>
+      </div>
+    );
+  }
+}

@@ -1,0 +1,63 @@
+import { h } from "preact";
+import type { Source } from "../data/source";
+import type { Application } from "../data/types";
+import { age, count, counted, duration, lost, UNKNOWN } from "../format";
+import { SeverityBadge, StatusBadge } from "../parts/badges";
+import { GrowingList } from "../parts/growing_list";
+import { Banner, Notice } from "../parts/notice";
+import { link, setTitle } from "../route";
+import { SEVERITIES } from "../words";
+
+function row(application: Application) {
+  const { key, name, id, user, status, started_at, finding_counts } = application;
+  return (
+    <tr key={key}>
+      <td class="name">
+        <div>
+          <a href={link("application", { application: key })} title={name}>{name || id}</a>
+          <StatusBadge status={status} />
+        </div>
+        <small>{[id, user].filter(Boolean).join(" · ")}</small>
+      </td>
+      <td class="optional">{started_at ? age(started_at) : UNKNOWN}</td>
+      <td class="number optional">{count(application.query_count)}</td>
+      <td class="number">{duration(application.duration_ms)}</td>
+      <td class="number">{lost(application.lost_seconds)}</td>
+      <td class="badges optional">
+        {[...SEVERITIES].reverse().map((severity) =>
+          finding_counts[severity] > 0 && <SeverityBadge severity={severity} count={finding_counts[severity]} />)}
+      </td>
+    </tr>
+  );
+}
+
+function table(applications: Application[]) {
+  if (!applications.length) {
+    return <Notice title="No applications so far"><p>Each event log is listed here once it has been read.</p></Notice>;
+  }
+  return (
+    <div class="card flush">
+      <table class="list">
+        <thead>
+          <tr>
+            <th>Application</th><th class="optional">Started</th><th class="number optional">Queries</th>
+            <th class="number">Duration</th><th class="number">Lost</th><th class="optional">Findings</th>
+          </tr>
+        </thead>
+        <tbody>{applications.map(row)}</tbody>
+      </table>
+    </div>
+  );
+}
+
+export function ApplicationsPage({ source }: { source: Source }) {
+  setTitle("Applications");
+  return (
+    <div class="page narrow">
+      <h1>Applications</h1>
+      {source.omitted.applications > 0 &&
+        <Banner>This report leaves out {counted(source.omitted.applications, "application")}.</Banner>}
+      <GrowingList source={source} request="" load={source.applications} view={table} />
+    </div>
+  );
+}

@@ -1,0 +1,37 @@
+import { h } from "preact";
+import type { Finding } from "../data/types";
+import { age, date, lost } from "../format";
+import { SeverityBadge } from "../parts/badges";
+import { Prose } from "../parts/prose";
+import { findingLink } from "../route";
+import { findingName } from "../words";
+
+function Row({ finding, alone }: { finding: Finding; alone: boolean }) {
+  return (
+    <a class={`finding-row ${finding.severity}`} href={findingLink(finding)}>
+      <span class="cost">
+        <SeverityBadge severity={finding.severity} />
+        {!!finding.lost_seconds && <span><b>{lost(finding.lost_seconds)}</b> lost</span>}
+      </span>
+      <span class="heading">
+        <b>{findingName(finding)}</b>
+        {!alone && <span class="application">{finding.application_name}</span>}
+        {finding.execution_id !== null && <span>query {finding.execution_id}</span>}
+        {finding.provisional && <span class="badge running">still running</span>}
+        {finding.caused_by && <span class="tag">effect of another</span>}
+        <time title={date(finding.observed_at)}>{age(finding.observed_at)}</time>
+      </span>
+      <span class="summary"><Prose text={finding.summary} /></span>
+    </a>
+  );
+}
+
+// `alone`: all are of one application, which need not be named.
+export function FindingList({ findings, alone = false }: { findings: Finding[]; alone?: boolean }) {
+  return (
+    <ul class="finding-list">
+      {findings.map((finding) =>
+        <li key={`${finding.application_key} ${finding.id}`}><Row finding={finding} alone={alone} /></li>)}
+    </ul>
+  );
+}

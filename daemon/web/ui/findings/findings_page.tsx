@@ -1,0 +1,40 @@
+import { h } from "preact";
+import type { Source } from "../data/source";
+import type { Finding } from "../data/types";
+import { counted } from "../format";
+import { GrowingList } from "../parts/growing_list";
+import { Banner, Notice } from "../parts/notice";
+import { link, queryString, Route, setTitle } from "../route";
+import { Filters } from "./filters";
+import { FindingList } from "./finding_list";
+
+const FILTERS = ["application_id", "app_name", "kind", "min_severity", "max_age", "search"];
+
+function Nothing({ filtered, live }: { filtered: boolean; live: boolean }) {
+  if (filtered) return <Notice title="No finding matches"><a href={link("findings")}>Clear the filters</a></Notice>;
+  return (
+    <Notice title={live ? "No findings so far" : "No findings"}>
+      <p>{live ? "They appear here while jobs run, as stages complete." : "Nothing in these logs needs a fix."}</p>
+      <a href={link("applications")}>See the applications that were read</a>
+    </Notice>
+  );
+}
+
+export function FindingsPage({ source, parameters }: { source: Source; parameters: Route["parameters"] }) {
+  setTitle("Findings");
+  const filters = Object.fromEntries(FILTERS.map((name) => [name, parameters[name]?.trim()]));
+  const request = { ...filters, order: parameters.order ?? "worst" };
+  const view = (findings: Finding[]) => findings.length
+    ? <div class="card flush"><FindingList findings={findings} /></div>
+    : <Nothing filtered={Object.values(filters).some(Boolean)} live={source.live} />;
+  return (
+    <div class="page narrow">
+      <h1>Findings</h1>
+      <Filters parameters={parameters} live={source.live} />
+      {source.omitted.findings > 0 &&
+        <Banner>This report leaves out {counted(source.omitted.findings, "lesser finding")}.</Banner>}
+      <GrowingList source={source} request={queryString(request)} load={(count) => source.findings(request, count)}
+                   view={view} />
+    </div>
+  );
+}

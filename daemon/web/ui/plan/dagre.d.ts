@@ -1,0 +1,28 @@
+// The part of dagre that the layout uses. Debian has no types for it.
+declare module "dagre" {
+  export interface Point {
+    x: number;
+    y: number;
+  }
+
+  // Placed by its centre.
+  export interface Box extends Point {
+    width: number;
+    height: number;
+  }
+
+  export namespace graphlib {
+    class Graph {
+      constructor(options: { compound: boolean });
+      setGraph(options: Record<string, string | number>): void;
+      setNode(name: string, size: Partial<Box>): void;
+      setParent(name: string, parent: string): void;
+      setEdge(from: string, to: string, options: { weight: number }): void;
+      graph(): { width: number; height: number };
+      node(name: string): Box;
+      edge(from: string, to: string): { points: Point[] };
+    }
+  }
+
+  export function layout(graph: graphlib.Graph): void;
+}

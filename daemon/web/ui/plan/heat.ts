@@ -1,0 +1,62 @@
+// The figure by which a plan is coloured, and its bars are drawn.
+import type { PlanNode } from "../data/types";
+import { bytes, count, duration, Format } from "../format";
+import type { Options } from "../parts/choice";
+import type { Plan } from "./plan";
+
+export type Measure = "time" | "rows" | "bytes" | "spill";
+
+export const MEASURES: Options<Measure> =
+  [["time", "Time"], ["rows", "Rows"], ["bytes", "Bytes"], ["spill", "Spill"]];
+
+const FIELDS = { time: "time_ms", rows: "rows", bytes: "bytes", spill: "spill_bytes" } as const;
+const FORMATS: Record<Measure, Format> = { time: duration, rows: count, bytes, spill: bytes };
+const LEVELS = [0.02, 0.1, 0.3, 0.6];
+
+export interface Reading {
+  node: PlanNode;
+  value: number;
+  fused: boolean; // the time of the whole codegen group that this node heads
+}
+
+export class Heat {
+  readonly format: Format;
+  readonly hottest: Reading[];
+  private readonly largest: number;
+  private readonly readings = new Map<number, Reading>();
+
+  constructor(readonly plan: Plan, readonly measure: Measure) {
+    this.format = FORMATS[measure];
+    for (const node of plan.nodes) {
+      const value = node[FIELDS[measure]];
+      if (value !== null) this.readings.set(node.id, { node, value, fused: false });
+    }
+    // Spark times most fused operators only together, and that is often where the time is.
+    for (const { node_ids, duration_ms } of measure === "time" ? plan.groups : []) {
+      const node = plan.byId.get(Math.min(...node_ids));
+      if (node && duration_ms !== null) this.readings.set(node.id, { node, value: duration_ms, fused: true });
+    }
+    this.hottest = [...this.readings.values()].filter(({ value }) => value > 0).sort((a, b) => b.value - a.value);
+    this.largest = this.hottest[0]?.value ?? 1;
+  }
+
+  reading(node: PlanNode): Reading | undefined {
+    return this.readings.get(node.id);
+  }
+
+  share(value: number): number {
+    return value / this.largest;
+  }
+
+  private level(value: number | null): string {
+    return `heat-${LEVELS.filter((least) => this.share(value ?? 0) >= least).length}`;
+  }
+
+  ofNode(node: PlanNode): string {
+    return this.level(node[FIELDS[this.measure]]);
+  }
+
+  ofGroup(ms: number | null): string {
+    return this.level(this.measure === "time" ? ms : null);
+  }
+}

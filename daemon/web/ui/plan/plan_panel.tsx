@@ -1,0 +1,73 @@
+import { Component, h } from "preact";
+import { counted } from "../format";
+import { Options, Switch } from "../parts/choice";
+import { nodesIn, Selection, selectNode, selectNothing } from "../query/selection";
+import { amend, Route } from "../route";
+import { Graph } from "./graph";
+import { Heat, MEASURES } from "./heat";
+import { Hottest } from "./hottest";
+import { MOST_NODES } from "./layout";
+import { NodeDetails } from "./node_details";
+import { Outline } from "./outline";
+import { matching, Plan } from "./plan";
+import { onKeys, PlanView } from "./view";
+
+const VIEWS: Options = [["graph", "Graph"], ["outline", "Outline"], ["both", "Both"]];
+
+interface Props {
+  plan: Plan;
+  selection: Selection;
+  parameters: Route["parameters"];
+}
+
+export class PlanPanel extends Component<Props, { search: string }> {
+  override state = { search: "" };
+  private heat: Heat | undefined;
+
+  private currentHeat(): Heat {
+    const { plan, parameters, selection } = this.props;
+    const kind = selection.finding?.kind;
+    const telling = kind === "spill" ? "spill" : kind === "fanout" ? "rows" : "time";
+    const measure = MEASURES.find(([each]) => each === parameters.heat)?.[0] ?? telling;
+    if (this.heat?.plan !== plan || this.heat.measure !== measure) this.heat = new Heat(plan, measure);
+    return this.heat;
+  }
+
+  render() {
+    const { plan, selection: { node, finding, spotlight }, parameters } = this.props;
+    const { search } = this.state;
+    const heat = this.currentHeat();
+    const drawable = plan.nodes.length <= MOST_NODES;
+    const shown = drawable ? VIEWS.find(([each]) => each === parameters.view)?.[0] ?? "graph" : "outline";
+    const matches = matching(plan, search);
+    const at = node ? matches.indexOf(node) : -1;
+    const lit = search.trim() ? matches : spotlight && nodesIn(plan, spotlight);
+    const view: PlanView = { heat, selected: node, finding, lit: lit && new Set(lit) };
+    const nextMatch = () => matches.slice((at + 1) % matches.length).slice(0, 1).forEach(selectNode);
+    const clear = () => (search ? this.setState({ search: "" }) : selectNothing());
+    return (
+      <section class={`card flush plan showing-${shown}`} onKeyDown={onKeys({ Escape: clear })}>
+        <header>
+          <h2>Plan</h2>
+          <small>{counted(plan.nodes.length, "operator")}{!drawable && ", too many for a graph"}</small>
+          <label class="find">
+            <input type="search" placeholder="Find" aria-label="Find an operator, table or column" value={search}
+                   title="Find an operator, table or column (/); Enter goes to the next"
+                   onInput={(event) => this.setState({ search: (event.target as HTMLInputElement).value })}
+                   onKeyDown={onKeys({ Enter: nextMatch })} />
+            <small role="status">{search.trim() && `${at + 1}/${matches.length}`}</small>
+          </label>
+          <Switch label="Heat" options={MEASURES} value={heat.measure} onChoose={(to) => amend({ heat: to })} />
+          {drawable && <Switch label="View" options={VIEWS} value={shown} onChoose={(to) => amend({ view: to })} />}
+        </header>
+        <div class="panes">
+          {shown !== "graph" && <Outline key="outline" {...view} />}
+          {shown !== "outline" && <Graph key={`graph ${shown}`} {...view} />}
+          <aside key={`side ${node?.id}`}>
+            {node ? <NodeDetails plan={plan} node={node} /> : <Hottest heat={heat} />}
+          </aside>
+        </div>
+      </section>
+    );
+  }
+}

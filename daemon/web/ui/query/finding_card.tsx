@@ -1,0 +1,87 @@
+import { h } from "preact";
+import type { Finding, Query } from "../data/types";
+import { bytes, duration, lost } from "../format";
+import { SeverityBadge } from "../parts/badges";
+import { CopyButton } from "../parts/copy_button";
+import { Prose } from "../parts/prose";
+import { findingName, kindName, spaced } from "../words";
+import { selectFinding } from "./selection";
+
+export function FindingButton({ finding, pressed }: { finding: Finding; pressed?: boolean }) {
+  return (
+    <button class={`finding-button ${finding.severity}`} title={finding.summary}
+            aria-pressed={pressed !== undefined && String(pressed)} onClick={() => selectFinding(finding)}>
+      {kindName(finding)}{!!finding.lost_seconds && <small>{lost(finding.lost_seconds)}</small>}
+    </button>
+  );
+}
+
+function Advice({ finding }: { finding: Finding }) {
+  const item = (text: string, index: number) => {
+    const settings = finding.settings.filter(({ advice }) => advice === index)
+      .map(({ key, value }) => `${key}=${value}`);
+    return (
+      <li>
+        <Prose text={text} />
+        {settings.length > 0 && (
+          <div class="copy">
+            <CopyButton label={settings.length > 1 ? "Copy settings" : "Copy setting"} text={settings.join("\n")} />
+            <CopyButton label="Copy as --conf" text={settings.map((setting) => `--conf ${setting}`).join(" ")} />
+          </div>
+        )}
+      </li>
+    );
+  };
+  return (
+    <div class="advice">
+      <h3>What to change{finding.advice.length > 1 && <small>any one of these</small>}</h3>
+      <ol>{finding.advice.map(item)}</ol>
+    </div>
+  );
+}
+
+function Evidence({ finding }: { finding: Finding }) {
+  const row = ([name, value]: [string, string | number | boolean]) => {
+    const format = name.endsWith("_ms") ? duration : name.endsWith("bytes") ? bytes : undefined;
+    const shown = typeof value === "number" ? format?.(value) ?? value.toLocaleString("en-US") : String(value);
+    return <div><dt>{spaced(name.replace(/_ms$/, "_time"))}</dt><dd>{shown}</dd></div>;
+  };
+  return (
+    <details><summary>Evidence</summary><dl class="pairs">{Object.entries(finding.evidence).map(row)}</dl></details>
+  );
+}
+
+export function FindingCard({ query, finding }: { query: Query; finding: Finding | undefined }) {
+  if (!finding) {
+    return (
+      <section class="card finding clean">
+        <header><h2>No findings{query.status === "running" && " so far"}</h2></header>
+        <p class="muted">No skew, straggler, spill, fan-out or other waste passed its threshold.</p>
+      </section>
+    );
+  }
+  const root = query.findings.find(({ id }) => id === finding.caused_by);
+  return (
+    <section class={`card finding ${finding.severity}`}>
+      {query.findings.length > 1 && (
+        <div key="others" class="finding-buttons" role="group" aria-label="This query's findings">
+          {query.findings.map((each) => <FindingButton finding={each} pressed={each === finding} />)}
+        </div>
+      )}
+      <header>
+        <SeverityBadge severity={finding.severity} />
+        <h2>{findingName(finding)}</h2>
+        {finding.provisional && <span class="badge running">still running</span>}
+        {!!finding.lost_seconds &&
+          <span class="cost" title="An estimate of the time that a fix would have saved">
+            about <b>{lost(finding.lost_seconds)}</b> lost
+          </span>}
+      </header>
+      <p class="summary"><Prose text={finding.summary} /></p>
+      {root && <p class="root">Fix its cause first: <FindingButton finding={root} /></p>}
+      {finding.notes.length > 0 && <ul class="notes">{finding.notes.map((note) => <li><Prose text={note} /></li>)}</ul>}
+      {finding.advice.length > 0 && <Advice finding={finding} />}
+      <Evidence finding={finding} />
+    </section>
+  );
+}

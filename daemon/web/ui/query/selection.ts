@@ -1,0 +1,60 @@
+// What a query's page has selected, from its address. A finding brings its node and its stage with it.
+import type { Finding, PlanNode, Query, Stage } from "../data/types";
+import type { Plan } from "../plan/plan";
+import { amend, Route } from "../route";
+import { stageKey } from "../words";
+
+const NO_NODE = "none";
+
+export interface Selection {
+  finding: Finding | undefined;
+  node: PlanNode | undefined;
+  stage: Stage | undefined;
+  spotlight: Stage | undefined; // a stage that the user chose, whose operators stand out
+}
+
+function longest(stages: Stage[]): Stage | undefined {
+  return [...stages].sort((left, right) => right.duration_ms - left.duration_ms)[0];
+}
+
+export function nodesIn(plan: Plan, stage: Stage): PlanNode[] {
+  return plan.nodes.filter((node) => node.stage_ids.includes(stage.id));
+}
+
+const TELLING_ROLES = ["write", "python", "window", "join", "generate", "scan", "cache_scan", "aggregate", "sort"];
+
+// The operator that says most about a stage.
+export function mainNode(plan: Plan, stage: Stage): PlanNode | undefined {
+  const nodes = nodesIn(plan, stage);
+  const marked = nodes.filter((node) => node.finding_ids.some((id) => stage.finding_ids.includes(id)));
+  return [...marked, ...TELLING_ROLES.flatMap((role) => nodes.filter((node) => node.role === role)), ...nodes][0];
+}
+
+export function selectionOf(query: Query, plan: Plan, parameters: Route["parameters"]): Selection {
+  const finding = query.findings.find(({ id }) => id === parameters.finding) ?? query.findings[0];
+  const marks = (each: PlanNode | Stage) => finding !== undefined && each.finding_ids.includes(finding.id);
+  const spotlight = query.stages.find((stage) => stageKey(stage) === parameters.stage);
+  const implied = spotlight ? mainNode(plan, spotlight) : plan.nodes.find(marks);
+  return {
+    finding,
+    node: parameters.node === undefined ? implied : plan.byId.get(Number(parameters.node)),
+    stage: spotlight ?? longest(query.stages.filter(marks)) ?? longest(query.stages),
+    spotlight,
+  };
+}
+
+export function selectFinding({ id }: Finding): void {
+  amend({ finding: id, node: undefined, stage: undefined });
+}
+
+export function selectStage(key: string): void {
+  amend({ stage: key, node: undefined });
+}
+
+export function selectNode({ id }: PlanNode): void {
+  amend({ node: id, stage: undefined });
+}
+
+export function selectNothing(): void {
+  amend({ node: NO_NODE, stage: undefined });
+}
