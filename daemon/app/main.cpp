@@ -4,12 +4,14 @@
 #include <system_error>
 
 #include "app/commands.hpp"
+#include "app/heap.hpp"
 #include "app/logging.hpp"
 #include "app/user_input.hpp"
 
 int main(int count, char** arguments) {
   using namespace sparkwatch;
   std::signal(SIGPIPE, SIG_IGN);
+  keep_free_memory();
   start_logging(LogStyle::command);
   try {
     return run(parse_command_line(count, arguments));

@@ -1,17 +1,11 @@
 #include "app/read_logs.hpp"
 
 #include <fmt/format.h>
-#include <malloc.h>
-
-#include "model/units.hpp"
 
 namespace sparkwatch {
 
 bool read_logs(std::span<const std::string> paths, const AnalysisOptions& options, Console& console,
                const decltype(BatchHandlers::open)& open) {
-  // Plans come and go by the thousand, and handing each one's pages back to the kernel costs a tenth of the run.
-  mallopt(M_MMAP_THRESHOLD, 4 * kMiB);
-  mallopt(M_TRIM_THRESHOLD, 16 * kMiB);
   bool all_read = true;
   const auto on_problem = [&](const InputProblem& problem) {
     const std::string message = fmt::format("{}: {}", problem.path, problem.cause);

@@ -6,6 +6,7 @@
 #include "app/commands.hpp"
 #include "app/daemon_commands.hpp"
 #include "app/findings_api.hpp"
+#include "app/heap.hpp"
 #include "app/log_recorder.hpp"
 #include "exporters/health_metrics.hpp"
 #include "http/client.hpp"
@@ -201,6 +202,7 @@ int run_watch(const std::function<DaemonConfig()>& load) {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes is then one more kind of full disk
 
+  const std::jthread trimming = return_free_memory();
   Daemon daemon(std::move(config));
   for (int signal = 0; signal != SIGTERM && signal != SIGINT;) {
     if (signal == SIGHUP) daemon.reload(load);

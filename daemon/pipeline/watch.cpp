@@ -1,7 +1,5 @@
 #include "pipeline/watch.hpp"
 
-#include <malloc.h>
-
 #include <deque>
 
 #include "pipeline/scanner.hpp"
@@ -23,9 +21,6 @@ struct Watch::Parts {
 Watch::Watch(const std::vector<std::string>& directories, const WatchOptions& watching, AnalysisOptions analysis,
              LogRegistry& registry)
     : parts_(std::make_unique<Parts>(directories, watching, std::move(analysis), registry)) {
-  // Left alone, glibc raises this threshold. Read buffers then come from the heap, and their holes are never given
-  // back.
-  mallopt(M_MMAP_THRESHOLD, 64 << 10);
   for (const std::string& directory : directories) {
     parts_->scanners.emplace_back(directory, parts_->scanners.size(), parts_->scheduler);
   }
