@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -19,6 +20,8 @@
 #include "reconstructor/operators.hpp"
 
 namespace sparkwatch {
+
+struct SlowGroup;
 
 // A finding before it is graded and linked.
 struct Candidate : Finding {
@@ -65,6 +68,8 @@ class Inspection {
   // Empty for a job without SQL.
   const Plan& plan();
   const ColumnNames& names();
+  // Of all its stages. Skew and stragglers share them out; see slow_tasks.cpp.
+  const std::vector<SlowGroup>& slow_groups();
   // The nodes with a role, for detectors that need the whole query: none until it has ended, and never copies.
   std::vector<NodeIndex> final_nodes(Role role);
 
@@ -90,6 +95,7 @@ class Inspection {
   bool final_;
   std::optional<Plan> interim_plan_;
   std::optional<ColumnNames> names_;
+  std::shared_ptr<std::vector<SlowGroup>> slow_groups_;
   std::unordered_map<int64_t, const Stage*> stages_by_accumulator_;
   const Detector* detector_ = nullptr;
   std::deque<Candidate> candidates_;

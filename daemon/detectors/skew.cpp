@@ -103,11 +103,9 @@ void report_amplification(Inspection& inspection, const SlowGroup& group) {
 }
 
 void check(Inspection& inspection) {
-  for (const StageRun& run : inspection.stages()) {
-    for (const SlowGroup& group : find_slow_tasks(inspection, run)) {
-      if (group.worst().why == Slowness::data) report_uneven_input(inspection, group);
-      if (group.worst().why == Slowness::join_output) report_amplification(inspection, group);
-    }
+  for (const SlowGroup& group : inspection.slow_groups()) {
+    if (group.worst().why == Slowness::data) report_uneven_input(inspection, group);
+    if (group.worst().why == Slowness::join_output) report_amplification(inspection, group);
   }
 }
 

@@ -138,12 +138,6 @@ void add_split(Candidate& finding, const SlowTask& slow, const Typical& typical)
   finding.add(slow.why == Slowness::executor ? "excess_executor_ms" : "excess_other_ms", left);
 }
 
-}  // namespace
-
-int64_t least_overrun(const Inspection& inspection) {
-  return std::min(inspection.task_floor(kSkewOverrun), inspection.task_floor(kStragglerOverrun));
-}
-
 std::vector<SlowGroup> find_slow_tasks(Inspection& inspection, StageRun run) {
   if (!has_slow_attempt(inspection, run.attempt)) return {};
   const std::vector<Task> others = unsuccessful_attempts(run.attempt);
@@ -167,6 +161,21 @@ std::vector<SlowGroup> find_slow_tasks(Inspection& inspection, StageRun run) {
     for (auto& [why, tasks] : by_reason) groups.push_back({run, branch, diagnosis.typical(), std::move(tasks)});
   }
   return groups;
+}
+
+}  // namespace
+
+int64_t least_overrun(const Inspection& inspection) {
+  return std::min(inspection.task_floor(kSkewOverrun), inspection.task_floor(kStragglerOverrun));
+}
+
+const std::vector<SlowGroup>& Inspection::slow_groups() {
+  if (!slow_groups_) {
+    slow_groups_ = std::make_shared<std::vector<SlowGroup>>();
+    for (const StageRun& run : stages_)
+      std::ranges::move(find_slow_tasks(*this, run), std::back_inserter(*slow_groups_));
+  }
+  return *slow_groups_;
 }
 
 Candidate& report_slow_tasks(Inspection& inspection, const SlowGroup& group, NodeIndex node) {

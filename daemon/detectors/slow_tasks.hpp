@@ -69,8 +69,6 @@ struct SlowGroup {
 // No task that overruns by less is either skewed or a straggler.
 int64_t least_overrun(const Inspection& inspection);
 
-std::vector<SlowGroup> find_slow_tasks(Inspection& inspection, StageRun run);
-
 // Starts a finding with the group's cost, caption and evidence.
 Candidate& report_slow_tasks(Inspection& inspection, const SlowGroup& group, NodeIndex node);
 

@@ -206,10 +206,8 @@ bool is_worth_reporting(const SlowGroup& group) {
 }
 
 void check(Inspection& inspection) {
-  for (const StageRun& run : inspection.stages()) {
-    for (const SlowGroup& group : find_slow_tasks(inspection, run)) {
-      if (!group.is_skew() && is_worth_reporting(group)) Report(inspection, group).write();
-    }
+  for (const SlowGroup& group : inspection.slow_groups()) {
+    if (!group.is_skew() && is_worth_reporting(group)) Report(inspection, group).write();
   }
 }
 

@@ -4,12 +4,13 @@
 #include <cctype>
 #include <initializer_list>
 
+#include "model/text.hpp"
+
 namespace sparkwatch::events {
 namespace {
 
 bool mentions(std::string_view message, std::initializer_list<std::string_view> phrases) {
-  return std::ranges::any_of(phrases,
-                             [&](std::string_view phrase) { return message.find(phrase) != std::string_view::npos; });
+  return std::ranges::any_of(phrases, [&](std::string_view phrase) { return contains(message, phrase); });
 }
 
 bool is_class_name(std::string_view name) {
