@@ -23,6 +23,7 @@ class Parser {
     add_watch();
     add_analyze();
     add_plan();
+    add_compare();
     add_log_options(add(Command::backtest, "backtest", "List the notifications that past logs would have sent"), "PATH",
                     kPathHelp);
     add_explain();
@@ -66,6 +67,10 @@ class Parser {
 
   void add_log_options(CLI::App& command, const char* name, const char* help) {
     command.add_option(name, result_.paths, help)->type_name("");
+    add_settings_files(command);
+  }
+
+  void add_settings_files(CLI::App& command) {
     command.add_option("--config", result_.config_file, "Settings in YAML; see `sparkwatch default-config`")
         ->type_name("FILE");
     command.add_option("--spark-conf", result_.spark_conf_file, "A spark-defaults.conf that names the log directory")
@@ -101,6 +106,11 @@ class Parser {
         ->type_name("N/M");
   }
 
+  void add_fail_on(CLI::App& command, const char* help) {
+    add_choice(command, "--fail-on", "info|warning|critical", help,
+               [this](const std::string& name) { return (result_.fail_on = severity_named(name)).has_value(); });
+  }
+
   void add_watch() {
     CLI::App& watch = add(Command::watch, "watch", "Follow log directories, serve metrics and send alerts");
     add_log_options(watch, "DIR", "A directory of event logs");
@@ -125,8 +135,7 @@ class Parser {
                  result_.html = format == "html";
                  return result_.json || result_.html || format == "text";
                });
-    add_choice(analyze, "--fail-on", "info|warning|critical", "Exit with status 1 if a finding is at least this severe",
-               [this](const std::string& name) { return (result_.fail_on = severity_named(name)).has_value(); });
+    add_fail_on(analyze, "Exit with status 1 if a finding is at least this severe");
     add_shard(analyze);
   }
 
@@ -140,6 +149,20 @@ class Parser {
           return valid;
         });
     plan.add_flag("--all", result_.plans.all, "Draw every execution")->excludes("--execution");
+  }
+
+  void add_compare() {
+    CLI::App& compare =
+        add(Command::compare, "compare", "Show what changed between two runs: figures, plans, settings and findings");
+    const auto take_path = [this](const std::string& path) { result_.paths.push_back(path); };
+    compare.add_option_function<std::string>("BEFORE", take_path, kPathHelp)->type_name("")->required();
+    compare.add_option_function<std::string>("AFTER", take_path, "The same, for the later run")
+        ->type_name("")
+        ->required();
+    add_settings_files(compare);
+    add_choice(compare, "--format", "text|json", "The form of the report (default text)",
+               [this](const std::string& format) { return (result_.json = format == "json") || format == "text"; });
+    add_fail_on(compare, "Exit with status 1 if a new or worsened finding is at least this severe");
   }
 
   void add_explain() {

@@ -11,7 +11,7 @@
 
 namespace sparkwatch {
 
-enum class Command : uint8_t { print, watch, analyze, plan, backtest, explain, check_config, default_config };
+enum class Command : uint8_t { print, watch, analyze, plan, compare, backtest, explain, check_config, default_config };
 
 // What the command line asks for. Empty fields were not given.
 struct Invocation {

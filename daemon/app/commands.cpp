@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "app/compare_command.hpp"
 #include "app/config_file.hpp"
 #include "app/console.hpp"
 #include "app/daemon_commands.hpp"
@@ -121,6 +122,10 @@ int run(const Invocation& invocation) {
     case Command::backtest: {
       const DaemonConfig config = configure(invocation);
       return run_backtest(paths_of(config), config);
+    }
+    case Command::compare: {
+      const DaemonConfig config = configure(invocation);
+      return run_compare(config.directories.front().path, config.directories.back().path, config.analysis, invocation);
     }
     case Command::analyze:
     case Command::plan:

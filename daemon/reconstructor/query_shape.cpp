@@ -2,38 +2,23 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "model/hash.hpp"
-#include "reconstructor/column_names.hpp"
 #include "reconstructor/operators.hpp"
 #include "reconstructor/plan_builder.hpp"
 
 namespace sparkwatch {
 namespace {
 
-using Traits = std::set<std::string>;
-
-// Tables and scripts are often named after the day or the run: orders_20270102, tmp_9f3c2a71.
-std::string without_run_marks(std::string_view name) {
-  std::string kept;
-  while (!name.empty()) {
-    const std::string_view word = name.substr(0, name.find_first_of("_-.: "));
-    name.remove_prefix(std::min(word.size() + 1, name.size()));
-    if (word.find_first_not_of("0123456789abcdef") == std::string_view::npos &&
-        word.find_first_of("0123456789") != std::string_view::npos) {
-      continue;
-    }
-    // orders20270102, but not fact1 and fact2.
-    const std::string_view stem = word.substr(0, word.find_last_not_of("0123456789") + 1);
-    kept.append(word.size() - stem.size() >= 4 ? stem : word).push_back(' ');
-  }
-  return kept;
+// "sum at /builds/pr-12/job.py:44": the folder changes with the checkout or the container.
+std::string without_folder(std::string_view call_site) {
+  const size_t first = call_site.find('/');
+  if (first == std::string_view::npos) return std::string(call_site);
+  return std::string(call_site.substr(0, call_site.rfind(' ', first) + 1))
+      .append(call_site.substr(call_site.rfind('/') + 1));
 }
 
 // A set, so that join order, reuse and the operators that a join strategy brings with it make no difference.
-Traits traits_of(const Plan& plan) {
-  const ColumnNames names(plan);
+Traits plan_traits(const Plan& plan, const ColumnNames& names) {
   Traits traits;
   const auto add = [&](std::string_view trait, const Expressions& expressions) {
     traits.emplace(trait);
@@ -68,14 +53,39 @@ Traits traits_of(const Plan& plan) {
 
 }  // namespace
 
-std::string query_shape(const Execution& execution) {
-  Traits traits = traits_of(build_initial_plan(execution));
-  if (traits.empty()) {
-    for (const auto& stage : execution.stages) traits.insert(without_run_marks(stage->call_site));
+std::string without_run_marks(std::string_view name) {
+  std::string kept;
+  while (!name.empty()) {
+    const std::string_view word = name.substr(0, name.find_first_of("_-.: "));
+    name.remove_prefix(std::min(word.size() + 1, name.size()));
+    if (word.find_first_not_of("0123456789abcdef") == std::string_view::npos &&
+        word.find_first_of("0123456789") != std::string_view::npos) {
+      continue;
+    }
+    // orders20270102, but not fact1 and fact2.
+    const std::string_view stem = word.substr(0, word.find_last_not_of("0123456789") + 1);
+    kept.append(word.size() - stem.size() >= 4 ? stem : word).push_back(' ');
   }
+  return kept;
+}
+
+Traits traits_of(const Execution& execution, const Plan& initial_plan, const ColumnNames& names) {
+  Traits traits = plan_traits(initial_plan, names);
+  if (traits.empty()) {
+    for (const auto& stage : execution.stages) traits.insert(without_run_marks(without_folder(stage->call_site)));
+  }
+  return traits;
+}
+
+std::string query_shape(const Traits& traits) {
   uint64_t hash = 0;
   for (const std::string& trait : traits) hash = stable_hash(trait, hash);
   return fmt::format("{:08x}", hash >> 32U);
+}
+
+std::string query_shape(const Execution& execution) {
+  const Plan plan = build_initial_plan(execution);
+  return query_shape(traits_of(execution, plan, ColumnNames(plan)));
 }
 
 }  // namespace sparkwatch

@@ -22,10 +22,10 @@ class Diagnostic {
   Diagnostic(const Finding& finding, const Terminal& terminal, size_t gutter)
       : finding_(finding), terminal_(terminal), gutter_(gutter) {}
 
-  [[nodiscard]] std::string headline(std::string_view lead) const {
+  [[nodiscard]] std::string headline(std::string_view lead, Ink lead_ink) const {
     const std::string label = fmt::format("{}[{}]", name_of(finding_.severity), finding_.kind);
     const size_t indent = lead.size() + label.size() + 2;
-    return fmt::format("{}{}: {}\n", lead, terminal_.paint(ink_of(finding_.severity), label),
+    return fmt::format("{}{}: {}\n", terminal_.paint(lead_ink, lead), terminal_.paint(ink_of(finding_.severity), label),
                        terminal_.paint(Ink::bold, wrapped(printable(finding_.summary), terminal_.width, indent)));
   }
 
@@ -121,7 +121,7 @@ std::string finding_text(const Finding& finding, const Review& review, const Ter
     gutter = std::max(gutter, fmt::to_string(plan[line.node].id.value_or(0)).size());
 
   const Diagnostic diagnostic(finding, terminal, gutter);
-  std::string text = diagnostic.headline("") + diagnostic.location(review);
+  std::string text = diagnostic.headline("", Ink::plain) + diagnostic.location(review);
   if (!lines.empty()) text += diagnostic.excerpt(plan, lines);
   if (!finding.cause.empty()) text += diagnostic.remark("cause", finding.cause);
   if (finding.lost_seconds >= 1) {
@@ -130,9 +130,9 @@ std::string finding_text(const Finding& finding, const Review& review, const Ter
   return text + diagnostic.notes_and_help();
 }
 
-std::string effect_text(const Finding& finding, const Terminal& terminal) {
+std::string brief_finding_text(const Finding& finding, std::string_view lead, Ink lead_ink, const Terminal& terminal) {
   const Diagnostic diagnostic(finding, terminal, 5);
-  return diagnostic.headline("   led to ") + diagnostic.notes_and_help();
+  return diagnostic.headline(lead, lead_ink) + diagnostic.notes_and_help();
 }
 
 Ink ink_of(Severity severity) {

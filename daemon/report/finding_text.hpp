@@ -11,8 +11,8 @@ namespace sparkwatch {
 // node if the review is of the finding's own execution, and has its plan.
 std::string finding_text(const Finding& finding, const Review& review, const Terminal& terminal);
 
-// The shorter, indented form of a finding that is printed under its root.
-std::string effect_text(const Finding& finding, const Terminal& terminal);
+// The shorter, indented form, without its place or plan: "   led to " and then its headline.
+std::string brief_finding_text(const Finding& finding, std::string_view lead, Ink lead_ink, const Terminal& terminal);
 
 Ink ink_of(Severity severity);
 

@@ -1,9 +1,6 @@
 #include "report/report.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <algorithm>
 
 #include "model/units.hpp"
 
@@ -49,25 +46,8 @@ void Section::warn_of_gaps(const Application& application) const {
 }
 
 std::string Section::heading(const Application& application, bool is_read_whole) const {
-  std::vector<std::string> facts;
-  if (!application.id.empty()) facts.push_back(application.id);
-  if (application.attempt) facts.push_back("attempt " + *application.attempt);
-  if (!application.user.empty()) facts.push_back("run by " + application.user);
-  if (!application.spark_version.empty()) facts.push_back("Spark " + application.spark_version);
-  if (is_read_whole) {
-    facts.push_back(outcome_text(application.status, application.latest_event_at - application.started_at));
-  }
-  const std::string name = printable(application.name.empty() ? "unnamed application" : application.name);
-  return fmt::format("{} {}\n{}\n", terminal().paint(Ink::bold, name),
-                     terminal().paint(Ink::faint, "(" + printable(path_) + ")"),
-                     wrapped(printable(fmt::to_string(fmt::join(facts, ", "))), terminal().width, 0));
-}
-
-std::string outcome_text(Status status, int64_t duration_ms) {
-  const char* outcome = status == Status::completed ? "completed in"
-                        : status == Status::failed  ? "failed after"
-                                                    : "no end after";
-  return fmt::format("{} {}", outcome, format_duration(std::max<int64_t>(duration_ms, 0)));
+  return fmt::format("{}\n{}\n", application_title(application, path_, terminal()),
+                     wrapped(application_facts(application, is_read_whole), terminal().width, 0));
 }
 
 }  // namespace sparkwatch

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pipeline/batch.hpp"
+#include "report/application_text.hpp"
 #include "report/finding_ledger.hpp"
 #include "report/spool.hpp"
 #include "report/terminal.hpp"
@@ -63,8 +64,5 @@ class Section : public BatchReceiver {
   Spool waiting_;
   std::vector<SkippedLine> first_skipped_;
 };
-
-// "completed in 9m 12s", "failed after 3 s" or "no end after 2h 5m".
-std::string outcome_text(Status status, int64_t duration_ms);
 
 }  // namespace sparkwatch

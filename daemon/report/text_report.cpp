@@ -43,7 +43,7 @@ class TextSection : public Section {
     failed_queries_ += review.final && review.execution.id && review.execution.status == Status::failed ? 1 : 0;
     ledger_.record(review, [&](const Finding& finding) {
       kinds_.insert(finding.kind);
-      if (ledger_.contains(finding.caused_by)) return effect_text(finding, terminal());
+      if (ledger_.contains(finding.caused_by)) return brief_finding_text(finding, "   led to ", Ink::plain, terminal());
       return finding_text(without_notes_on_effects(finding, review), review, terminal());
     });
   }
@@ -57,7 +57,7 @@ class TextSection : public Section {
   void conclude(const Application& application) override {
     emit(heading(application));
     const bool any = emit_findings();
-    emit((any ? "\n" : "") + summary() + gaps(application));
+    emit((any ? "\n" : "") + summary() + gap_lines("incomplete:", gap_sentences(application), terminal()));
     report().findings += ledger_.tally();
     reported_kinds_.merge(kinds_);
   }
@@ -84,19 +84,6 @@ class TextSection : public Section {
     if (failed_queries_ > 0) queries += fmt::format(" ({} failed)", format_count(failed_queries_));
     return fmt::format("{} in {}{} and {}.\n", tally_text(ledger_.tally(), terminal()),
                        queries_ > 0 ? queries + ", " : "", counted(stages_, "stage"), counted(tasks_, "task"));
-  }
-
-  [[nodiscard]] std::string gaps(const Application& application) const {
-    constexpr std::string_view kLabel = "incomplete:";
-    std::vector<std::string> sentences = application.gaps;
-    if (application.skipped_lines > 0)
-      sentences.push_back(counted(application.skipped_lines, "line") + " could not be read.");
-    std::string text;
-    for (const std::string& sentence : sentences) {
-      text += fmt::format("{} {}\n", terminal().paint(Ink::yellow, kLabel),
-                          wrapped(printable(sentence), terminal().width, kLabel.size() + 1));
-    }
-    return text;
   }
 
   std::set<std::string>& reported_kinds_;

@@ -1,0 +1,151 @@
+#include "compare/finding_diff.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace sparkwatch::compare {
+namespace {
+
+// A fault of the earlier run, and how many of its occurrences no later fault has accounted for.
+struct Earlier {
+  const Fault* fault;
+  QueryChange* query;
+  int64_t spare;
+
+  [[nodiscard]] bool is_matched() const { return spare < fault->occurrences; }
+};
+
+struct Later {
+  const Fault* fault;
+  QueryChange* query;
+  const Fault* match = nullptr;
+};
+
+bool is_same(const Fault& was, const Fault& now) {
+  return was.worst.cause == now.worst.cause && was.worst.node == now.worst.node && was.names == now.names;
+}
+
+// A salt or a further key adds a name.
+bool names_nest(const Fault& was, const Fault& now) {
+  return std::ranges::includes(was.names, now.names) || std::ranges::includes(now.names, was.names);
+}
+
+bool names_overlap(const Fault& was, const Fault& now) {
+  return std::ranges::any_of(was.names, [&](const std::string& name) { return now.names.contains(name); });
+}
+
+// Work moves to another query when one is split or cached, or changes too much to be paired.
+bool has_moved(const Earlier& was, const Later& now) {
+  const bool both_named = !was.fault->names.empty() && !now.fault->names.empty();
+  const bool either_is_alone = !was.query->is_paired() || !now.query->is_paired();
+  if (both_named ? !names_nest(*was.fault, *now.fault) : !either_is_alone || !is_same(*was.fault, *now.fault))
+    return false;
+  return was.query != now.query && share_a_table(*was.query->before, *now.query->after);
+}
+
+void take(Earlier& was, Later& now) {
+  now.match = was.fault;
+  was.spare -= now.fault->occurrences;
+}
+
+void match_within_query(std::span<Earlier> earlier, std::span<Later> later) {
+  for (const auto fits : {is_same, names_nest, names_overlap}) {
+    for (Later& now : later) {
+      for (Earlier& was : earlier) {
+        const bool is_free = now.match == nullptr && (!was.is_matched() || (fits == names_nest && was.spare > 0));
+        if (is_free && was.fault->worst.kind == now.fault->worst.kind && fits(*was.fault, *now.fault)) take(was, now);
+      }
+    }
+  }
+}
+
+// What, besides the job and its data, decides whether a finding is raised.
+enum class Sway : uint8_t {
+  none,
+  timing,    // it must pass a floor in seconds
+  pressure,  // and what else was running, in how much memory
+  luck,      // a bad host, a lost executor
+};
+
+Sway sway_of(const Finding& finding, const QueryProfile& query) {
+  constexpr auto kTimed = std::to_array<std::string_view>({"skew", "single_partition", "tiny_tasks", "codegen_break"});
+  if (finding.kind == "straggler")
+    return finding.cause == "compute" || finding.cause == "gc" ? Sway::pressure : Sway::luck;
+  if (finding.kind == "task_failures") return query.failed_runs > 0 ? Sway::none : Sway::luck;
+  if (finding.kind == "spill") return Sway::pressure;
+  return std::ranges::count(kTimed, finding.kind) > 0 ? Sway::timing : Sway::none;
+}
+
+// For a finding that only one side has. `growth` is the trend in the data that would explain it.
+bool could_be_chance(Sway sway, const QueryChange& query, Trend growth, const Comparison& comparison) {
+  if (sway == Sway::luck) return true;
+  if (sway == Sway::none || !query.is_paired() || !query.plan_changes.empty() || query.data_went(growth)) return false;
+  return sway == Sway::timing || (query.setting_changes.empty() && comparison.setting_changes.empty());
+}
+
+// Whether the other side ran the query to its end, or else had no such query.
+bool got_as_far(const QueryProfile* query, const Profile& side) {
+  return query != nullptr ? query->completed.runs() > 0 : !side.stopped_early;
+}
+
+// Severity also rises when the rest of a query gets faster, or the cluster slower.
+bool is_worse(const Finding& was, const Finding& now, const QueryChange& query) {
+  if (now.severity <= was.severity || !query.is_paired() || query.before->completed.runs() == 0) return false;
+  if (query.after->failed_runs > 0 && query.before->failed_runs == 0) return true;
+  const bool costs_more = !was.lost_seconds || !now.lost_seconds || *now.lost_seconds >= 2 * *was.lost_seconds;
+  const bool has_more_data = query.data_went(Trend::up) || query.trend(info_of(Measure::spill_bytes)) == Trend::up;
+  return costs_more && has_more_data && sway_of(now, *query.after) != Sway::luck;
+}
+
+FindingChange judge(const Later& now, const Comparison& comparison) {
+  const Finding& finding = now.fault->worst;
+  const QueryChange& query = *now.query;
+  if (now.match != nullptr) {
+    return {is_worse(now.match->worst, finding, query) ? Verdict::worse : Verdict::kept, &now.match->worst, &finding};
+  }
+  if (!got_as_far(query.before, comparison.before)) return {Verdict::unknown, nullptr, &finding};
+  const bool by_chance = could_be_chance(sway_of(finding, *query.after), query, Trend::up, comparison);
+  return {by_chance ? Verdict::chance : Verdict::added, nullptr, &finding};
+}
+
+FindingChange judge(const Earlier& was, const Comparison& comparison) {
+  const Finding& finding = was.fault->worst;
+  const QueryChange& query = *was.query;
+  if (!got_as_far(query.after, comparison.after)) return {Verdict::unknown, &finding};
+  const bool by_chance = could_be_chance(sway_of(finding, *query.before), query, Trend::down, comparison);
+  return {by_chance ? Verdict::chance : Verdict::gone, &finding};
+}
+
+}  // namespace
+
+void diff_findings(Comparison& comparison) {
+  std::vector<Earlier> earlier;
+  std::vector<Later> later;
+  for (QueryChange& query : comparison.queries) {
+    const size_t first_earlier = earlier.size();
+    const size_t first_later = later.size();
+    if (query.before != nullptr) {
+      for (const auto& [key, fault] : query.before->faults) earlier.push_back({&fault, &query, fault.occurrences});
+    }
+    if (query.after != nullptr) {
+      for (const auto& [key, fault] : query.after->faults) later.push_back({&fault, &query});
+    }
+    match_within_query(std::span(earlier).subspan(first_earlier), std::span(later).subspan(first_later));
+  }
+  for (Later& now : later) {
+    for (auto was = earlier.begin(); now.match == nullptr && was != earlier.end(); ++was) {
+      if (was->spare > 0 && was->fault->worst.kind == now.fault->worst.kind && has_moved(*was, now)) take(*was, now);
+    }
+    now.query->findings.push_back(judge(now, comparison));
+  }
+  for (const Earlier& was : earlier) {
+    if (!was.is_matched()) was.query->findings.push_back(judge(was, comparison));
+  }
+  for (QueryChange& query : comparison.queries) {
+    std::ranges::stable_sort(query.findings, [](const FindingChange& left, const FindingChange& right) {
+      return left.verdict != right.verdict ? left.verdict < right.verdict : more_costly(left.latest(), right.latest());
+    });
+  }
+}
+
+}  // namespace sparkwatch::compare

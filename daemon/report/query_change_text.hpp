@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compare/comparison.hpp"
+#include "report/terminal.hpp"
+
+// The parts of a comparison's text that are about one query.
+namespace sparkwatch::compare {
+
+// "  time   25 s -> 8.1 s   -68%". Only one that has moved is coloured.
+std::string figure_row(const MeasureInfo& info, int64_t before, int64_t after, Trend trend, const Terminal& terminal);
+// The first three columns of that, without the end of the line.
+std::string plain_row(std::string_view label, std::string_view before, std::string_view after);
+
+std::string setting_lines(const std::vector<SettingChange>& changes, const Terminal& terminal);
+
+// "Audit parcels (execution 2)"
+std::string query_title(const QueryChange& query, const Terminal& terminal);
+
+// Whether anything but its time differs.
+bool has_news(const QueryChange& query);
+std::string query_change_text(const QueryChange& query, const Terminal& terminal);
+
+}  // namespace sparkwatch::compare
