@@ -32,8 +32,8 @@ export function QueryTable({ application, queries }: { application: string; quer
           {query.batch !== null && <span class="tag">batch {query.batch}</span>}
           <StatusBadge status={query.status} />
           {query.severity && <span class={`badge ${query.severity}`}>{counted(query.finding_count, "finding")}</span>}
+          <span class="description" title={query.description}>{query.description}</span>
         </div>
-        <small title={query.description}>{query.description}</small>
       </td>
       <td class="number">{duration(query.duration_ms)}</td>
       <td class="chart optional">

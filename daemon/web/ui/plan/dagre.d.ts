@@ -13,11 +13,9 @@ declare module "dagre" {
 
   export namespace graphlib {
     class Graph {
-      constructor(options: { compound: boolean });
       setGraph(options: Record<string, string | number>): void;
       setNode(name: string, size: Partial<Box>): void;
-      setParent(name: string, parent: string): void;
-      setEdge(from: string, to: string, options: { weight: number }): void;
+      setEdge(from: string, to: string, options: object): void;
       graph(): { width: number; height: number };
       node(name: string): Box;
       edge(from: string, to: string): { points: Point[] };

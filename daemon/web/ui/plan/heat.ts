@@ -1,5 +1,5 @@
 // The figure by which a plan is coloured, and its bars are drawn.
-import type { PlanNode } from "../data/types";
+import type { CodegenGroup, PlanNode } from "../data/types";
 import { bytes, count, duration, Format } from "../format";
 import type { Options } from "../parts/choice";
 import type { Plan } from "./plan";
@@ -31,13 +31,20 @@ export class Heat {
       const value = node[FIELDS[measure]];
       if (value !== null) this.readings.set(node.id, { node, value, fused: false });
     }
-    // Spark times most fused operators only together, and that is often where the time is.
-    for (const { node_ids, duration_ms } of measure === "time" ? plan.groups : []) {
-      const node = plan.byId.get(Math.min(...node_ids));
-      if (node && duration_ms !== null) this.readings.set(node.id, { node, value: duration_ms, fused: true });
+    for (const group of plan.groups) {
+      const [node] = plan.members(group);
+      const value = this.fusedTime(group);
+      if (node && value !== null) this.readings.set(node.id, { node, value, fused: true });
     }
     this.hottest = [...this.readings.values()].filter(({ value }) => value > 0).sort((a, b) => b.value - a.value);
     this.largest = this.hottest[0]?.value ?? 1;
+  }
+
+  // Spark times most fused operators only together, and that is often where the time is. It includes waiting, so
+  // operators' own times are better where all have one.
+  private fusedTime(group: CodegenGroup): number | null {
+    const untimed = this.measure === "time" && this.plan.members(group).some((node) => node.time_ms === null);
+    return untimed ? group.duration_ms : null;
   }
 
   reading(node: PlanNode): Reading | undefined {
@@ -56,7 +63,7 @@ export class Heat {
     return this.level(node[FIELDS[this.measure]]);
   }
 
-  ofGroup(ms: number | null): string {
-    return this.level(this.measure === "time" ? ms : null);
+  ofGroup(group: CodegenGroup): string {
+    return this.level(this.fusedTime(group));
   }
 }

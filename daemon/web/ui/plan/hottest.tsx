@@ -1,30 +1,34 @@
 import { h } from "preact";
-import type { CodegenGroup } from "../data/types";
 import { Bar } from "../parts/figures";
 import { selectNode } from "../query/selection";
 import type { Heat, Reading } from "./heat";
+import { groupName } from "./plan";
 
 const LISTED = 8;
 
 // The way into a plan that is too large to take in at once.
 export function Hottest({ heat }: { heat: Heat }) {
   const { plan, measure, hottest } = heat;
-  const members = (group: CodegenGroup | undefined) =>
-    [...new Set(group?.node_ids.map((id) => plan.byId.get(id)?.operator))].join(", ");
-  const row = ({ node, value, fused }: Reading) => (
-    <button class="plain" onClick={() => selectNode(node)}>
-      <b>{node.operator}</b>
-      <span class="value">{heat.format(value)}</span>
-      <small>#{node.id} {fused ? `fused: ${members(plan.groupOf(node))}` : node.detail}</small>
-      <Bar share={heat.share(value)} kind={fused ? "fused" : ""} />
-    </button>
-  );
+  const row = ({ node, value, fused }: Reading) => {
+    const group = fused ? plan.groupOf(node) : undefined;
+    // Projections say least about a group.
+    const members = group && plan.members(group).filter(({ role }) => role !== "project");
+    const name = [...new Set((members?.length ? members : [node]).map(({ operator }) => operator))].join(", ");
+    return (
+      <button class="plain" title={name} onClick={() => selectNode(node)}>
+        <b>{name}</b>
+        <span class="value">{heat.format(value)}</span>
+        <small>#{node.id} {group ? groupName(group) : node.detail}</small>
+        <Bar share={heat.share(value)} kind={fused ? "fused" : ""} />
+      </button>
+    );
+  };
   return (
     <div class="hottest">
       <h3>Most {measure}</h3>
       {hottest.length ? hottest.slice(0, LISTED).map(row) : <p class="muted">No operator reported any.</p>}
       {measure === "time" && hottest.length > 0 &&
-        <small>Over all tasks. A striped bar is the time of fused operators, with their wait for inputs.</small>}
+        <small>Over all tasks. A striped bar is the time of a whole codegen group, waiting included.</small>}
     </div>
   );
 }

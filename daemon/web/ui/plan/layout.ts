@@ -1,17 +1,19 @@
-// Asks dagre where everything goes. The root is at the top, as in the outline.
-import { Box, graphlib, layout as arrange, Point } from "dagre";
-import type { CodegenGroup, Flow, PlanNode } from "../data/types";
+// Asks dagre where a tree's nodes go. The root is at the top, as in the outline, and a join is above its left input.
+// dagre is not told of codegen groups: boxes around them make a plan several times as wide, and as slow to lay out.
+import { Box, graphlib, layout as arrange } from "dagre";
+import type { Flow, PlanNode } from "../data/types";
 import { CARD_WIDTH, cardHeight } from "./node_card";
 import type { Plan } from "./plan";
 
 export const MOST_NODES = 1500;
+const GAP = 34;
 
 export interface Layout {
   shape: string;
   width: number;
   height: number;
-  box(item: PlanNode | CodegenGroup): Box;
-  route(flow: Flow): Point[];
+  box(node: PlanNode): Box;
+  path(flow: Flow): string;
 }
 
 // Equal for plans that have the same layout, such as a running query's from one moment to the next.
@@ -19,28 +21,38 @@ export function shapeOf({ nodes, flows }: Plan): string {
   return JSON.stringify([nodes.map((node) => [node.id, cardHeight(node)]), flows.map(({ from, to }) => [from, to])]);
 }
 
+// dagre keeps the order of insertion, unless names look like numbers.
+function name(id: number): string {
+  return `n${id}`;
+}
+
+// In a tree, a flow crosses one gap between two rows of nodes. It bends only there.
+function pathOf(graph: graphlib.Graph, { from, to }: Flow): string {
+  const [top, bottom] = [graph.node(name(to)), graph.node(name(from))];
+  const y = graph.edge(name(to), name(from)).points[1]?.y ?? top.y;
+  return `M${top.x} ${top.y}V${y - GAP / 2}C${top.x} ${y} ${bottom.x} ${y} ${bottom.x} ${y + GAP / 2}V${bottom.y}`;
+}
+
 export function layOut(plan: Plan): Layout {
-  const graph = new graphlib.Graph({ compound: true });
-  graph.setGraph({ nodesep: 20, edgesep: 12, ranksep: 22, marginx: 24, marginy: 24 });
-  // Groups and nodes take their ids from one series. The prefix keeps them in the order of insertion.
-  const name = (id: number) => `n${id}`;
-  for (const group of plan.groups) graph.setNode(name(group.id), {});
-  for (const node of plan.nodes) {
-    graph.setNode(name(node.id), { width: CARD_WIDTH, height: cardHeight(node) });
-    const group = plan.groupOf(node);
-    if (group) graph.setParent(name(node.id), name(group.id));
-  }
-  for (const { from, to } of plan.flows) graph.setEdge(name(to), name(from), { weight: 1 });
+  const graph = new graphlib.Graph();
+  graph.setGraph({ ranker: "tight-tree", align: "DL", nodesep: 36, ranksep: GAP, marginx: 28, marginy: 28 });
+  for (const node of plan.nodes) graph.setNode(name(node.id), { width: CARD_WIDTH, height: cardHeight(node) });
+  for (const { from, to } of plan.flows) graph.setEdge(name(to), name(from), {});
   arrange(graph);
   return {
     shape: shapeOf(plan),
     width: graph.graph().width,
     height: graph.graph().height,
     box: ({ id }) => graph.node(name(id)),
-    route: ({ from, to }) => graph.edge(name(to), name(from)).points,
+    path: (flow) => pathOf(graph, flow),
   };
 }
 
 export function corner({ x, y, width, height }: Box) {
   return { left: x - width / 2, top: y - height / 2, width, height };
+}
+
+export function rectangle(box: Box): string {
+  const { left, top, width, height } = corner(box);
+  return `M${left} ${top}h${width}v${height}h${-width}z`;
 }

@@ -1,13 +1,17 @@
 import type { Box, Point } from "dagre";
 import { h } from "preact";
+import type { PlanNode } from "../data/types";
 import { Pure } from "../parts/pure";
+import { groupShape } from "./backdrop";
 import type { Heat } from "./heat";
-import { corner, Layout } from "./layout";
+import { Layout, rectangle } from "./layout";
+import type { Plan } from "./plan";
 
 const LARGEST = { width: 170, height: 130 };
 const SHORTEST_SIDE = 36;
 
 interface Props {
+  plan: Plan;
   layout: Layout;
   heat: Heat;
   onPoint: (point: Point) => void;
@@ -28,27 +32,23 @@ export class Minimap extends Pure<Props> {
   // Outside of rendering, since it follows every scroll.
   show(visible: Box) {
     const { layout } = this.props;
-    const { left, top, width, height } = corner(visible);
-    this.base.querySelector(".window")?.setAttribute("d", `M${left} ${top}h${width}v${height}h${-width}z`);
-    this.base.toggleAttribute("data-needless", width + 1 >= layout.width && height + 1 >= layout.height);
+    this.base.querySelector(".window")?.setAttribute("d", rectangle(visible));
+    const whole = visible.width + 1 >= layout.width && visible.height + 1 >= layout.height;
+    this.base.toggleAttribute("data-needless", whole);
   }
 
   render() {
-    const { layout, heat } = this.props;
-    const { plan } = heat;
+    const { plan, layout, heat } = this.props;
     const scale = Math.min(LARGEST.width / layout.width, LARGEST.height / layout.height);
-    const rectangle = (box: Box, kind: string) => {
-      const { left, top, width, height } = corner(box);
-      return <rect class={kind} x={left} y={top} width={width} height={height} />;
-    };
+    const dot = (node: PlanNode, kind: string) => <path class={kind} d={rectangle(layout.box(node))} />;
     const marked = plan.nodes.filter((node) => node.finding_ids.length);
     return (
       <svg class="minimap" aria-hidden="true" viewBox={`0 0 ${layout.width} ${layout.height}`}
            width={Math.max(SHORTEST_SIDE, layout.width * scale)} height={Math.max(SHORTEST_SIDE, layout.height * scale)}
            preserveAspectRatio="none" onMouseDown={this.onMouse} onMouseMove={this.onMouse}>
-        <g>{plan.groups.map((group) => rectangle(layout.box(group), `area ${heat.ofGroup(group.duration_ms)}`))}</g>
-        <g>{plan.nodes.map((node) => rectangle(layout.box(node), heat.ofNode(node)))}</g>
-        <g>{marked.map((node) => rectangle(layout.box(node), `marked ${plan.findingsOf(node)[0]?.severity}`))}</g>
+        {plan.groups.map((group) => <path class={`area ${heat.ofGroup(group)}`} d={groupShape(plan, layout, group)} />)}
+        {plan.nodes.map((node) => dot(node, heat.ofNode(node)))}
+        {marked.map((node) => dot(node, `marked ${plan.findingsOf(node)[0]?.severity}`))}
         <path class="window" />
       </svg>
     );

@@ -5,6 +5,8 @@ import { classes } from "../parts/classes";
 import { Pure } from "../parts/pure";
 import { selectNode } from "../query/selection";
 import { findingName } from "../words";
+import { below, isFoldable, originalOf } from "./folds";
+import type { Plan } from "./plan";
 
 // Layout comes before drawing, so these are fixed, here and in graph.css.
 export const CARD_WIDTH = 232;
@@ -19,8 +21,18 @@ function figuresOf(node: PlanNode): string[] {
 }
 
 export function cardHeight(node: PlanNode): number {
-  const lines = Number(node.detail !== "") + Number(figuresOf(node).length > 0);
+  if (originalOf(node) !== node) return HEIGHTS.name + HEIGHTS.line;
+  const lines = Number(node.detail !== "") + Number(figuresOf(node).length > 0) + Number(isFoldable(node));
   return HEIGHTS.name + lines * HEIGHTS.line + (node.finding_ids.length ? HEIGHTS.flag : 0);
+}
+
+function tablesOf(nodes: PlanNode[]): Set<string> {
+  return new Set(nodes.filter(({ role }) => role === "scan").map(({ detail }) => detail).filter(Boolean));
+}
+
+function contents(whole: Plan, node: PlanNode): string {
+  const hidden = below(whole, node);
+  return [`${hidden.length} more`, ...tablesOf(hidden)].join(" · ");
 }
 
 interface Props {
@@ -28,19 +40,32 @@ interface Props {
   left: number;
   top: number;
   finding: Finding | undefined;
-  readers: number;
+  whole: Plan;
+  folded: boolean;
+  onToggle: (node: PlanNode) => void;
   look: string;
   selected: boolean;
 }
 
 export class NodeCard extends Pure<Props> {
   render() {
-    const { node, left, top, finding, readers, look, selected } = this.props;
+    const { node, left, top, finding, whole, folded, onToggle, look, selected } = this.props;
+    const style = { left, top, width: CARD_WIDTH, height: cardHeight(node) };
+    const original = originalOf(node);
+    if (original !== node) {
+      return (
+        <div class={`node pointer ${look}`} style={style} aria-hidden="true" onClick={() => selectNode(original)}>
+          <div class="name"><b>{node.operator}</b><span class="tag">reused</span></div>
+          <div class="fold">{[`↪ same as #${original.id}`, ...tablesOf(below(whole, original))].join(" · ")}</div>
+        </div>
+      );
+    }
+    const readers = whole.readers(node).length;
     const figures = figuresOf(node);
     return (
       <div id={`node-${node.id}`} role="option" aria-selected={String(selected)} onClick={() => selectNode(node)}
-           class={classes("node", look, finding && `marked ${finding.severity}`)}
-           style={{ left, top, width: CARD_WIDTH, height: cardHeight(node) }}>
+           class={classes("node", look, folded && "folded", finding && `marked ${finding.severity}`)}
+           style={style}>
         <div class="name">
           <b title={node.operator}>{node.operator}</b>
           {readers > 1 && <span class="tag" title="Computed once, and read in several places">shared ×{readers}</span>}
@@ -48,6 +73,8 @@ export class NodeCard extends Pure<Props> {
         </div>
         {node.detail && <div class="detail" title={node.detail}>{node.detail}</div>}
         {figures.length > 0 && <div class="numbers">{figures.map((figure) => <span>{figure}</span>)}</div>}
+        {isFoldable(node) &&
+          <div class="fold" onClick={() => onToggle(node)}>{folded ? `▸ ${contents(whole, node)}` : "▾ fold"}</div>}
         {finding && (
           <div class="flag" title={finding.summary}><b>{findingName(finding)}</b><div>{finding.caption}</div></div>
         )}

@@ -5,6 +5,16 @@ import { FindingButton } from "../query/finding_card";
 import { selectNode, selectNothing } from "../query/selection";
 import { groupName, Plan } from "./plan";
 
+const ROWS = "number of output rows";
+const UNIT_RANKS = { ms: 1, ns: 1, bytes: 2, count: 3, ratio: 4 };
+
+// Some operators report dozens: rows first, then the largest times and sizes.
+function byInterest(left: Metric, right: Metric): number {
+  const rank = ({ name, unit }: Metric) => (name === ROWS ? 0 : UNIT_RANKS[unit]);
+  const size = ({ total, unit }: Metric) => (total ?? 0) / (unit === "ns" ? 1e6 : 1);
+  return rank(left) - rank(right) || size(right) - size(left);
+}
+
 function MetricRow({ metric: { name, unit, total, min, median, max } }: { metric: Metric }) {
   const format = BY_UNIT[unit];
   return (
@@ -27,10 +37,10 @@ function Metrics({ metrics }: { metrics: Metric[] }) {
   const list = (some: Metric[]) => <dl class="metrics">{some.map((metric) => <MetricRow metric={metric} />)}</dl>;
   if (!metrics.length) return <p class="muted">Spark reported no figures for it.</p>;
   // No rows at all is news; no remote fetches is not.
-  const folded = zeros.filter(({ name }) => name !== "number of output rows");
+  const folded = zeros.filter(({ name }) => name !== ROWS);
   return (
     <div>
-      {list(metrics.filter((metric) => !folded.includes(metric)))}
+      {list(metrics.filter((metric) => !folded.includes(metric)).sort(byInterest))}
       {folded.length > 0 && <details><summary>{folded.length} at zero</summary>{list(folded)}</details>}
     </div>
   );

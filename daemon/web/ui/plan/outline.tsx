@@ -7,35 +7,12 @@ import { Pure } from "../parts/pure";
 import { selectNode } from "../query/selection";
 import { kindName } from "../words";
 import type { Heat } from "./heat";
-import type { Plan } from "./plan";
-import { fading, markOf, onKeys, PlanView } from "./view";
+import { Entry, treeOf } from "./tree";
+import { fading, markOf, onKeys, PlanView, REVEAL_SELECTED } from "./view";
 
 const INDENT = { pixels: 12, deepest: 12 };
 
-interface Line {
-  node: PlanNode;
-  depth: number;
-  branch: boolean; // starts one of its parent's several inputs
-  repeat: boolean; // stands for a shared subplan that is listed above
-}
-
-// Only a fork indents, so that a long chain of operators stays readable.
-function linesOf(plan: Plan): Line[] {
-  const lines: Line[] = [];
-  const seen = new Set<PlanNode>();
-  const waiting = plan.nodes.slice(0, 1).map((node) => ({ node, depth: 0, branch: false }));
-  for (let next = waiting.pop(); next; next = waiting.pop()) {
-    const repeat = seen.has(next.node);
-    seen.add(next.node);
-    lines.push({ ...next, repeat });
-    const inputs = repeat ? [] : plan.inputs(next.node);
-    const branch = inputs.length > 1;
-    for (const node of [...inputs].reverse()) waiting.push({ node, depth: next.depth + Number(branch), branch });
-  }
-  return lines;
-}
-
-interface RowProps extends Line {
+interface RowProps extends Entry {
   heat: Heat;
   finding: Finding | undefined;
   look: string | false;
@@ -69,6 +46,11 @@ class Row extends Pure<RowProps> {
 export class Outline extends Component<PlanView, object> {
   override componentDidMount() {
     this.reveal();
+    addEventListener(REVEAL_SELECTED, this.reveal);
+  }
+
+  override componentWillUnmount() {
+    removeEventListener(REVEAL_SELECTED, this.reveal);
   }
 
   override componentDidUpdate(previous: PlanView) {
@@ -76,17 +58,17 @@ export class Outline extends Component<PlanView, object> {
   }
 
   // Scrolls the outline, and never the page.
-  private reveal() {
+  private reveal = () => {
     const list = this.base;
     const row = list.querySelector<HTMLElement>("[aria-selected=true]");
     if (!row) return;
     const top = row.offsetTop - list.scrollTop;
     if (top < 0 || top + row.offsetHeight > list.clientHeight) list.scrollTop = row.offsetTop - list.clientHeight / 2;
-  }
+  };
 
   render() {
     const { heat, selected } = this.props;
-    const lines = linesOf(heat.plan);
+    const lines = treeOf(heat.plan);
     const order = lines.filter(({ repeat }) => !repeat).map(({ node }) => node);
     const at = selected ? order.indexOf(selected) : -1;
     const goTo = (index: number) => () => selectNode(order[Math.max(0, Math.min(order.length - 1, index))] as PlanNode);

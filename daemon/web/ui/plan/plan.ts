@@ -6,43 +6,51 @@ export interface Plan {
   byId: Map<number, PlanNode>;
   flows: Flow[];
   groups: CodegenGroup[];
+  flowsInto(node: PlanNode): Flow[];
   inputs(node: PlanNode): PlanNode[];
   readers(node: PlanNode): PlanNode[];
+  members(group: CodegenGroup): PlanNode[]; // parents first
   groupOf(node: PlanNode): CodegenGroup | undefined;
   findingsOf(node: PlanNode): Finding[]; // worst first
 }
 
-function neighbours(flows: Flow[], byId: Map<number, PlanNode>, near: "from" | "to", far: "from" | "to") {
-  const lists = new Map([...byId.keys()].map((id) => [id, [] as PlanNode[]]));
-  for (const flow of flows) {
-    const other = byId.get(flow[far]);
-    if (other) lists.get(flow[near])?.push(other);
-  }
-  return (node: PlanNode) => lists.get(node.id) ?? [];
+function flowsAt(end: "from" | "to", nodes: PlanNode[], flows: Flow[]): (node: PlanNode) => Flow[] {
+  const lists = new Map(nodes.map(({ id }) => [id, [] as Flow[]]));
+  for (const flow of flows) lists.get(flow[end])?.push(flow);
+  return (node) => lists.get(node.id) ?? [];
 }
 
-function index({ nodes: all, flows, codegen_groups, findings }: Query): Plan {
-  const nodes = all.filter((node): node is PlanNode => node.drawn);
+function index(nodes: PlanNode[], flows: Flow[], allGroups: CodegenGroup[], findingsOf: Plan["findingsOf"]): Plan {
   const byId = new Map(nodes.map((node) => [node.id, node]));
-  const groups = codegen_groups.filter((group) => group.node_ids.some((id) => byId.has(id)));
+  const groups = allGroups.filter((group) => group.node_ids.some((id) => byId.has(id)));
   const groupByNode = new Map(groups.flatMap((group) => group.node_ids.map((id) => [id, group])));
+  const flowsInto = flowsAt("to", nodes, flows);
+  const flowsOutOf = flowsAt("from", nodes, flows);
   return {
     nodes,
     byId,
     flows,
     groups,
-    inputs: neighbours(flows, byId, "to", "from"),
-    readers: neighbours(flows, byId, "from", "to"),
+    flowsInto,
+    inputs: (node) => flowsInto(node).flatMap(({ from }) => byId.get(from) ?? []),
+    readers: (node) => flowsOutOf(node).flatMap(({ to }) => byId.get(to) ?? []),
+    members: (group) => group.node_ids.flatMap((id) => byId.get(id) ?? []).sort((left, right) => left.id - right.id),
     groupOf: (node) => groupByNode.get(node.id),
-    findingsOf: (node) => (node.finding_ids.length ? findings.filter(({ id }) => node.finding_ids.includes(id)) : []),
+    findingsOf,
   };
+}
+
+export function part(whole: Plan, nodes: PlanNode[], flows: Flow[]): Plan {
+  return index(nodes, flows, whole.groups, whole.findingsOf);
 }
 
 const plans = new WeakMap<Query, Plan>();
 
 // The same object for the same answer, so that a change of selection draws little again.
 export function planOf(query: Query): Plan {
-  const plan = plans.get(query) ?? index(query);
+  const plan = plans.get(query) ?? index(
+    query.nodes.filter((node): node is PlanNode => node.drawn), query.flows, query.codegen_groups,
+    (node) => (node.finding_ids.length ? query.findings.filter(({ id }) => node.finding_ids.includes(id)) : []));
   plans.set(query, plan);
   return plan;
 }

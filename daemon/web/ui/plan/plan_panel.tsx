@@ -27,7 +27,8 @@ export class PlanPanel extends Component<Props, { search: string }> {
   private currentHeat(): Heat {
     const { plan, parameters, selection } = this.props;
     const kind = selection.finding?.kind;
-    const telling = kind === "spill" ? "spill" : kind === "fanout" ? "rows" : "time";
+    const timed = plan.nodes.some((node) => node.time_ms) || plan.groups.some((group) => group.duration_ms);
+    const telling = kind === "spill" ? "spill" : kind === "fanout" || !timed ? "rows" : "time";
     const measure = MEASURES.find(([each]) => each === parameters.heat)?.[0] ?? telling;
     if (this.heat?.plan !== plan || this.heat.measure !== measure) this.heat = new Heat(plan, measure);
     return this.heat;
@@ -62,7 +63,7 @@ export class PlanPanel extends Component<Props, { search: string }> {
         </header>
         <div class="panes">
           {shown !== "graph" && <Outline key="outline" {...view} />}
-          {shown !== "outline" && <Graph key={`graph ${shown}`} {...view} />}
+          {shown !== "outline" && <Graph key={`graph ${shown}`} {...view} unfolded={parameters.unfold === "all"} />}
           <aside key={`side ${node?.id}`}>
             {node ? <NodeDetails plan={plan} node={node} /> : <Hottest heat={heat} />}
           </aside>

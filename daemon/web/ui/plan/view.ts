@@ -1,6 +1,9 @@
 import type { Finding, PlanNode } from "../data/types";
 import type { Heat } from "./heat";
 
+// An event on the window: the selected node may have been scrolled out of sight, and is wanted.
+export const REVEAL_SELECTED = "reveal-selected";
+
 // What the graph and the outline both show.
 export interface PlanView {
   heat: Heat;

@@ -4,6 +4,8 @@ import type { Box, Point } from "dagre";
 const SCALE = { least: 0.02, most: 1.6, legible: 0.5, reading: 0.9 };
 const DRAG_PIXELS = 4;
 
+type Size = Pick<Box, "width" | "height">;
+
 export class Viewport {
   private scale = 1;
   private size = { width: 1, height: 1 };
@@ -67,6 +69,11 @@ export class Viewport {
     this.onMove();
   }
 
+  // With the column to its right, where its other input is, if there is room for both.
+  centre({ x, y, width }: Box) {
+    this.moveTo({ x: x + (this.visible().width > 2.4 * width ? 0.58 * width : 0), y });
+  }
+
   zoom(factor: number, spot = this.middle) {
     const point = this.under(spot);
     this.setScale(this.scale * factor);
@@ -78,11 +85,22 @@ export class Viewport {
     this.onMove();
   }
 
+  // Where in the frame a point of the drawing is.
+  spotOf(point: Point): Point {
+    const origin = this.under({ x: 0, y: 0 });
+    return { x: (point.x - origin.x) * this.scale, y: (point.y - origin.y) * this.scale };
+  }
+
+  resize(size: Size) {
+    this.size = size;
+    this.setScale(this.scale);
+  }
+
   // Shows all of a new drawing if that can be read, and otherwise the part around `focus`.
-  open(size: { width: number; height: number }, focus: Point) {
+  open(size: Size, focus: Box) {
     this.size = size;
     this.setScale(this.fittingScale > 0.75 ? this.fittingScale : SCALE.reading);
-    this.moveTo(focus);
+    this.centre(focus);
   }
 
   reveal(box: Box) {
@@ -90,7 +108,7 @@ export class Viewport {
     if (far) this.setScale(SCALE.reading);
     const { x, y, width, height } = this.visible();
     const inside = 2 * Math.abs(box.x - x) + box.width < width && 2 * Math.abs(box.y - y) + box.height < height;
-    if (far || !inside) this.moveTo(box);
+    if (far || !inside) this.centre(box);
   }
 
   visible(): Box {

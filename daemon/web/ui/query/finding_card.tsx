@@ -4,6 +4,8 @@ import { bytes, duration, lost } from "../format";
 import { SeverityBadge } from "../parts/badges";
 import { CopyButton } from "../parts/copy_button";
 import { Prose } from "../parts/prose";
+import type { Plan } from "../plan/plan";
+import { REVEAL_SELECTED } from "../plan/view";
 import { findingName, kindName, spaced } from "../words";
 import { selectFinding } from "./selection";
 
@@ -34,7 +36,7 @@ function Advice({ finding }: { finding: Finding }) {
   };
   return (
     <div class="advice">
-      <h3>What to change{finding.advice.length > 1 && <small>any one of these</small>}</h3>
+      <h3>What to change</h3>
       <ol>{finding.advice.map(item)}</ol>
     </div>
   );
@@ -51,7 +53,7 @@ function Evidence({ finding }: { finding: Finding }) {
   );
 }
 
-export function FindingCard({ query, finding }: { query: Query; finding: Finding | undefined }) {
+export function FindingCard({ query, plan, finding }: { query: Query; plan: Plan; finding: Finding | undefined }) {
   if (!finding) {
     return (
       <section class="card finding clean">
@@ -61,6 +63,12 @@ export function FindingCard({ query, finding }: { query: Query; finding: Finding
     );
   }
   const root = query.findings.find(({ id }) => id === finding.caused_by);
+  const node = plan.nodes.find(({ finding_ids }) => finding_ids.includes(finding.id));
+  const showInPlan = () => {
+    selectFinding(finding);
+    document.querySelector(".plan")?.scrollIntoView({ block: "nearest" });
+    dispatchEvent(new Event(REVEAL_SELECTED));
+  };
   return (
     <section class={`card finding ${finding.severity}`}>
       {query.findings.length > 1 && (
@@ -81,7 +89,10 @@ export function FindingCard({ query, finding }: { query: Query; finding: Finding
       {root && <p class="root">Fix its cause first: <FindingButton finding={root} /></p>}
       {finding.notes.length > 0 && <ul class="notes">{finding.notes.map((note) => <li><Prose text={note} /></li>)}</ul>}
       {finding.advice.length > 0 && <Advice finding={finding} />}
-      <Evidence finding={finding} />
+      <footer>
+        <Evidence finding={finding} />
+        {node && <button class="plain" onClick={showInPlan}>Show #{node.id} in the plan</button>}
+      </footer>
     </section>
   );
 }

@@ -1,6 +1,6 @@
 import { h } from "preact";
 import type { Source } from "../data/source";
-import type { Query } from "../data/types";
+import type { Query, Stage } from "../data/types";
 import { bytes, date, duration } from "../format";
 import { StatusBadge } from "../parts/badges";
 import { classes } from "../parts/classes";
@@ -44,9 +44,13 @@ function Head({ query }: { query: Query }) {
 }
 
 function Stages({ query, plan, selection }: { query: Query; plan: Plan; selection: Selection }) {
+  const about = (stage: Stage) => {
+    const node = mainNode(plan, stage);
+    return node?.role === "scan" ? `${node.operator} ${node.detail}` : node?.operator ?? stage.name;
+  };
   const spans = query.stages.map((stage) => ({
     stage,
-    about: mainNode(plan, stage)?.operator ?? stage.name,
+    about: about(stage),
     severity: worstSeverity(query.findings.filter(({ id }) => stage.finding_ids.includes(id))),
     selected: stage === selection.stage,
     onOpen: () => selectStage(stageKey(stage)),
@@ -54,7 +58,7 @@ function Stages({ query, plan, selection }: { query: Query; plan: Plan; selectio
   return (
     <section class="card stages">
       <header><h2>Where the time went</h2></header>
-      <Timeline spans={spans} startMs={query.start_ms} durationMs={query.duration_ms} height={96} />
+      <Timeline spans={spans} startMs={query.start_ms} durationMs={query.duration_ms} height={76} />
     </section>
   );
 }
@@ -65,7 +69,7 @@ function AdaptiveChanges({ query: { adaptive_changes: changes, exchanges } }: { 
       <header><h2>What AQE changed</h2><small>{exchanges}</small></header>
       {changes?.length
         ? <ul class="notes">{changes.map((change) => <li><Prose text={change} /></li>)}</ul>
-        : <p class="muted">{changes ? "No join or shuffle read of the initial plan." : "Nothing: it was not used."}</p>}
+        : <p class="muted">Nothing: {changes ? "joins and shuffle reads ran as first planned" : "it was not used"}.</p>}
     </section>
   );
 }
@@ -91,7 +95,7 @@ function view(query: Query, parameters: Route["parameters"]) {
         <Banner>The finding in this link was withdrawn once more was known, or has expired.</Banner>}
       <div key="columns" class={classes("columns", parameters.view === "both" && "wide", !planned && "planless")}>
         <div class="diagnosis">
-          <FindingCard query={query} finding={selection.finding} />
+          <FindingCard query={query} finding={selection.finding} plan={plan} />
           {selection.stage && <StageCard stages={query.stages} stage={selection.stage} finding={selection.finding} />}
           {planned && <AdaptiveChanges query={query} />}
           {query.description.length > LONGEST_TITLE && <Description text={query.description} />}

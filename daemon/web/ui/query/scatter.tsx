@@ -14,6 +14,7 @@ interface Props {
   width: number;
   stage: Stage;
   tasks: Task[];
+  featured: Task | undefined;
   size: Size;
   colourOf: (task: Task) => string;
 }
@@ -30,7 +31,7 @@ function about(task: Task, stage: Stage): string {
 }
 
 // Both axes are linear from zero, so that time in proportion to data is a straight line through the median.
-export function Scatter({ width, stage, tasks, size, colourOf }: Props) {
+export function Scatter({ width, stage, tasks, featured, size, colourOf }: Props) {
   const median = stage.median_task;
   const format = size === "bytes" ? bytes : count;
   // What a running task has read is not in the log yet.
@@ -56,13 +57,13 @@ export function Scatter({ width, stage, tasks, size, colourOf }: Props) {
   };
   const both = (ms: number, value: number) => `${duration(ms)}, ${size === "bytes" ? bytes(value) : rows(value)}`;
 
-  const slowest = tasks.reduce((worst, task) => (task.time_ms > worst.time_ms ? task : worst));
+  const named = featured ?? tasks.reduce((worst, task) => (task.time_ms > worst.time_ms ? task : worst));
   const reach = median?.[size] ? Math.min(widest / median[size], tallest / median.time_ms) : 0;
-  const slowestText = slowest.outcome === "running"
-    ? `running for ${duration(slowest.time_ms)}`
-    : `slowest: ${both(slowest.time_ms, sizeOf(slowest))}`;
+  const namedText = named.outcome === "running"
+    ? `task ${named.index}: running for ${duration(named.time_ms)}`
+    : `task ${named.index}: ${both(named.time_ms, sizeOf(named))}`;
   return (
-    <svg class="scatter" width={width} height={HEIGHT} role="img" aria-label={`Task time by ${size}; ${slowestText}`}>
+    <svg class="scatter" width={width} height={HEIGHT} role="img" aria-label={`Task time by ${size}; ${namedText}`}>
       {ticks(tallest, 5, duration).map(({ value, label }) => (
         <g>
           <line class="grid" x1={x(0)} x2={x(widest)} y1={y(value)} y2={y(value)} />
@@ -73,9 +74,9 @@ export function Scatter({ width, stage, tasks, size, colourOf }: Props) {
         <text x={x(value)} y={HEIGHT - 5} text-anchor={x(value) > width - 30 ? "end" : "middle"}>{label}</text>)}
       {median && <line class="pace" x1={x(0)} y1={y(0)} x2={x(median[size] * reach)} y2={y(median.time_ms * reach)} />}
       <g>{[...tasks].sort((left, right) => left.time_ms - right.time_ms).map(mark)}</g>
-      {median && y(median.time_ms) - y(slowest.time_ms) > 20 &&
+      {median && y(median.time_ms) - y(named.time_ms) > HEIGHT / 3 &&
         note(median[size], median.time_ms, `median: ${both(median.time_ms, median[size])}`)}
-      {note(sizeOf(slowest), slowest.time_ms, slowestText)}
+      {note(sizeOf(named), named.time_ms, namedText)}
     </svg>
   );
 }

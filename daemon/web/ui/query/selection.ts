@@ -25,14 +25,19 @@ const TELLING_ROLES = ["write", "python", "window", "join", "generate", "scan", 
 
 // The operator that says most about a stage.
 export function mainNode(plan: Plan, stage: Stage): PlanNode | undefined {
-  const nodes = nodesIn(plan, stage);
+  // Of several joins, the lowest is the one that reads the stage's shuffles.
+  const nodes = nodesIn(plan, stage).reverse();
   const marked = nodes.filter((node) => node.finding_ids.some((id) => stage.finding_ids.includes(id)));
   return [...marked, ...TELLING_ROLES.flatMap((role) => nodes.filter((node) => node.role === role)), ...nodes][0];
 }
 
 export function selectionOf(query: Query, plan: Plan, parameters: Route["parameters"]): Selection {
-  const finding = query.findings.find(({ id }) => id === parameters.finding) ?? query.findings[0];
-  const marks = (each: PlanNode | Stage) => finding !== undefined && each.finding_ids.includes(finding.id);
+  const { findings } = query;
+  const chosen = findings.find(({ id }) => id === parameters.finding);
+  const finding = chosen ?? findings.find((each) => !each.caused_by) ?? findings[0];
+  // A hint that nobody chose must not draw the eye from where the time went.
+  const leading = chosen ?? (finding?.severity === "info" ? undefined : finding);
+  const marks = (each: PlanNode | Stage) => leading !== undefined && each.finding_ids.includes(leading.id);
   const spotlight = query.stages.find((stage) => stageKey(stage) === parameters.stage);
   const implied = spotlight ? mainNode(plan, spotlight) : plan.nodes.find(marks);
   return {

@@ -9,7 +9,7 @@ import { selectStage } from "./selection";
 import { TaskPlot } from "./task_plot";
 
 export function StageCard({ stages, stage, finding }: { stages: Stage[]; stage: Stage; finding: Finding | undefined }) {
-  const blamed = finding?.cause === "slow_executor" && stage.finding_ids.includes(finding.id);
+  const own = finding && stage.finding_ids.includes(finding.id) ? finding : undefined;
   return (
     <section class="card tasks">
       <header>
@@ -21,10 +21,12 @@ export function StageCard({ stages, stage, finding }: { stages: Stage[]; stage: 
       </header>
       {stage.tasks?.length
         ? <TaskPlot key={stageKey(stage)} stage={stage} tasks={stage.tasks}
-                    suspect={blamed ? String(finding.evidence.executor) : undefined} />
+                    featured={stage.tasks.find((task) => task.time_ms === own?.evidence.task_ms)}
+                    suspect={own?.cause === "slow_executor" ? String(own.evidence.executor) : undefined} />
         : <p class="muted">Tasks are kept for the longest stages and for those with findings.</p>}
       <Figures figures={[
         ["Tasks", count(stage.task_count)],
+        ["Median", stage.median_task && duration(stage.median_task.time_ms)],
         ["Failed", stage.failed_tasks && count(stage.failed_tasks)],
         ["Input", stage.input_bytes && bytes(stage.input_bytes)],
         ["Shuffle read", stage.shuffle_read_bytes && bytes(stage.shuffle_read_bytes)],

@@ -11,6 +11,7 @@ const COLOURS = 6;
 interface Props {
   stage: Stage;
   tasks: Task[];
+  featured: Task | undefined; // the one that a finding speaks of
   suspect: string | undefined; // the executor that a finding blames
 }
 
@@ -33,7 +34,7 @@ function tellingSize({ stage: { median_task: median }, tasks }: Props): Size {
 
 export class TaskPlot extends Component<Props, State> {
   render() {
-    const { stage, tasks, suspect } = this.props;
+    const { stage, tasks, featured, suspect } = this.props;
     const { size = tellingSize(this.props), isolated } = this.state;
     const executors = executorsOf(this.props);
     const named = executors.slice(0, COLOURS);
@@ -57,7 +58,7 @@ export class TaskPlot extends Component<Props, State> {
             <small>{count(tasks.length)} of {counted(stage.task_count, "task")}</small>}
         </figcaption>
         <Measured view={(width) =>
-          <Scatter width={width} stage={stage} tasks={tasks} size={size}
+          <Scatter width={width} stage={stage} tasks={tasks} size={size} featured={featured}
                    colourOf={(task) => colour(task.executor)} />} />
         <div class="legend">
           {named.map(entry)}
