@@ -4,6 +4,7 @@
 
 #include "pipeline/clock.hpp"
 #include "store/log_table.hpp"
+#include "store/retention.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -14,7 +15,7 @@ constexpr int64_t kRememberUnwatchedMs = 30 * kDayMs;
 }  // namespace
 
 DaemonState::DaemonState(const std::string& database_path, std::shared_ptr<const DaemonSettings> settings)
-    : database_(database_path) {
+    : database_(database_path), reader_(database_path, Database::ReadOnly{}) {
   AlertRows stored;
   database_.transact([&] { stored = load_alerts(database_); });
   try {
@@ -56,11 +57,9 @@ void DaemonState::transact(const std::function<void(Database&)>& work) {
   }
 }
 
-FindingPage DaemonState::findings(const FindingFilter& filter) try {
-  const std::scoped_lock lock(database_mutex_);
-  FindingPage page;
-  database_.transact([&] { page = load_findings(database_, filter); });
-  return page;
+void DaemonState::read(const std::function<void(Database&)>& work) try {
+  const std::scoped_lock lock(reader_mutex_);
+  reader_.transact([&] { work(reader_); });
 } catch (const StateError& error) {
   note_failure(error);
   throw;
@@ -86,9 +85,9 @@ bool DaemonState::tidy() {
   try_transact(
       [&](Database& database) { forget_unwatched(database, current->paths, now, now - kRememberUnwatchedMs); });
   bool more = true;
-  const auto trim = [&](Database& database) { more = trim_findings(database, current->config.retention, now); };
+  const auto trim_some = [&](Database& database) { more = trim(database, current->config.retention, now); };
   while (more && wall_clock() - now < kTidyForMs) {
-    if (!try_transact(trim)) return false;
+    if (!try_transact(trim_some)) return false;
   }
   return more;
 }

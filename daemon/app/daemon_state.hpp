@@ -26,8 +26,8 @@ class DaemonState {
   // sent, and stored by a later one: a full disk is no reason to keep quiet, and the policy ignores a repeat.
   void transact(const std::function<void(Database&)>& work);
 
-  // Unlike `transact`, it writes nothing, and so works on a full disk.
-  FindingPage findings(const FindingFilter& filter);
+  // Sees one committed state. Unlike `transact`, it waits for no commit, and works on a full disk. Throws StateError.
+  void read(const std::function<void(Database&)>& work);
 
   // Applies retention and expiry for a short while. Returns whether there is more to do.
   bool tidy();
@@ -46,6 +46,8 @@ class DaemonState {
   std::shared_ptr<const DaemonSettings> settings_;
   std::mutex database_mutex_;  // a scrape never takes it
   Database database_;
+  std::mutex reader_mutex_;
+  Database reader_;  // closed first, so that `database_` can fold the write-ahead log in
   AlertRows unsaved_alerts_;
   std::atomic<bool> failing_ = false;
   std::atomic<bool> damaged_ = false;  // for good, since writes to other pages can still succeed

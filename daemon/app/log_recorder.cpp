@@ -11,6 +11,7 @@
 #include "report/finding_json.hpp"
 #include "report/finding_text.hpp"
 #include "store/log_table.hpp"
+#include "store/query_table.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -32,7 +33,9 @@ class Reading : public FollowReceiver {
     const JobLabels job = labels_for(review.application, execution);
     const bool live = execution.latest_event_at >= history_before();
     if (live) note_completed(subjects_, review, job);
-    if (review.position < log_.mark) return;
+    const bool is_replay = review.position < log_.mark;
+    keeper_.on_review(context_of(review.application), review, is_replay);
+    if (is_replay) return;
 
     for (const std::string& id : review.withdrawn) withdraw(id);
     if (review.final) withdraw_tentative(unit_of(execution));
@@ -65,6 +68,7 @@ class Reading : public FollowReceiver {
   void commit(const Application& application, Position end, std::optional<uint64_t> finished) override {
     if (!application.id.empty()) identify(application);
     const bool advanced = log_.mark < end;
+    if (identified_) keeper_.flush(context_of(application));
     // What closing a log yields lies at the mark itself, and was recorded when it first finished.
     if (!advanced && log_.finished) unsaved_ = {};
     if (!advanced && !finished && unsaved_.findings.empty()) return;
@@ -88,6 +92,7 @@ class Reading : public FollowReceiver {
  private:
   struct Unsaved {
     UnsavedFindings findings;
+    std::vector<QueryChange> queries;  // packed
     std::map<JobLabels, Tally> tallies;
     SkippedLines skipped;
   };
@@ -105,26 +110,43 @@ class Reading : public FollowReceiver {
     tentative_.clear();
   }
 
-  JobLabels labels_for(const Application& application, const Execution& execution) {
+  void take_up_settings(const Application& application) {
     identify(application);
-    if (auto current = state_.settings(); current != settings_) {
-      settings_ = std::move(current);
-      directory_ = settings_->directory_of(key_.directory);
-      app_name_ = settings_->labeller.app_name(application.name);
-    }
+    auto current = state_.settings();
+    if (current == settings_) return;
+    settings_ = std::move(current);
+    directory_ = settings_->directory_of(key_.directory);
+    links_ = settings_->links_for(directory_);
+    app_name_ = settings_->labeller.app_name(application.name);
+  }
+
+  PageContext context_of(const Application& application) {
+    if (!settings_) take_up_settings(application);
+    return {application, log_.run, app_name_, links_.history_server};
+  }
+
+  JobLabels labels_for(const Application& application, const Execution& execution) {
+    take_up_settings(application);
     return settings_->labeller.job(app_name_, directory_.labels, application, execution);
   }
 
   void note(const Review& review, const Finding& finding, const JobLabels& job) {
     const Application& application = review.application;
     const bool streaming = review.execution.batch.has_value();
+    const int64_t query_key = keeper_.query_of(finding, review.execution);
     UnsavedFindings::Item item{
         .record = {.id = finding.id,
                    .kind = finding.kind,
-                   .entry = {application.id, application.attempt, application.name, app_name_, finding_json(finding)},
+                   .entry = {.application_id = application.id,
+                             .app_name = app_name_,
+                             .query_key = query_key,
+                             .lost_ms = lost_ms_of(finding.lost_seconds),
+                             .searchable = searchable_text(finding, application),
+                             .json = finding_json(finding, context_of(application), query_key,
+                                                  observed_at(finding, review.execution))},
                    .tentative = !review.final,
                    .open = !review.final || streaming || review.execution.status == Status::running},
-        .sighting = sight(review, finding, log_.run, job, settings_->links_for(directory_)),
+        .sighting = sight(review, finding, log_.run, job, links_, query_key),
         .cause = finding.cause,
         .confirmed = !finding.provisional,
         .final_lost_seconds = review.final ? finding.lost_seconds.value_or(0) : 0};
@@ -148,7 +170,10 @@ class Reading : public FollowReceiver {
   }
 
   void save(Database& database, const Application& application, bool ended) {
-    unsaved_.findings.save(database, log_.run, unsaved_.tallies, wall_clock());
+    const Timestamp saved_at = wall_clock();
+    if (identified_) save_application(database, context_of(application), keeper_.query_count(), saved_at);
+    unsaved_.findings.save(database, log_.run, unsaved_.tallies, saved_at);
+    save_queries(database, {log_.run, app_name_, history_before(), saved_at}, unsaved_.queries);
     if (ended) close_findings(database, log_.run);
     save_log(database, key_, log_);
     state_.alerts().decide([&](AlertPolicy& policy, Timestamp now) {
@@ -163,11 +188,13 @@ class Reading : public FollowReceiver {
   bool identified_ = false;
   std::shared_ptr<const DaemonSettings> settings_;
   WatchedDirectory directory_;
+  Links links_;
   std::string app_name_;
   std::map<std::string, int64_t> tentative_;
   std::set<uint64_t> subjects_;
   int lines_named_ = 0;
   Unsaved unsaved_;
+  QueryKeeper keeper_{[this](QueryChange change) { unsaved_.queries.push_back(packed(std::move(change))); }};
 };
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "app/api.hpp"
 #include "app/commands.hpp"
 #include "app/daemon_commands.hpp"
-#include "app/findings_api.hpp"
 #include "app/heap.hpp"
 #include "app/log_recorder.hpp"
 #include "exporters/health_metrics.hpp"
@@ -21,17 +21,6 @@ using namespace std::chrono_literals;
 constexpr auto kStopPatience = 2s;
 constexpr auto kTidyEvery = 5s;
 constexpr auto kTidyAgainAfter = 100ms;
-
-constexpr const char* kLandingPage = R"(<!doctype html>
-<meta charset="utf-8">
-<title>sparkwatch</title>
-<h1>sparkwatch</h1>
-<ul>
-<li><a href="api/v1/findings">Findings</a>
-<li><a href="metrics">Metrics</a>
-<li><a href="-/ready">Readiness</a>
-</ul>
-)";
 
 bool watches_alike(const DaemonSettings& one, const DaemonSettings& other) {
   return one.paths == other.paths && one.config.analysis.mapped_properties == other.config.analysis.mapped_properties &&
@@ -50,9 +39,10 @@ class Daemon {
     open_state();  // first, so that the addresses work once they are announced
     spdlog::info("metrics are at {}/metrics", server_.url());
     if (server_.serves_trusted_routes()) {
-      spdlog::info("findings are at {}/api/v1/findings", server_.url());
+      spdlog::info("findings are at {}/", server_.url());
     } else {
-      spdlog::warn("the findings API is off: on an address other than loopback it needs server.credentials_file");
+      spdlog::warn(
+          "the pages and the API are off: on an address other than loopback they need server.credentials_file");
     }
   }
 
@@ -163,13 +153,12 @@ class Daemon {
   }
 
   std::vector<Route> routes() const {
-    const Response landing{.content_type = "text/html; charset=utf-8", .body = kLandingPage};
-    return {{"/metrics", Access::everyone, [this](const Request&) { return metrics(); }},
-            {"/-/healthy", Access::everyone, [](const Request&) { return Response{.body = "Healthy.\n"}; }},
-            {"/-/ready", Access::everyone, [this](const Request&) { return readiness(); }},
-            {"/", Access::trusted, [landing](const Request&) { return Response(landing); }},
-            {"/api/v1/findings", Access::trusted,
-             [this](const Request& request) { return list_findings(snapshot().first, request); }}};
+    std::vector<Route> all = api_routes([this] { return snapshot().first; });
+    all.insert(all.end(),
+               {{"/metrics", Access::everyone, [this](const Request&) { return metrics(); }},
+                {"/-/healthy", Access::everyone, [](const Request&) { return Response{.body = "Healthy.\n"}; }},
+                {"/-/ready", Access::everyone, [this](const Request&) { return readiness(); }}});
+    return all;
   }
 
   const Timestamp started_at_ = wall_clock();

@@ -8,7 +8,7 @@ void Backtest::add_review(const Review& review, uint64_t run, const JobLabels& j
   const Timestamp now = review.application.latest_event_at;
   note_completed(subjects_, review, job);
   for (const Finding& finding : review.findings) {
-    Sighting sighting = sight(review, finding, run, job, {});
+    Sighting sighting = sight(review, finding, run, job, {}, 0);
     if (!latest_.contains(sighting.finding) && !notifies(options_, sighting.kind, sighting.version)) continue;
     Step& step = latest_[sighting.finding];
     if (step.sighting) step.previous = step.version;

@@ -48,12 +48,10 @@ std::string description(const Review& review, const Finding& finding) {
   return text;
 }
 
-void add_links(Labels& annotations, const Application& application, const Finding& finding, const Links& links) {
-  const HistoryLinks history(links.history_server, application);
+void add_history_links(Labels& annotations, const HistoryLinks& history, const Finding& finding) {
   const auto add = [&](const char* name, const std::optional<std::string>& url) {
     if (url) annotations[name] = *url;
   };
-  if (!links.own.empty()) add("findings_url", links.own + "/api/v1/findings");
   add("history_query_url", history.query(finding.execution_id));
   if (!finding.stage_ids.empty())
     add("history_stage_url", history.stage(finding.stage_ids.front(), finding.stage_attempt));
@@ -61,7 +59,8 @@ void add_links(Labels& annotations, const Application& application, const Findin
 
 }  // namespace
 
-Sighting sight(const Review& review, const Finding& finding, uint64_t run, const JobLabels& job, const Links& links) {
+Sighting sight(const Review& review, const Finding& finding, uint64_t run, const JobLabels& job, const Links& links,
+               int64_t query_key) {
   Sighting sighting{.finding = finding_key(run, finding.id),
                     .run = run,
                     .version = {.severity = finding.severity,
@@ -83,7 +82,8 @@ Sighting sight(const Review& review, const Finding& finding, uint64_t run, const
   sighting.labels["cause"] = finding.cause;
   std::erase_if(sighting.labels, [](const auto& label) { return label.second.empty(); });
   if (!review.application.id.empty()) sighting.annotations["app_id"] = label_value(review.application.id);
-  add_links(sighting.annotations, review.application, finding, links);
+  if (!links.own.empty()) sighting.annotations["sparkwatch_url"] = finding_url(links.own, run, query_key, finding.id);
+  add_history_links(sighting.annotations, {links.history_server, review.application}, finding);
   return sighting;
 }
 

@@ -29,8 +29,9 @@ struct Sighting {
   Labels annotations;
 };
 
-// `run` tells this application's log from every other.
-Sighting sight(const Review& review, const Finding& finding, uint64_t run, const JobLabels& job, const Links& links);
+// `run` tells this application's log from every other, and `query_key` names the query that shows the finding.
+Sighting sight(const Review& review, const Finding& finding, uint64_t run, const JobLabels& job, const Links& links,
+               int64_t query_key);
 
 uint64_t finding_key(uint64_t run, const std::string& id);
 

@@ -60,6 +60,12 @@ std::vector<ShownStage> shown_stages(const Execution& execution, std::span<const
   return shown;
 }
 
+// A job without SQL is named, as in Spark's own pages, after its last stage.
+std::string_view description_of(const Execution& execution) {
+  if (!execution.description.empty() || execution.stages.empty()) return execution.description;
+  return (*std::ranges::max_element(execution.stages, {}, &Stage::id))->call_site;
+}
+
 JsonWriter& add_bar(JsonWriter& json, const Application& application, const Execution& execution,
                     const ShownStage& shown) {
   return json.member("query_key", unit_of(execution))
@@ -93,7 +99,7 @@ QueryRow query_row(const Application& application, const Execution& execution) {
                     .member("id", execution.id)
                     .member("job_id", execution.job_id)
                     .member("batch", execution.batch ? std::optional(execution.batch->number) : std::nullopt)
-                    .member("description", clipped(execution.description))
+                    .member("description", clipped(description_of(execution)))
                     .member("status", name_of(execution.status))
                     .member("start_ms", execution.started_at - application.started_at)
                     .member("duration_ms", row.duration_ms)

@@ -1,3 +1,4 @@
 find_package(SQLiteCpp REQUIRED GLOBAL)
 find_package(SQLite3 REQUIRED GLOBAL)
-sparkwatch_layer(store PUBLIC sparkwatch_model SQLiteCpp SQLite::SQLite3)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+sparkwatch_layer(store PUBLIC sparkwatch_report SQLiteCpp SQLite::SQLite3 PRIVATE PkgConfig::zstd)

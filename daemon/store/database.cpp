@@ -84,6 +84,12 @@ StateError state_damage(const std::string& path, std::string_view detail) {
 Database::Database(const std::string& path, std::span<const char* const> migrations)
     : path_(path), connection_(connect(path, migrations)) {}
 
+Database::Database(const std::string& path, ReadOnly /*tag*/) try
+    : path_(path), connection_(path, SQLite::OPEN_READONLY, kBusyTimeoutMs) {
+} catch (const SQLite::Exception& error) {
+  throw explain(path, error);
+}
+
 bool Database::transact(const std::function<void()>& work) try {
   const int changes = connection_.getTotalChanges();
   SQLite::Transaction transaction(connection_);

@@ -10,6 +10,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <unordered_map>
 
@@ -35,10 +36,17 @@ class Database {
   struct Reset {
     void operator()(SQLite::Statement* statement) const { statement->tryReset(); }
   };
+  struct Blob {
+    std::string_view bytes;
+  };
   using Rows = std::unique_ptr<SQLite::Statement, Reset>;
 
   // Creates or migrates the file. Throws StateError, and leaves a file that it cannot use as it is.
   explicit Database(const std::string& path, std::span<const char* const> migrations = kMigrations);
+
+  // Another connection to a file that is open already. It only reads, and does not wait for the one that writes.
+  struct ReadOnly {};
+  Database(const std::string& path, ReadOnly /*tag*/);
 
   // Commits all of `work` or none of it, and returns whether it wrote anything. Throws StateError. The functions below
   // are called only from `work`.
@@ -74,6 +82,10 @@ class Database {
   template <typename Value>
   static void bind(SQLite::Statement& statement, int index, const std::optional<Value>& value) {
     value ? bind(statement, index, *value) : statement.bind(index);
+  }
+
+  static void bind(SQLite::Statement& statement, int index, const Blob& blob) {
+    statement.bind(index, static_cast<const void*>(blob.bytes.data()), static_cast<int>(blob.bytes.size()));
   }
 
   SQLite::Statement& prepared(const char* sql);

@@ -4,10 +4,8 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "model/finding.hpp"
-#include "store/retention.hpp"
 
 namespace sparkwatch {
 
@@ -31,9 +29,10 @@ struct FindingProgress {
 // What the API shows of it.
 struct FindingEntry {
   std::string application_id;
-  std::optional<std::string> attempt;
-  std::string application_name;
   std::string app_name;
+  int64_t query_key = 0;
+  int64_t lost_ms = -1;
+  std::string searchable;
   std::string json;
 };
 
@@ -52,30 +51,5 @@ std::map<std::string, int64_t> load_tentative(Database& database, uint64_t run);
 void save_finding(Database& database, uint64_t run, const FindingRecord& record, Timestamp now);
 void delete_finding(Database& database, uint64_t run, const std::string& id);
 void close_findings(Database& database, uint64_t run);
-
-// Removes one small batch of what is past the limits, and returns whether there was any.
-bool trim_findings(Database& database, const Retention& retention, Timestamp now);
-
-// A place in the order of pages, which later findings and retention leave alone.
-struct FindingCursor {
-  Timestamp observed_at = INT64_MAX;
-  int64_t sequence = INT64_MAX;
-};
-
-struct FindingFilter {
-  std::optional<std::string> application_id;
-  std::optional<std::string> app_name;
-  std::optional<std::string> kind;
-  Severity min_severity = Severity::info;
-  FindingCursor after;
-  size_t limit = 100;
-};
-
-struct FindingPage {
-  std::vector<std::pair<FindingEntry, Timestamp>> findings;  // with when each was observed, newest first
-  std::optional<FindingCursor> next;
-};
-
-FindingPage load_findings(Database& database, const FindingFilter& filter);
 
 }  // namespace sparkwatch

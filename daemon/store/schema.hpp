@@ -28,32 +28,101 @@ CREATE TABLE logs (
   PRIMARY KEY (directory, name)
 ) WITHOUT ROWID;
 
+-- `members`, `stages`, `page` and `json` are parts of the API's answers, ready to send.
+CREATE TABLE applications (
+  run INTEGER PRIMARY KEY,
+  app_name TEXT NOT NULL,
+  started_at INTEGER NOT NULL,
+  updated_at INTEGER NOT NULL,
+  infos INTEGER NOT NULL DEFAULT 0,  -- triggers keep these four
+  warnings INTEGER NOT NULL DEFAULT 0,
+  criticals INTEGER NOT NULL DEFAULT 0,
+  lost_ms INTEGER NOT NULL DEFAULT 0,
+  members TEXT NOT NULL
+);
+CREATE INDEX applications_by_start ON applications (started_at);
+CREATE INDEX applications_of_job ON applications (app_name, started_at);
+
+CREATE TABLE queries (
+  run INTEGER NOT NULL,
+  key INTEGER NOT NULL,  -- the execution's id, or -1 minus the id of a job without SQL
+  app_name TEXT NOT NULL,
+  duration_ms INTEGER NOT NULL,
+  updated_at INTEGER NOT NULL,
+  dated_at INTEGER NOT NULL,  -- the oldest go first when the state is full
+  bytes INTEGER NOT NULL,
+  members TEXT NOT NULL,
+  stages TEXT NOT NULL,
+  page BLOB NOT NULL,  -- zstd; empty for a query that is only listed
+  UNIQUE (run, key)
+);
+CREATE INDEX queries_by_duration ON queries (run, duration_ms);
+CREATE INDEX queries_by_update ON queries (updated_at);
+CREATE INDEX queries_by_date ON queries (dated_at);
+CREATE INDEX queries_of_job ON queries (app_name, dated_at);
+
+-- The room that each job's queries take.
+CREATE TABLE jobs (app_name TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TRIGGER query_added AFTER INSERT ON queries BEGIN
+  INSERT INTO jobs VALUES (new.app_name, new.bytes) ON CONFLICT DO UPDATE SET bytes = bytes + new.bytes;
+END;
+CREATE TRIGGER query_changed AFTER UPDATE OF bytes ON queries BEGIN
+  UPDATE jobs SET bytes = bytes + new.bytes - old.bytes WHERE app_name = old.app_name;
+END;
+CREATE TRIGGER query_removed AFTER DELETE ON queries BEGIN
+  UPDATE jobs SET bytes = bytes - old.bytes WHERE app_name = old.app_name;
+  DELETE FROM jobs WHERE app_name = old.app_name AND bytes = 0;
+END;
+
 CREATE TABLE findings (
   sequence INTEGER PRIMARY KEY AUTOINCREMENT,
   run INTEGER NOT NULL,
   id TEXT NOT NULL,
+  query_key INTEGER NOT NULL,  -- the query that shows it
   application_id TEXT NOT NULL,
-  attempt TEXT,
-  application_name TEXT NOT NULL,
   app_name TEXT NOT NULL,
   kind TEXT NOT NULL,
   severity INTEGER NOT NULL,  -- 0 info, 1 warning, 2 critical
   root INTEGER NOT NULL,
-  unit INTEGER NOT NULL,  -- the execution's id, or -1 minus the id of a job without SQL
+  lost_ms INTEGER NOT NULL,  -- -1 if it is not known
+  unit INTEGER NOT NULL,  -- the key of the query that was reviewed last
   observed_at INTEGER NOT NULL,
   updated_at INTEGER NOT NULL,
   tentative INTEGER NOT NULL,  -- stands only if its execution's last review repeats it
   open INTEGER NOT NULL,  -- may come again above the mark, so retention must leave it
   counted INTEGER NOT NULL,
   counted_lost_seconds REAL NOT NULL,
+  searchable TEXT NOT NULL,
   json TEXT NOT NULL,
   UNIQUE (run, id)
 );
-CREATE INDEX findings_by_time ON findings (observed_at);
-CREATE INDEX findings_by_application ON findings (application_id, observed_at);
-CREATE INDEX findings_by_app_name ON findings (app_name, observed_at);
+CREATE INDEX newest_findings ON findings (severity, observed_at);
+CREATE INDEX newest_findings_by_application_id ON findings (application_id, severity, observed_at);
+CREATE INDEX newest_findings_by_app_name ON findings (app_name, severity, observed_at);
+CREATE INDEX newest_findings_by_kind ON findings (kind, severity, observed_at);
+CREATE INDEX worst_findings ON findings (severity, lost_ms);
+CREATE INDEX worst_findings_by_application_id ON findings (application_id, severity, lost_ms);
+CREATE INDEX worst_findings_by_app_name ON findings (app_name, severity, lost_ms);
+CREATE INDEX worst_findings_by_kind ON findings (kind, severity, lost_ms);
+CREATE INDEX worst_findings_of_run ON findings (run, severity, lost_ms);
+CREATE INDEX worst_findings_of_query ON findings (run, query_key, severity, lost_ms, root);
 CREATE INDEX findings_closed ON findings (updated_at) WHERE NOT open;
 CREATE INDEX findings_open ON findings (run) WHERE open;
+
+CREATE TRIGGER finding_added AFTER INSERT ON findings BEGIN
+  UPDATE applications SET infos = infos + (new.severity = 0), warnings = warnings + (new.severity = 1),
+    criticals = criticals + (new.severity = 2), lost_ms = lost_ms + new.root * max(new.lost_ms, 0) WHERE run = new.run;
+END;
+CREATE TRIGGER finding_changed AFTER UPDATE OF severity, root, lost_ms ON findings BEGIN
+  UPDATE applications SET infos = infos + (new.severity = 0) - (old.severity = 0),
+    warnings = warnings + (new.severity = 1) - (old.severity = 1),
+    criticals = criticals + (new.severity = 2) - (old.severity = 2),
+    lost_ms = lost_ms + new.root * max(new.lost_ms, 0) - old.root * max(old.lost_ms, 0) WHERE run = new.run;
+END;
+CREATE TRIGGER finding_removed AFTER DELETE ON findings BEGIN
+  UPDATE applications SET infos = infos - (old.severity = 0), warnings = warnings - (old.severity = 1),
+    criticals = criticals - (old.severity = 2), lost_ms = lost_ms - old.root * max(old.lost_ms, 0) WHERE run = old.run;
+END;
 
 CREATE TRIGGER log_removed AFTER DELETE ON logs BEGIN
   UPDATE findings SET open = 0 WHERE run = old.run AND open;

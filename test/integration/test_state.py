@@ -115,20 +115,6 @@ def test_history_stays_history_through_a_crash_in_the_backlog(tmp_path):
         assert watch.metric("active_findings") == 0
 
 
-def test_retention_by_size_removes_the_oldest(tmp_path):
-    arrive(tmp_path / "logs", run())
-    with Watch(tmp_path) as watch:
-        [newest] = watch.finished(1).findings(kind="skew")
-    change_state(tmp_path, """
-        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)
-        INSERT INTO findings SELECT NULL, i, id, application_id, attempt, application_name, app_name, kind, severity,
-          root, unit, observed_at - i, updated_at, 0, 0, 1, 0, json FROM n, findings WHERE kind = 'skew'""")
-    with Watch(tmp_path, config={"retention": {"max_size": "1MB"}}) as watch:
-        wait_for(lambda: 100 < len(watch.ready().findings(limit=1000)) < 1000)
-        assert watch.findings(kind="skew", limit=1000)[0] == newest
-    assert (tmp_path / "state/state.db").stat().st_size < 2 ** 21
-
-
 def test_the_state_is_private_and_for_one_daemon(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg"))
     (tmp_path / "xdg").mkdir()

@@ -28,7 +28,8 @@ def test_a_skewed_stage_notifies_and_is_scraped_before_its_query_ends(tmp_path):
         history = f"https://history.example/history/{app_id}"
         assert notes["history_query_url"] == f"{history}/SQL/execution/?id={finding['execution_id']}"
         assert notes["history_stage_url"] == f"{history}/stages/stage/?id={finding['stage_ids'][0]}&attempt=0"
-        assert json.loads(get(notes["findings_url"].replace("https://watch.example/spark", watch.url))[1])["findings"]
+        link = notes["sparkwatch_url"].replace("https://watch.example/spark/#/", watch.url + "/api/v1/")
+        assert json.loads(get(link)[1])["findings"] == [finding] and alert["generatorURL"] == notes["sparkwatch_url"]
         for name in "findings_total", "active_findings":
             selector = f'sparkwatch_{name}{{app_name="nightly-orders",kind="skew",cause="join_key"}} == 1'
             wait_for(lambda: prometheus.query(selector))

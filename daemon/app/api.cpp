@@ -1,0 +1,172 @@
+#include "app/api.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <iterator>
+#include <sstream>
+
+#include "app/pages.hpp"
+#include "app/user_input.hpp"
+#include "detectors/detector.hpp"
+#include "pipeline/clock.hpp"
+#include "report/finding_json.hpp"
+#include "report/json_writer.hpp"
+#include "store/finding_search.hpp"
+#include "store/stored_pages.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr int64_t kUsualLimit = 100;
+constexpr int64_t kMaxLimit = 1000;
+constexpr size_t kMostSearchWords = 20;
+constexpr const char* kJson = "application/json";
+
+using Lookup = std::function<std::string(Database&)>;
+
+template <typename Number>
+std::optional<Number> whole_number(std::string_view text, int base = 10) {
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+template <typename Value>
+Value required(const std::optional<Value>& value, const std::string& otherwise) {
+  if (!value) throw UsageError(otherwise);
+  return *value;
+}
+
+// A request's parameters. Everything here throws UsageError.
+class Parameters {
+ public:
+  Parameters(const Request& request, std::initializer_list<std::string_view> known) : request_(request) {
+    for (const auto& [name, value] : request.query) {
+      if (std::ranges::count(known, name) > 0) continue;
+      throw UsageError(fmt::format("unknown parameter `{}`; there are {}", name, fmt::join(known, ", ")));
+    }
+  }
+
+  std::optional<std::string> operator[](std::string_view name) const {
+    const auto found = request_.query.find(name);
+    return found == request_.query.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  [[nodiscard]] size_t limit() const {
+    const auto text = (*this)["limit"];
+    const int64_t limit = text ? whole_number<int64_t>(*text).value_or(0) : kUsualLimit;
+    if (limit < 1 || limit > kMaxLimit) throw UsageError(fmt::format("`limit` must be from 1 to {}", kMaxLimit));
+    return static_cast<size_t>(limit);
+  }
+
+  [[nodiscard]] Cursor cursor() const {
+    Cursor cursor;
+    const auto text = (*this)["cursor"];
+    if (!text) return cursor;
+    std::istringstream parts(*text);
+    char separator = 0;
+    parts >> cursor.group >> separator >> cursor.value >> separator >> cursor.row;
+    if (cursor.text() != *text) throw UsageError("`cursor` must be the `next_cursor` of an earlier page");
+    return cursor;
+  }
+
+  [[nodiscard]] uint64_t application() const {
+    return required(whole_number<uint64_t>((*this)["application"].value_or(""), 16),
+                    "`application` must be an application's `key`, which is 16 hexadecimal digits");
+  }
+
+ private:
+  const Request& request_;
+};
+
+std::vector<std::string> search_words(const std::string& text) {
+  std::istringstream stream(ascii_lower(text));
+  std::vector<std::string> words(std::istream_iterator<std::string>{stream}, {});
+  if (words.size() > kMostSearchWords) throw UsageError(fmt::format("`search` takes up to {} words", kMostSearchWords));
+  return words;
+}
+
+Lookup findings_lookup(const Request& request) {
+  const Parameters given(
+      request, {"order", "application_id", "app_name", "kind", "min_severity", "max_age", "search", "limit", "cursor"});
+  const std::string order = given["order"].value_or("newest");
+  if (order != "newest" && order != "worst") throw UsageError("`order` must be newest or worst");
+  FindingFilter filter{.application_id = given["application_id"],
+                       .app_name = given["app_name"],
+                       .kind = given["kind"],
+                       .min_severity = required(severity_named(given["min_severity"].value_or("info")),
+                                                "`min_severity` must be info, warning or critical"),
+                       .words = search_words(given["search"].value_or("")),
+                       .order = order == "worst" ? FindingOrder::worst : FindingOrder::newest,
+                       .after = given.cursor(),
+                       .limit = given.limit()};
+  if (filter.kind && detector_for(*filter.kind) == nullptr)
+    throw UsageError("unknown `kind`; `sparkwatch explain` lists them");
+  if (const auto age = given["max_age"]) {
+    const int64_t age_ms = parse_duration_ms(*age).value_or(-1);
+    if (age_ms < 0) throw UsageError("`max_age` must be a time such as 24h or 7d");
+    filter.observed_since = wall_clock() - age_ms;
+  }
+  return [filter](Database& database) { return find_findings(database, filter); };
+}
+
+Lookup applications_lookup(const Request& request) {
+  const Parameters given(request, {"app_name", "limit", "cursor"});
+  return [app_name = given["app_name"], after = given.cursor(), limit = given.limit()](Database& database) {
+    return find_applications(database, app_name, after, limit);
+  };
+}
+
+Lookup application_lookup(const Request& request) {
+  const uint64_t run = Parameters(request, {"application"}).application();
+  return [run](Database& database) { return find_application(database, run); };
+}
+
+Lookup query_lookup(const Request& request) {
+  const Parameters given(request, {"application", "query", "finding"});
+  const uint64_t run = given.application();
+  const int64_t key = required(whole_number<int64_t>(given["query"].value_or("")),
+                               "`query` must be a query's `key`, which is an integer");
+  return [run, key, finding = given["finding"].value_or("")](Database& database) {
+    return find_query(database, run, key, finding);
+  };
+}
+
+Response failure(int status, std::string_view message) {
+  return {status, kJson, JsonWriter().begin_object().member("error", message).end_object().take() + "\n"};
+}
+
+Response unavailable() { return failure(503, "the state cannot be read; the daemon's log says why"); }
+
+Response answer(DaemonState* state, Lookup (*lookup_for)(const Request&), const Request& request) try {
+  const Lookup lookup = lookup_for(request);
+  if (state == nullptr) return unavailable();
+  Response response{.content_type = kJson};
+  state->read([&](Database& database) { response.body = lookup(database) + "\n"; });
+  return response;
+} catch (const UsageError& error) {
+  return failure(400, error.what());
+} catch (const NotKept& error) {
+  return failure(410, error.what());
+} catch (const StateError&) {
+  return unavailable();
+}
+
+}  // namespace
+
+std::vector<Route> api_routes(const std::function<DaemonState*()>& state) {
+  const auto route = [&](const char* path, Lookup (*lookup_for)(const Request&)) {
+    return Route{path, Access::trusted, [=](const Request& request) { return answer(state(), lookup_for, request); }};
+  };
+  return {{"/", Access::trusted, [](const Request&) { return page_response(); }},
+          route("/api/v1/findings", findings_lookup),
+          route("/api/v1/applications", applications_lookup),
+          route("/api/v1/application", application_lookup),
+          route("/api/v1/query", query_lookup)};
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "app/daemon_state.hpp"
+#include "web/server.hpp"
+
+namespace sparkwatch {
+
+// The pages and /api/v1/. `state` gives null while it cannot be opened.
+std::vector<Route> api_routes(const std::function<DaemonState*()>& state);
+
+}  // namespace sparkwatch
