@@ -98,9 +98,10 @@ export class Drawing extends Component<Props, object> {
     const { plan, layout, folds, heat, selected, onToggle, children } = this.props;
     const card = (node: PlanNode) => {
       const { left, top } = corner(layout.box(node));
+      const original = originalOf(node);
       return <NodeCard key={node.id} node={node} left={left} top={top} finding={markOf(this.props, node)}
                        whole={heat.plan} folded={folds.isFolded(node)} onToggle={onToggle} selected={node === selected}
-                       look={classes(node === originalOf(node) && heat.ofNode(node), fading(this.props, originalOf(node)))} />;
+                       look={classes(node === original && heat.ofNode(node), fading(this.props, original))} />;
     };
     return (
       <div class="drawing">

@@ -36,7 +36,9 @@ export class Heat {
       const value = this.fusedTime(group);
       if (node && value !== null) this.readings.set(node.id, { node, value, fused: true });
     }
-    this.hottest = [...this.readings.values()].filter(({ value }) => value > 0).sort((a, b) => b.value - a.value);
+    // Of equals, the lowest comes first: the others only pass on what it gave.
+    this.hottest = [...this.readings.values()].filter(({ value }) => value > 0)
+      .sort((left, right) => right.value - left.value || right.node.id - left.node.id);
     this.largest = this.hottest[0]?.value ?? 1;
   }
 

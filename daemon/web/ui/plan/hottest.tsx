@@ -8,7 +8,8 @@ const LISTED = 8;
 
 // The way into a plan that is too large to take in at once.
 export function Hottest({ heat }: { heat: Heat }) {
-  const { plan, measure, hottest } = heat;
+  const { plan, measure } = heat;
+  const listed = heat.hottest.slice(0, LISTED);
   const row = ({ node, value, fused }: Reading) => {
     const group = fused ? plan.groupOf(node) : undefined;
     // Projections say least about a group.
@@ -25,10 +26,9 @@ export function Hottest({ heat }: { heat: Heat }) {
   };
   return (
     <div class="hottest">
-      <h3>Most {measure}</h3>
-      {hottest.length ? hottest.slice(0, LISTED).map(row) : <p class="muted">No operator reported any.</p>}
-      {measure === "time" && hottest.length > 0 &&
-        <small>Over all tasks. A striped bar is the time of a whole codegen group, waiting included.</small>}
+      <h3>Most {measure} {measure === "time" && <small>over all tasks</small>}</h3>
+      {listed.length ? listed.map(row) : <p class="muted">No operator reported any.</p>}
+      {listed.some(({ fused }) => fused) && <small>Striped: a whole codegen group, waiting included.</small>}
     </div>
   );
 }

@@ -7,6 +7,7 @@ import type { Plan } from "./plan";
 
 export const MOST_NODES = 1500;
 const GAP = 34;
+const ROOM_FOR_BUTTONS = 36;
 
 export interface Layout {
   shape: string;
@@ -42,7 +43,7 @@ export function layOut(plan: Plan): Layout {
   return {
     shape: shapeOf(plan),
     width: graph.graph().width,
-    height: graph.graph().height,
+    height: graph.graph().height + ROOM_FOR_BUTTONS,
     box: ({ id }) => graph.node(name(id)),
     path: (flow) => pathOf(graph, flow),
   };

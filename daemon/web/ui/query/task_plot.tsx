@@ -26,9 +26,10 @@ function executorsOf({ tasks, suspect }: Props): string[] {
   return [...new Set([...bySlowest.filter((executor) => executor === suspect), ...bySlowest])];
 }
 
-// A hot key's rows compress well, so its task can have many more rows and hardly more bytes.
+// Rows, where bytes say little: a hot key compresses well, and some sources report no bytes.
 function tellingSize({ stage: { median_task: median }, tasks }: Props): Size {
-  const spread = (size: Size) => Math.max(...tasks.map((task) => task[size] ?? 0)) / (median?.[size] || 1);
+  if (!median?.bytes) return median?.rows ? "rows" : "bytes";
+  const spread = (size: Size) => Math.max(...tasks.map((task) => task[size] ?? 0)) / (median[size] || 1);
   return spread("bytes") < 3 && spread("rows") > 2 * spread("bytes") ? "rows" : "bytes";
 }
 
