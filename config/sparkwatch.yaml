@@ -7,7 +7,7 @@
 # Event-log directories or URLs, used when the command line names none.
 #   directories:
 #     - /var/log/spark-events
-#     - path: /mnt/eu/spark-events
+#     - path: s3a://eu-logs/spark-events
 #       labels: {cluster: eu}
 #       history_server_url: https://history.eu.example.com
 directories: []

@@ -43,7 +43,8 @@ DaemonConfig configure(const Invocation& given) {
   if (!given.spark_conf_file.empty()) {
     const SparkConf spark_conf(given.spark_conf_file);
     config.analysis.stores = spark_conf.stores();
-    if (paths.empty()) paths = {spark_conf.log_directory()};
+    const bool only_reaches_stores = !spark_conf.names_log_directory() && !config.directories.empty();
+    if (paths.empty() && !only_reaches_stores) paths = {spark_conf.log_directory()};
   }
   replace_list(config.directories, &WatchedDirectory::path, paths);
   if (config.directories.empty()) {

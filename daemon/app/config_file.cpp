@@ -20,7 +20,7 @@ constexpr std::string_view kPreamble =
 
 constexpr std::string_view kDirectoriesExample = R"(directories:
   - /var/log/spark-events
-  - path: /mnt/eu/spark-events
+  - path: s3a://eu-logs/spark-events
     labels: {cluster: eu}
     history_server_url: https://history.eu.example.com)";
 

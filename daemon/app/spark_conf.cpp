@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <sstream>
 
@@ -11,6 +13,8 @@
 
 namespace sparkwatch {
 namespace {
+
+constexpr std::array kLogDirectoryKeys{"spark.history.fs.logDirectory", "spark.eventLog.dir"};
 
 // The file is in Java's properties format, and the last value of a key counts.
 std::map<std::string, std::string> read_properties(std::string text) {
@@ -39,8 +43,12 @@ SparkConf::SparkConf(std::string path) : path_(std::move(path)) {
   settings_.spark_properties = read_properties(text);
 }
 
+bool SparkConf::names_log_directory() const {
+  return std::ranges::any_of(kLogDirectoryKeys, [&](const char* key) { return !settings_.spark(key).empty(); });
+}
+
 std::string SparkConf::log_directory() const {
-  for (const char* key : {"spark.history.fs.logDirectory", "spark.eventLog.dir"}) {
+  for (const char* key : kLogDirectoryKeys) {
     try {
       if (const std::string typed = settings_.spark(key); !typed.empty()) return normal_location(typed);
     } catch (const UsageError& error) {

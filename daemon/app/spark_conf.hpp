@@ -11,6 +11,7 @@ class SparkConf {
  public:
   explicit SparkConf(std::string path);
 
+  [[nodiscard]] bool names_log_directory() const;
   // The location in spark.history.fs.logDirectory, or else in spark.eventLog.dir.
   [[nodiscard]] std::string log_directory() const;
   [[nodiscard]] const StoreSettings& stores() const { return settings_; }

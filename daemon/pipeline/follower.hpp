@@ -7,6 +7,7 @@
 
 #include "pipeline/clock.hpp"
 #include "pipeline/log_analysis.hpp"
+#include "pipeline/lookout.hpp"
 #include "pipeline/watch.hpp"
 
 namespace sparkwatch {
@@ -45,25 +46,32 @@ class Follower {
     std::optional<uint64_t> finished;
     bool may_begin_old_log = false;
     unsigned helpers = 0;
+    Timestamp scanned_at = 0;  // its directory, with success
   };
 
-  Follower(const Context& context, LogKey key) : context_(context), key_(std::move(key)) {}
+  Follower(const Context& context, LogKey key)
+      : context_(context), key_(std::move(key)), lookout_(context.watching.remote_poll_interval) {}
 
   // Whatever it throws, the next turn carries on or starts again.
   Turn take_turn(const Request& request);
 
  private:
+  std::optional<LogFiles> look(const Request& request, Timestamp now);
+  Turn follow(const Request& request, LogFiles files, Timestamp now);
   Turn read(const Request& request, bool changed, Timestamp now);
   void finish(Turn& turn, uint64_t signature);
   void drop_reading();
 
   const Context& context_;
   LogKey key_;
+  Lookout lookout_;
+  bool trusts_survey_ = true;
   std::unique_ptr<FollowReceiver> receiver_;
   std::unique_ptr<LogAnalysis> analysis_;
   uint64_t signature_ = 0;
   bool caught_up_ = false;
-  Timestamp changed_at_ = 0;  // on this machine's clock, like the rest
+  bool has_stale_time_ = false;  // until its last event says when it last grew
+  Timestamp changed_at_ = 0;     // on this machine's clock, like the rest
   Timestamp held_up_since_ = 0;
   Timestamp replaced_at_ = 0;
   Timestamp silence_reviewed_at_ = 0;

@@ -18,12 +18,21 @@ constexpr auto kForgetAfter = 1h;
 constexpr size_t kFinishedLogsPerScan = 100;
 constexpr size_t kDormantLogsPerScan = 200;
 constexpr size_t kMostLogsSeenPerScan = 25'000;  // in search of those
+constexpr int kIntervalsBetweenRemoteRounds = 20;
 constexpr size_t kMostErrorsNamed = 20;
 
 // A large directory is scanned less often, to spend about 1% of a core on it and still find a new log within seconds.
 SteadyTime::duration pause_after(SteadyTime::duration scan_time, std::chrono::milliseconds poll_interval) {
   return std::max<SteadyTime::duration>(
       {poll_interval, std::min<SteadyTime::duration>(100 * scan_time, 7s), 2 * scan_time});
+}
+
+// A remote one is listed at one request in each interval, but often enough to find a new log within 17 of them: it can
+// be missed by one listing and be last in the next.
+SteadyTime::duration remote_pause_after(SteadyTime::duration scan_time, int64_t requests,
+                                        std::chrono::milliseconds interval) {
+  return std::max<SteadyTime::duration>(
+      {2 * interval, std::min<SteadyTime::duration>(requests * interval, 17 * interval - 2 * scan_time), scan_time});
 }
 
 bool is_newer(const LogLocation& one, const LogLocation& other) {
@@ -44,6 +53,7 @@ void Scanner::run() {
   for (SteadyTime::duration pause{}; scheduler_.pause(pause);) {
     std::set<std::string> errors;
     bool good = false;
+    const int64_t lists_before = source_->requests().lists;
     try {
       good = scan(errors);
     } catch (const std::exception& error) {
@@ -57,7 +67,11 @@ void Scanner::run() {
     if (errors.empty() && !known_errors.empty()) spdlog::info("{} is readable again", directory_);
     scheduler_.note_scan(index_, good, std::ssize(errors));
     known_errors = std::move(errors);
-    pause = pause_after(std::ranges::min(listing_times_), scheduler_.context().watching.poll_interval);
+    const WatchOptions& watching = scheduler_.context().watching;
+    const SteadyTime::duration scan_time = std::ranges::min(listing_times_);
+    pause = source_->traits().is_remote
+                ? remote_pause_after(scan_time, source_->requests().lists - lists_before, watching.remote_poll_interval)
+                : pause_after(scan_time, watching.poll_interval);
   }
 }
 
@@ -133,7 +147,7 @@ bool Scanner::scan(std::set<std::string>& errors) {
   if (!removed.empty() || !changes.empty()) unchanged_.clear();
   if (!removed.empty()) to_look_at_again_ = dormant_ = {};
   for (Sighting& change : changes) take_up(std::move(change), now);
-  if (has_reported_) look_again();
+  if (has_reported_) look_again(now);
   has_reported_ = true;
   return true;
 }
@@ -148,7 +162,9 @@ void Scanner::take_up(Sighting sighting, SteadyTime now) {
   WatchedLog& log = entry_for(std::move(sighting.name), now);
   // Two files share the name: a run that is overwriting an earlier one, or a rename done as a copy.
   if (log.listed_at == now && !is_newer(sighting.location, log.location)) return;
-  const bool urgent = has_reported_ || sighting.location.path.ends_with(".inprogress");
+  const LogLocation& location = sighting.location;
+  const bool urgent =
+      has_reported_ || location.path.ends_with(".inprogress") || (location.surveyed && location.surveyed->in_progress);
   log.listed_at = now;
   log.version = sighting.version;
   scheduler_.relocate(log, std::move(sighting.location));
@@ -164,8 +180,9 @@ std::vector<std::string> Scanner::long_gone(SteadyTime now) const {
 }
 
 // A listing does not show a file that was rewritten in place, or a dormant log that grows again. So each scan also
-// checks some finished logs, in rotation: all of them in a small directory.
-void Scanner::look_again() {
+// checks some finished logs, in rotation: all of them in a small directory. A remote listing shows every change
+// except the growth of a file whose size lags.
+void Scanner::look_again(SteadyTime now) {
   const auto rotate = [&](std::vector<WatchedLog*>& remaining, size_t most, bool dormant) {
     if (remaining.empty()) {
       for (auto& [name, log] : logs_) remaining.push_back(&log);
@@ -175,7 +192,14 @@ void Scanner::look_again() {
       taken += scheduler_.look_again(*remaining.back(), dormant) ? 1 : 0;
     }
   };
-  rotate(to_look_at_again_, kFinishedLogsPerScan, false);
+  const SourceTraits traits = source_->traits();
+  if (traits.is_remote) {
+    const auto pause = kIntervalsBetweenRemoteRounds * scheduler_.context().watching.remote_poll_interval;
+    if (!traits.open_files_lag || now - looked_again_at_ < pause) return;
+    looked_again_at_ = now;
+  } else {
+    rotate(to_look_at_again_, kFinishedLogsPerScan, false);
+  }
   rotate(dormant_, kDormantLogsPerScan, true);
 }
 

@@ -47,7 +47,7 @@ class Scanner {
   WatchedLog& entry_for(std::string name, SteadyTime now);
   void take_up(Sighting sighting, SteadyTime now);
   [[nodiscard]] std::vector<std::string> long_gone(SteadyTime now) const;
-  void look_again();
+  void look_again(SteadyTime now);
 
   std::string directory_;
   size_t index_;
@@ -64,6 +64,7 @@ class Scanner {
   std::vector<WatchedLog*> dormant_;
   std::atomic<Timestamp> last_new_log_ = 0;
   SteadyTime swept_at_;
+  SteadyTime looked_again_at_;
   std::array<SteadyTime::duration, 2> listing_times_{};  // the latest two, so that one stall does not set the pace
 };
 

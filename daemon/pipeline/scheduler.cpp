@@ -13,9 +13,21 @@ using namespace std::chrono_literals;
 
 constexpr auto kStuckAfter = 250ms;
 constexpr size_t kMostWorkers = 256;
+constexpr uint8_t kMostFailuresCounted = 8;
 constexpr int64_t kMostUnreadableLogsNamed = 20;
 
 SteadyTime steady_now() { return std::chrono::steady_clock::now(); }
+
+// A wrong group or policy makes every log unreadable, and trying them all must not take a core or run up a bill.
+std::chrono::milliseconds pause_after_failure(const WatchedLog& log, int64_t unreadable_logs,
+                                              const WatchOptions& watching) {
+  using std::chrono::milliseconds;
+  if (!log.location.source->traits().is_remote) {
+    return std::max<milliseconds>(std::min<milliseconds>(250ms * (1 << log.failures), 8s), 2ms * unreadable_logs);
+  }
+  const auto longest = std::max<milliseconds>(10 * watching.remote_poll_interval, 500ms * unreadable_logs);
+  return std::min<milliseconds>(250ms * (1 << (2 * log.failures)), longest);
+}
 
 }  // namespace
 
@@ -88,7 +100,8 @@ void Scheduler::run_turn(std::unique_lock<std::mutex>& lock, const TurnQueue::Ti
   const Follower::Request request{.log = log.location,
                                   .finished = log.finished,
                                   .may_begin_old_log = ticket.may_begin_old_log,
-                                  .helpers = static_cast<unsigned>(queue_.has_backlog() ? 0 : cores_ - under_way)};
+                                  .helpers = static_cast<unsigned>(queue_.has_backlog() ? 0 : cores_ - under_way),
+                                  .scanned_at = status_.directories[log.directory].last_good_poll};
   LogKey key{status_.directories[log.directory].path, *log.name};
   lock.unlock();
   Turn turn;
@@ -113,7 +126,9 @@ void Scheduler::run_turn(std::unique_lock<std::mutex>& lock, const TurnQueue::Ti
     after_turn(log, turn);
   }
   // The file changed hands during the turn, which therefore judged the old one.
-  if (!log.scheduled && log.location.path != request.log.path) enqueue(log, Urgency::now);
+  const bool moved = log.location.path != request.log.path || log.location.surveyed != request.log.surveyed;
+  if (!log.scheduled && moved) enqueue(log, Urgency::now);
+  if (!log.scheduled) log.location.surveyed.reset();
   if (queue_.next_poll() != next_poll) work_changed_.notify_all();
 }
 
@@ -146,13 +161,10 @@ void Scheduler::after_failure(WatchedLog& log, const std::string& message) {
   } else if (log.failures == 0 && status_.unreadable_logs == kMostUnreadableLogsNamed) {
     spdlog::error("more logs cannot be read; sparkwatch_logs counts them");
   }
-  constexpr uint8_t kMostDoublings = 5;
-  log.failures = std::min<uint8_t>(log.failures + 1, kMostDoublings);
+  log.failures = std::min<uint8_t>(log.failures + 1, kMostFailuresCounted);
   ++status_.directories[log.directory].source_errors;
   set_state(log, LogState::unreadable, log.bytes_behind);
-  // A wrong group makes every log unreadable, and trying them all must not take a core.
-  const auto delay = std::max<std::chrono::milliseconds>(250ms * (1 << log.failures), 2ms * status_.unreadable_logs);
-  queue_.poll_at(log, steady_now() + delay);
+  queue_.poll_at(log, steady_now() + pause_after_failure(log, status_.unreadable_logs, context_.watching));
 }
 
 int64_t& Scheduler::count_of(LogState state) {

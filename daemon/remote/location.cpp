@@ -8,6 +8,8 @@
 #include <cctype>
 #include <stdexcept>
 
+#include "remote/rclone_source.hpp"
+
 namespace sparkwatch {
 namespace {
 
@@ -18,11 +20,32 @@ struct Scheme {
   Opener open;
 };
 
-constexpr std::array<Scheme, 0> kSchemes{};
+template <RcloneRemote (*Describe)(const std::string&, const StoreSettings&)>
+std::shared_ptr<Source> through_rclone(const std::string& location, const StoreSettings& settings) {
+  return rclone_source(Describe(location, settings));
+}
+
+constexpr auto kSchemes = std::to_array<Scheme>({
+    {"s3a", through_rclone<s3_remote>},
+    {"s3", through_rclone<s3_remote>},
+    {"gs", through_rclone<gcs_remote>},
+    {"abfs", through_rclone<azure_remote>},
+    {"abfss", through_rclone<azure_remote>},
+    {"wasb", through_rclone<azure_remote>},
+    {"wasbs", through_rclone<azure_remote>},
+});
 
 const Scheme* scheme_named(std::string_view name) {
   const auto* found = std::ranges::find(kSchemes, name, &Scheme::name);
   return found == kSchemes.end() ? nullptr : found;
+}
+
+// `NAME:/PATH` is an rclone remote's, unless the name is a scheme's.
+bool is_url(const std::string& location) {
+  const std::string scheme = split_url(location).scheme;
+  const std::string_view rest = std::string_view(location).substr(scheme.size());
+  const bool is_known = scheme == "file" || scheme_named(scheme) != nullptr;
+  return !scheme.empty() && rest.starts_with(is_known ? ":/" : "://");
 }
 
 std::string local_path_of(const std::string& typed, const StoreUrl& url) {
@@ -34,15 +57,17 @@ std::string local_path_of(const std::string& typed, const StoreUrl& url) {
 // No message repeats the URL, since it can hold a key.
 std::string normal_url(const StoreUrl& url) {
   if (scheme_named(url.scheme) == nullptr) {
+    std::string known;
+    for (const Scheme& scheme : kSchemes) known += fmt::format("{}, ", scheme.name);
     throw std::invalid_argument(fmt::format(
-        "cannot read {}:// locations: only local paths are supported, so mount or copy the logs and give that path",
-        url.scheme));
+        "cannot read {}:// locations; the schemes are {}and file, and an rclone remote is given as NAME:PATH",
+        url.scheme, known));
   }
   // A secret key can hold slashes, so it need not end within the authority.
   static const RE2 kLogin(R"([^/@]*:(?:[^/]*|\d*[^\d/].*)@.*)", RE2::Latin1);
   if (RE2::FullMatch(url.authority + url.path, kLogin) || (url.authority + url.path).find('?') != std::string::npos) {
     throw std::invalid_argument(
-        fmt::format("a {}:// URL must not hold a key, a password or a query, since URLs are logged and shown; "
+        fmt::format("the {}:// URL must not hold a key, a password or a query, since URLs are logged and shown; "
                     "put credentials in --spark-conf or the environment",
                     url.scheme));
   }
@@ -62,17 +87,26 @@ StoreUrl split_url(const std::string& location) {
 }
 
 std::string normal_location(const std::string& typed, const std::filesystem::path& base) {
-  if (!is_remote(typed)) return base / typed;
-  const StoreUrl url = split_url(typed);
-  return url.scheme == "file" ? local_path_of(typed, url) : normal_url(url);
+  if (is_url(typed)) {
+    const StoreUrl url = split_url(typed);
+    return url.scheme == "file" ? local_path_of(typed, url) : normal_url(url);
+  }
+  std::string path = base / typed;
+  std::error_code ignored;  // what cannot be seen is not there
+  if (is_remote(typed) && !std::filesystem::exists(path, ignored)) {
+    return typed.substr(0, std::max(typed.find_last_not_of('/'), typed.find(':') + 1) + 1);
+  }
+  return is_remote(path) ? "./" + path : path;
 }
 
 bool is_remote(const std::string& location) {
-  return location.find(":/") != std::string::npos && !split_url(location).scheme.empty();
+  static const RE2 kStart(R"(^\w[\w.+@ -]*:)", RE2::Latin1);
+  return RE2::PartialMatch(location, kStart);
 }
 
 std::shared_ptr<Source> source_for(const std::string& location, const StoreSettings& settings) {
-  return is_remote(location) ? scheme_named(split_url(location).scheme)->open(location, settings) : local_source();
+  if (is_url(location)) return scheme_named(split_url(location).scheme)->open(location, settings);
+  return is_remote(location) ? rclone_source(configured_remote(location)) : local_source();
 }
 
 }  // namespace sparkwatch

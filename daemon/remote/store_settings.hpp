@@ -14,7 +14,8 @@ struct StoreSettings {
     const auto found = spark_properties.find(key);
     return found == spark_properties.end() ? "" : found->second;
   }
-  [[nodiscard]] std::string hadoop(const std::string& key) const { return spark("spark.hadoop." + key); }
+  // With `${env.NAME}` filled in, as Hadoop does. Throws std::invalid_argument if that is unset.
+  [[nodiscard]] std::string hadoop(const std::string& key) const;
 
   bool operator==(const StoreSettings&) const = default;
 };

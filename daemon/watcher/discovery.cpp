@@ -7,11 +7,13 @@ namespace sparkwatch {
 namespace {
 
 // Checksums and editors' and copiers' temporary files begin with a dot; Hadoop's own files with an underscore.
+// EMR marks a folder in a bucket with an empty file.
 bool is_hidden(const std::string& name) {
-  return name.starts_with('.') || name.starts_with('_') || name == "lost+found";
+  return name.starts_with('.') || name.starts_with('_') || name == "lost+found" || name.ends_with("_$folder$");
 }
 
-bool begins_like_zip(Source& source, const std::string& path) {
+bool is_zip(Source& source, const std::string& path) {
+  if (source.traits().is_remote) return path.ends_with(".zip");  // not worth a request at every scan
   std::array<char, 4> magic{};
   source.open(path)->read(0, magic);
   return std::string_view(magic.data(), magic.size()) == "PK\x03\x04";
@@ -50,22 +52,36 @@ void Discovery::scan(const OnLog& on_log, const OnError& on_error) {
     }
   };
   attempt([&] { scan_root(scan); });
+  const bool listed = !scan.pending.empty();
   while (!scan.pending.empty()) {
     Folder folder = std::move(scan.pending.back());
     scan.pending.pop_back();
     attempt([&] { scan_folder(scan, std::move(folder)); });
   }
-  zips_ = std::move(scan.zips);
+  if (listed) zips_ = std::move(scan.zips);
+}
+
+Catalog& Discovery::catalog_of(const Scan& scan, const std::shared_ptr<Source>& source) const {
+  return scan.survey && source == source_ ? *scan.survey : *source;
+}
+
+void Discovery::report(const Scan& scan, LogLocation log, uint64_t version) const {
+  if (scan.survey && log.source == source_) {
+    log.surveyed = std::make_shared<const LogFiles>(list_files(*scan.survey, log));
+    version = log.surveyed->signature() + (log.surveyed->in_progress ? 1 : 0);
+  }
+  scan.on_log(std::move(log), version);
 }
 
 void Discovery::scan_root(Scan& scan) {
+  scan.survey = source_->survey(root_);
   const std::filesystem::path real_root =
       source_->traits().is_remote ? std::filesystem::path(root_) : *scan.linked.insert(real_path(root_)).first;
-  if (!status_of(*source_, root_).is_folder) {
-    if (begins_like_zip(*source_, root_)) return scan.pending.push_back({.path = root_});
-    scan.on_log({source_, root_, Layout::single}, 0);
+  if (!status_of(catalog_of(scan, source_), root_).is_folder) {
+    if (is_zip(*source_, root_)) return scan.pending.push_back({.path = root_});
+    report(scan, {source_, root_, Layout::single}, 0);
   } else if (is_rolling_folder(real_root.filename().native())) {
-    scan.on_log({source_, root_, Layout::rolling}, 0);
+    report(scan, {source_, root_, Layout::rolling}, 0);
   } else {
     scan.pending.push_back({source_, root_});
   }
@@ -74,30 +90,30 @@ void Discovery::scan_root(Scan& scan) {
 void Discovery::scan_folder(Scan& scan, Folder folder) {
   if (!folder.source) folder.source = open_zip(scan, folder.path);
   bool has_databricks_parts = false;
-  for (const FolderEntry& entry : folder.source->list(folder.path)) {
+  for (const FolderEntry& entry : catalog_of(scan, folder.source).list(folder.path)) {
     if (is_hidden(entry.name)) continue;
     std::string path = join_path(folder.path, entry.name);
     if (entry.is_folder && is_rolling_folder(entry.name)) {
-      scan.on_log({folder.source, std::move(path), Layout::rolling}, entry.version);
+      report(scan, {folder.source, std::move(path), Layout::rolling}, entry.version);
     } else if (entry.is_folder) {
       if (!entry.is_link || leads_somewhere_new(scan.linked, path))
         scan.pending.push_back({folder.source, std::move(path)});
-    } else if (entry.name.ends_with(".zip") && folder.source == local_source()) {
+    } else if (entry.name.ends_with(".zip") && folder.source == source_) {
       scan.pending.push_back({.path = std::move(path)});
     } else if (is_databricks_part(entry.name)) {
       has_databricks_parts = true;
     } else {
-      scan.on_log({folder.source, std::move(path), Layout::single}, entry.version);
+      report(scan, {folder.source, std::move(path), Layout::single}, entry.version);
     }
   }
-  if (has_databricks_parts) scan.on_log({folder.source, folder.path, Layout::databricks}, 0);
+  if (has_databricks_parts) report(scan, {folder.source, folder.path, Layout::databricks}, 0);
 }
 
 std::shared_ptr<Source> Discovery::open_zip(Scan& scan, const std::string& path) {
-  const FileStatus status = status_of(*source_, path);
+  const FileStatus status = status_of(catalog_of(scan, source_), path);
   const auto known = zips_.find(path);
   const bool unchanged = known != zips_.end() && known->second.status == status;
-  return (scan.zips[path] = {status, unchanged ? known->second.source : zip_source(path)}).source;
+  return (scan.zips[path] = {status, unchanged ? known->second.source : zip_source(source_, path, status)}).source;
 }
 
 }  // namespace sparkwatch

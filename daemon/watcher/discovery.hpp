@@ -14,7 +14,7 @@ namespace sparkwatch {
 // Finds the logs under a path by their names alone, so that a scan of a large directory opens no log.
 class Discovery {
  public:
-  // `version` changes when another file or folder takes the log's name.
+  // `version` changes when another file or folder takes the log's name, and after a survey whenever its files change.
   using OnLog = std::function<void(LogLocation log, uint64_t version)>;
   using OnError = std::function<void(const SourceError&)>;
 
@@ -35,11 +35,14 @@ class Discovery {
   };
   struct Scan {
     const OnLog& on_log;
+    std::unique_ptr<Catalog> survey;
     std::vector<Folder> pending;
     std::set<std::filesystem::path> linked;  // the real paths of the root and of the links followed
     std::map<std::string, Zip> zips;
   };
 
+  Catalog& catalog_of(const Scan& scan, const std::shared_ptr<Source>& source) const;
+  void report(const Scan& scan, LogLocation log, uint64_t version) const;
   void scan_root(Scan& scan);
   void scan_folder(Scan& scan, Folder folder);
   std::shared_ptr<Source> open_zip(Scan& scan, const std::string& path);

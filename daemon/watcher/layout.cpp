@@ -16,60 +16,59 @@ constexpr std::string_view kDatabricksRolledShape = "eventlog-0000-00-00--00-00"
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 // A file can go between the listing and this look at it.
-void add_part(LogFiles& files, Source& source, Part part, std::optional<FileStatus> status = {}) {
-  if (!status) status = source.status(part.path);
+void add_part(LogFiles& files, Catalog& catalog, Part part, std::optional<FileStatus> status = {}) {
+  if (!status) status = catalog.status(part.path);
   if (!status || status->is_folder) return;
   part.size = status->size;
   part.modified_ns = status->modified_ns;
   files.parts.push_back(std::move(part));
 }
 
-LogFiles single_file(const LogLocation& log) {
+LogFiles single_file(Catalog& catalog, const LogLocation& log) {
   LogFiles files;
-  add_part(files, *log.source, {.path = log.path});
+  add_part(files, catalog, {.path = log.path});
   const bool named_in_progress = log.path.ends_with(kInProgress);
   files.in_progress = named_in_progress && !files.parts.empty();
   if (named_in_progress && files.parts.empty()) {
-    add_part(files, *log.source, {.path = log.path.substr(0, log.path.size() - kInProgress.size())});
+    add_part(files, catalog, {.path = log.path.substr(0, log.path.size() - kInProgress.size())});
   }
   files.exists = !files.parts.empty();
   return files;
 }
 
-void add_rolling_parts(LogFiles& files, const LogLocation& log) {
+void add_rolling_parts(LogFiles& files, Catalog& catalog, const std::string& folder,
+                       std::vector<FolderEntry>& entries) {
   constexpr std::string_view kPrefix = "events_";
-  for (const FolderEntry& entry : log.source->list(log.path)) {
+  for (const FolderEntry& entry : entries) {
     const std::string& name = entry.name;
     if (name.ends_with(kInProgress)) {  // the marker, or a compaction under way
       files.in_progress |= name.starts_with("appstatus_");
     } else if (name.starts_with(kPrefix)) {
-      Part part{.path = join_path(log.path, name), .compact = name.ends_with(".compact")};
+      Part part{.path = join_path(folder, name), .compact = name.ends_with(".compact")};
       const auto [rest, error] = std::from_chars(name.data() + kPrefix.size(), name.data() + name.size(), part.number);
-      if (error == std::errc() && *rest == '_') add_part(files, *log.source, std::move(part), entry.status);
+      if (error == std::errc() && *rest == '_') add_part(files, catalog, std::move(part), entry.status);
     }
   }
   std::ranges::sort(files.parts, {}, [](const Part& part) { return std::tie(part.number, part.compact, part.path); });
 }
 
 // `eventlog` is renamed to the time of its rollover, so a part takes its number from the file before it.
-void add_databricks_parts(LogFiles& files, const LogLocation& log) {
-  std::vector<std::string> names;
-  for (FolderEntry& entry : log.source->list(log.path)) {
-    if (is_databricks_part(entry.name)) names.push_back(std::move(entry.name));
-  }
-  std::ranges::sort(names, {}, [](const std::string& name) {
-    return std::pair(without_log_suffixes(name) == kDatabricksCurrent, std::string_view(name));
+void add_databricks_parts(LogFiles& files, Catalog& catalog, const std::string& folder,
+                          std::vector<FolderEntry>& entries) {
+  std::erase_if(entries, [](const FolderEntry& entry) { return !is_databricks_part(entry.name); });
+  std::ranges::sort(entries, {}, [](const FolderEntry& entry) {
+    return std::pair(without_log_suffixes(entry.name) == kDatabricksCurrent, std::string_view(entry.name));
   });
   // People unpack a part and keep the packed one.
-  const auto same_part = [](std::string_view one, std::string_view other) {
-    return without_log_suffixes(one) == without_log_suffixes(other);
+  const auto same_part = [](const FolderEntry& one, const FolderEntry& other) {
+    return without_log_suffixes(one.name) == without_log_suffixes(other.name);
   };
-  names.erase(std::unique(names.begin(), names.end(), same_part), names.end());
+  entries.erase(std::unique(entries.begin(), entries.end(), same_part), entries.end());
   int64_t previous_stamp = 0;
-  for (const std::string& name : names) {
-    add_part(files, *log.source, {.path = join_path(log.path, name), .number = previous_stamp});
+  for (const FolderEntry& entry : entries) {
+    add_part(files, catalog, {.path = join_path(folder, entry.name), .number = previous_stamp}, entry.status);
     previous_stamp = 0;
-    for (const char letter : without_log_suffixes(name)) {
+    for (const char letter : without_log_suffixes(entry.name)) {
       if (is_digit(letter)) previous_stamp = previous_stamp * 10 + (letter - '0');
     }
   }
@@ -98,10 +97,20 @@ uint64_t LogFiles::signature() const {
   return hash;
 }
 
-LogFiles list_files(const LogLocation& log) {
-  if (log.layout == Layout::single) return single_file(log);
-  LogFiles files{.exists = log.source->status(log.path).has_value()};
-  if (files.exists) (log.layout == Layout::rolling ? add_rolling_parts : add_databricks_parts)(files, log);
+LogFiles list_files(const LogLocation& log) { return log.surveyed ? *log.surveyed : list_files(*log.source, log); }
+
+LogFiles list_files(Catalog& catalog, const LogLocation& log) {
+  LogFiles files;
+  if (log.layout == Layout::single) {
+    files = single_file(catalog, log);
+  } else if (std::optional<std::vector<FolderEntry>> entries = catalog.list_if_there(log.path)) {
+    files.exists = true;
+    (log.layout == Layout::rolling ? add_rolling_parts : add_databricks_parts)(files, catalog, log.path, *entries);
+  }
+  if (files.in_progress && !files.parts.empty()) {
+    Part& last = files.parts.back();
+    last.size = catalog.size_while_open(last.path, last.size);
+  }
   return files;
 }
 

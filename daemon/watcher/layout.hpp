@@ -16,12 +16,6 @@ enum class Layout : uint8_t {
   databricks,  // eventlog-YYYY-MM-DD--HH-MM.gz, then eventlog
 };
 
-struct LogLocation {
-  std::shared_ptr<Source> source;
-  std::string path;  // the file of a single log, otherwise the folder
-  Layout layout = Layout::single;
-};
-
 struct Part {
   std::string path;
   int64_t number = 0;    // stays the same when the file is renamed or rolled over
@@ -44,7 +38,16 @@ struct LogFiles {
   [[nodiscard]] uint64_t signature() const;
 };
 
+struct LogLocation {
+  std::shared_ptr<Source> source;
+  std::string path;  // the file of a single log, otherwise the folder
+  Layout layout = Layout::single;
+  std::shared_ptr<const LogFiles> surveyed;  // as the scan that found it saw it, where that came for free
+};
+
+// What was surveyed, if anything. Otherwise it asks the source.
 LogFiles list_files(const LogLocation& log);
+LogFiles list_files(Catalog& catalog, const LogLocation& log);
 
 bool is_rolling_folder(std::string_view name);
 bool is_databricks_part(std::string_view name);

@@ -66,7 +66,7 @@ bool PartStream::read_more_input() {
 }
 
 size_t PartStream::read_stored(std::span<char> into) {
-  if (into.empty()) return 0;
+  if (into.empty() || (stored_offset_ >= part_.size && source_->traits().files_appear_whole)) return 0;
   const std::string_view bytes(into.data(), file().read(stored_offset_, into));
   if (stored_offset_ < kHeadSize) {
     XXH3_64bits_update(head_hash_.get(), bytes.data(), std::min<size_t>(bytes.size(), kHeadSize - stored_offset_));
@@ -80,8 +80,11 @@ size_t PartStream::read_stored(std::span<char> into) {
 bool PartStream::carry_on_with(const Part& part) {
   if (part == part_) return true;
   file_ = source_->open(part.path);
-  const std::string head = read_range(*file_, 0, std::min(stored_offset_, kHeadSize));
-  if (XXH3_64bits(head.data(), head.size()) != XXH3_64bits_digest(head_hash_.get())) return false;
+  // The tail comes with the same request as what follows it, but the head would cost one more at every growth.
+  if (!source_->traits().is_remote) {
+    const std::string head = read_range(*file_, 0, std::min(stored_offset_, kHeadSize));
+    if (XXH3_64bits(head.data(), head.size()) != XXH3_64bits_digest(head_hash_.get())) return false;
+  }
   if (read_range(*file_, stored_offset_ - std::ssize(tail_), tail_.size()) != tail_) return false;
   part_ = part;
   return true;

@@ -55,6 +55,8 @@ class Catalog {
   virtual std::optional<std::vector<FolderEntry>> list_if_there(const std::string& folder) {
     return status(folder) ? std::optional(list(folder)) : std::nullopt;
   }
+  // The true size of a file that may still be open.
+  virtual int64_t size_while_open(const std::string& /*path*/, int64_t listed_size) { return listed_size; }
 };
 
 // What decides how often a source is asked, and what its silence means.
@@ -62,9 +64,11 @@ struct SourceTraits {
   // Each call is a request, which costs time or money. A `version` must then change whenever a finished log does,
   // since nothing else looks at it again.
   bool is_remote = false;
-  // A file appears only once it is closed, so it never grows, and a quiet log says nothing of its job.
+  // A file appears only once it is closed, so there is nothing beyond its listed size.
   bool files_appear_whole = false;
-  // While a file is open its listed size and time fall behind its data, so only reading shows that it has grown.
+  // What Spark flushes can be read at once, so a quiet log means a quiet job.
+  bool shows_flushes = true;
+  // An open file keeps the time at which it was made, and a listing does not show it grow.
   bool open_files_lag = false;
 };
 
@@ -91,8 +95,8 @@ class Source : public Catalog {
 
 std::shared_ptr<Source> local_source();
 
-// A zip file on a local disk, as a folder at its own path.
-std::shared_ptr<Source> zip_source(const std::string& zip_path);
+// The zip file in `holder` that has this status, as a folder at its own path.
+std::shared_ptr<Source> zip_source(std::shared_ptr<Source> holder, const std::string& zip_path, FileStatus zip);
 
 inline std::string join_path(const std::string& folder, const std::string& name) {
   return folder.empty() || folder.ends_with('/') ? folder + name : folder + '/' + name;

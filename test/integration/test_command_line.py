@@ -17,7 +17,7 @@ KEY = "spark.history.fs.logDirectory"
     (["analyze", "--format", "xml", "x"], "expected text|json|html, not `xml`"),
     (["analyze", "--fail-on", "error", "x"], "expected info|warning|critical, not `error`"),
     (["analyze", "--verbose", "x"], "--verbose"),
-    (["analyze", "s3a://key:secret@bucket/logs"], "cannot read s3a:// locations"),
+    (["analyze", "s3a://key:secret@bucket/logs"], "must not hold a key"),
     (["analyze", "file://var/logs"], "three slashes"),
     (["plan", "--execution", "last", "x"], "--execution"),
     (["watch", "x", "--listen", "18090"], "expected HOST:PORT"),
@@ -77,8 +77,8 @@ def test_spark_conf_supplies_the_path(tmp_path, text):
 
 def test_a_path_on_the_command_line_wins_over_spark_conf(tmp_path):
     conf = tmp_path / "spark-defaults.conf"
-    conf.write_text(f"{KEY} hdfs:///logs\n")
+    conf.write_text(f"{KEY} ftp://host/logs\n")
     assert len(analyze("--spark-conf", conf, f"file://{SAMPLES}/skewed-join.zstd")) == 1
-    assert f"{KEY}: cannot read hdfs://" in sparkwatch("analyze", "--spark-conf", conf, status=2).stderr
+    assert f"{KEY}: cannot read ftp://" in sparkwatch("analyze", "--spark-conf", conf, status=2).stderr
     conf.write_text("spark.master yarn\n")
     assert f"sets neither {KEY}" in sparkwatch("analyze", "--spark-conf", conf, status=2).stderr

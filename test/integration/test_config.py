@@ -109,7 +109,7 @@ def test_a_relative_directory_starts_from_the_file(config, tmp_path):
     ("overrides:\n  - app_name: etl-*", 2, "looks like a shell pattern"),
     ("labels: {from_properties: {my-team: spark.team}}", 1, "labels.from_properties.my-team"),
     ("labels:\n  app_name_rules:\n    - pattern: (", 3, "labels.app_name_rules"),
-    ("directories:\n  - s3a://bucket/logs", 2, "cannot read s3a://"),
+    ("directories:\n  - ftp://host/logs", 2, "cannot read ftp://"),
     ("alertmanagers:\n  - localhost:9093", 2, "expected a URL"),
     ("alertmanagers:\n  - {url: 'http://localhost', username: me}", 2, "`username` and `password_file` go together"),
     ("\nserver: {tls_key_file: key.pem}", 2, "go together"),

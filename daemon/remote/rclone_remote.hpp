@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "remote/rclone_process.hpp"
+#include "remote/store_settings.hpp"
+
+namespace sparkwatch {
+
+// How rclone is to reach a location.
+struct RcloneRemote {
+  std::string top;  // the start of the location that `fs` stands for
+  std::string fs;   // in rclone's terms
+  RcloneEnvironment environment;
+  std::vector<std::string> secrets;  // to keep out of messages
+
+  std::string bucket;  // as a message names it; empty for a user's own remote
+  bool files_appear_whole = false;
+  int64_t files_per_page = 1000;
+
+  int least_version = 60;  // of rclone 1
+  std::string least_version_reason = "reading this";
+};
+
+// From Hadoop's settings for each store, and else from the store's usual chain of credentials. These throw
+// std::invalid_argument.
+RcloneRemote s3_remote(const std::string& url, const StoreSettings& settings);
+RcloneRemote gcs_remote(const std::string& url, const StoreSettings& settings);
+RcloneRemote azure_remote(const std::string& url, const StoreSettings& settings);
+
+// NAME:PATH in the user's rclone configuration.
+RcloneRemote configured_remote(const std::string& location);
+
+}  // namespace sparkwatch
