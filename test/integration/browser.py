@@ -25,7 +25,7 @@ class Browser(Closing):
     """Reads the page in single steps inside the browser, since it may be drawn again between any two."""
 
     def __init__(self, profile: Path):
-        options = ChromeOptions()
+        options: Any = ChromeOptions()
         options.binary_location = program("chromium")
         for flag in [*FLAGS, f"--user-data-dir={profile}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]:
             options.add_argument(flag)
