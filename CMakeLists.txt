@@ -32,6 +32,7 @@ install(DIRECTORY config docs TYPE DOC)
 
 if(SPARKWATCH_TESTS)
   add_subdirectory(test/unit)
+  add_subdirectory(test/bench)
 endif()
 if(SPARKWATCH_FUZZ)
   add_subdirectory(test/fuzz)

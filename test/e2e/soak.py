@@ -4,7 +4,6 @@
 usage: soak.py [CHECK...]. The binary is $SPARKWATCH or build/sparkwatch. It takes about 1 GB under $TMPDIR.
 """
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -18,9 +17,9 @@ import long_logs
 from recorded_events import LOGS, text_of
 
 sys.path.append(str(LOGS.parent / "integration"))
-from servers import Watch, Webhook, wait_for  # noqa: E402
+from measured_daemon import MB, MeasuredDaemon  # noqa: E402
+from servers import Webhook, wait_for  # noqa: E402
 
-MB = 1_000_000
 ZSTD = ["zstd", "-1"]  # Spark's level, which sets the window that a reader must keep
 SAMPLE = LOGS / "samples" / "skewed-join.zstd"
 
@@ -33,27 +32,7 @@ class Figure:
     unit: str
 
 
-class Daemon(Watch):
-    """With the default poll interval."""
-
-    def __init__(self, home: Path, *flags: object):
-        super().__init__(home, *flags, config={"watch": {}})
-        self.ready()
-
-    def peak_mb(self) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / MB
-
-    def cpu_seconds(self) -> float:
-        return time.clock_gettime(~self.process.pid << 3 | 2)  # what clock_getcpuclockid(3) gives
-
-    def wait_until(self, value: int, name: str, **labels: str) -> None:
-        """Scrapes seldom, since scrapes add to the CPU time."""
-        deadline = time.monotonic() + 1800
-        while (seen := self.metric(name, **labels)) != value:
-            assert time.monotonic() < deadline, f"{name} is {seen}, not {value}"
-            time.sleep(0.25)
-
+class Daemon(MeasuredDaemon):
     def read(self, log: Path, size: int) -> None:
         """Has it read the log to its end, with no line skipped."""
         os.link(log, self.logs / log.name)

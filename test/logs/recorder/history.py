@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from .scrub import read_zstd
-from .session import clean_environment, free_port, is_listening, spark_home, wait_until
+from .session import Conf, clean_environment, free_port, is_listening, spark_home, wait_until
 
 
 @dataclass
 class History:
     port: int
+    pid: int
 
     def get(self, path: str) -> Any:
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)) as connection:
@@ -33,16 +34,20 @@ class History:
 
 
 @contextmanager
-def history_server(logs: Sequence[Path], scratch: Path) -> Iterator[History]:
+def history_server(logs: Sequence[Path], scratch: Path, conf: Conf | None = None,
+                   memory: str = "1g") -> Iterator[History]:
     """Serves copies of `logs`, once it has listed them all."""
-    history, served, settings = History(free_port()), scratch / "logs", scratch / "history.conf"
+    port, served, settings = free_port(), scratch / "logs", scratch / "history.conf"
     served.mkdir()
     for log in logs:
         shutil.copy(log, served)
-    settings.write_text(f"spark.history.fs.logDirectory {served}\nspark.history.ui.port {history.port}\n")
+    conf = {"history.fs.logDirectory": served, "history.ui.port": port, **(conf or {})}
+    settings.write_text("".join(f"spark.{key} {value}\n" for key, value in conf.items()))
     command = [str(spark_home() / "bin/spark-class"), "org.apache.spark.deploy.history.HistoryServer",
                "--properties-file", str(settings)]
-    with subprocess.Popen(command, env=clean_environment(scratch), stderr=subprocess.DEVNULL) as server:
+    environment = clean_environment(scratch) | {"SPARK_DAEMON_MEMORY": memory}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as server:
+        history = History(port, server.pid)  # the script becomes the JVM
         try:
             wait_until(lambda: is_listening(history.port), "the History Server")
             wait_until(lambda: len(history.get("applications")) == len(logs), "the History Server to list the logs")

@@ -1,0 +1,72 @@
+"""The commands that read logs once, on each shape and in each stored form."""
+from collections.abc import Iterator
+
+from bench_logs import SPARK_CODECS, size_of
+from conftest import analyze
+from costs import Bench, Cost
+from peer_rows import bare
+from shapes import SHAPES
+from table import Row, Target, at_least, at_most, duration
+
+ALL_SHAPES = ("small", *SHAPES)
+FORMATS = ("text", "json", "html")
+
+
+def start_target(shape: str, cost: Cost) -> Target | None:
+    return at_most(cost.seconds * 1000, 20, " ms") if shape == "small" else None
+
+
+def analyze_rows(bench: Bench) -> Iterator[Row]:
+    """analyze, in each format"""
+    for shape in ALL_SHAPES:
+        log = bench.logs.plain(shape)
+        [report] = analyze(log)
+        assert (report["skipped_lines"], report["gaps"]) == (0, []), f"{shape} is not a sound log: {report['gaps']}"
+        content = f"queries: {len(report['executions']):,}, findings: {len(report['findings']):,}"
+        for form in FORMATS:
+            cost = bench.sparkwatch("analyze", "--format", form, log)
+            yield Row(f"{shape}, {form}", cost, size_of(log), content * (form == "text"), start_target(shape, cost))
+
+
+def codec_rows(bench: Bench) -> Iterator[Row]:
+    """analyze --format json, from each codec and layout"""
+    for shape in ("small", "tasks", "plans"):
+        size = size_of(bench.logs.plain(shape))
+        plain = bench.analyze(bench.logs.plain(shape))
+        yield Row(f"{shape}, plain", plain, size)
+        for form in (*SPARK_CODECS, "rolling", "gz", "zip"):
+            log = bench.logs.stored(shape, form)
+            cost = bench.analyze(log)
+            if form not in SPARK_CODECS or shape == "small":
+                yield Row(f"{shape}, {form}", cost, size, target=start_target(shape, cost))
+                continue
+            unpacking = bare(bench, size, "unpack", form, log).seconds
+            share = cost.seconds / (plain.seconds + unpacking)
+            yield Row(f"{shape}, {form}", cost, size, f"{share:.2f}x plain + bare {duration(unpacking)}",
+                      None if form == "lzf" else at_most(share, 1, "x"))
+
+
+def plan_rows(bench: Bench) -> Iterator[Row]:
+    """plan, of the five longest queries and of all"""
+    for shape in ALL_SHAPES:
+        log = bench.logs.plain(shape)
+        yield Row(shape, bench.sparkwatch("plan", log), size_of(log))
+        yield Row(f"{shape}, --all", bench.sparkwatch("plan", "--all", log), size_of(log))
+
+
+def compare_rows(bench: Bench) -> Iterator[Row]:
+    """compare, of a log with itself"""
+    logs = {shape: bench.logs.plain(shape) for shape in ALL_SHAPES} | {"small logs": bench.logs.small_logs()}
+    for name, log in logs.items():
+        yield Row(name, bench.sparkwatch("compare", log, log), 2 * size_of(log))
+
+
+def small_log_rows(bench: Bench) -> Iterator[Row]:
+    """analyze, of a directory of small logs"""
+    large, directory = bench.logs.plain("tasks"), bench.logs.small_logs()
+    size = size_of(directory)
+    for form in FORMATS:
+        one, many = (bench.sparkwatch("analyze", "--format", form, path) for path in (large, directory))
+        share = size / many.seconds / (size_of(large) / one.seconds)
+        yield Row(f"{bench.logs.small_count:,} logs, {form}", many, size, f"{share:.2f}x the MB/s of tasks",
+                  at_least(share, 0.5))
