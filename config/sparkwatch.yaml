@@ -28,12 +28,16 @@ watch:
 
 server:
   # On an address other than loopback, only /metrics and the health checks are served until
-  # credentials_file is set.
+  # password_file, credentials_file or trusted_proxies is set.
   listen: '127.0.0.1:18090'
   # Where people reach this server, for links in alerts.
   external_url: ''
-  # Who may use the API: `user:hash` lines, as `htpasswd -B` writes them.
+  # The password of the user `sparkwatch`. If the file is missing, one is generated.
+  password_file: ''
+  # Other users: `user:hash` lines, as `htpasswd -B` writes them.
   credentials_file: ''
+  # Addresses or networks of a proxy that signs users in. Its requests need no password.
+  trusted_proxies: []
   # With tls_key_file, serves HTTPS. Both are PEM.
   tls_certificate_file: ''
   tls_key_file: ''

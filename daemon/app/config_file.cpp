@@ -88,6 +88,13 @@ NameRule read_name_rule(const YamlValue& item) {
   return rule;
 }
 
+Network read_network(const YamlValue& item) {
+  const auto network = Network::parse(item.text());
+  if (!network)
+    item.fail(fmt::format("expected an IP address or a network, such as 10.0.0.0/8, not `{}`", item.text()));
+  return *network;
+}
+
 Settings server_keys(ServerOptions& server) {
   const auto read_listen = [&server](const YamlValue& value) {
     const auto address = ListenAddress::parse(value.text());
@@ -96,12 +103,16 @@ Settings server_keys(ServerOptions& server) {
   };
   return {
       {"listen",
-       "On an address other than loopback, only /metrics and the health checks are served until credentials_file is "
-       "set.",
+       "On an address other than loopback, only /metrics and the health checks are served until password_file, "
+       "credentials_file or trusted_proxies is set.",
        yaml_quoted(server.listen.text()), read_listen},
       url_key("external_url", "Where people reach this server, for links in alerts.", server.external_url),
-      path_key("credentials_file", "Who may use the API: `user:hash` lines, as `htpasswd -B` writes them.",
+      path_key("password_file", "The password of the user `sparkwatch`. If the file is missing, one is generated.",
+               server.password_file),
+      path_key("credentials_file", "Other users: `user:hash` lines, as `htpasswd -B` writes them.",
                server.credentials_file),
+      {"trusted_proxies", "Addresses or networks of a proxy that signs users in. Its requests need no password.", "[]",
+       list_reader(server.trusted_proxies, read_network)},
       path_key("tls_certificate_file", "With tls_key_file, serves HTTPS. Both are PEM.", server.tls_certificate_file),
       path_key("tls_key_file", "", server.tls_key_file),
       duration_key("timeout", "How long a client may take to send a request, or to take a response.", server.timeout),

@@ -33,6 +33,7 @@ class Daemon {
   explicit Daemon(DaemonConfig config)
       : state_dir_(config.state_dir),
         server_options_(config.server),
+        shards_(config.analysis.shard.count),
         directory_(state_dir_),
         server_(server_options_, routes()) {
     settings_ = prepare(std::move(config));
@@ -41,8 +42,7 @@ class Daemon {
     if (server_.serves_trusted_routes()) {
       spdlog::info("findings are at {}/", server_.url());
     } else {
-      spdlog::warn(
-          "the pages and the API are off: on an address other than loopback they need server.credentials_file");
+      spdlog::warn("the pages and the API are off: on an address other than loopback they need server.password_file");
     }
   }
 
@@ -131,6 +131,8 @@ class Daemon {
     const auto [state, watch] = snapshot();
     Health health{.version = SPARKWATCH_VERSION,
                   .started_at = started_at_,
+                  .external_url = server_.serves_trusted_routes() ? base_url(server_options_.external_url) : "",
+                  .shards = shards_,
                   .config_loaded = config_loaded_,
                   .state_errors = failures_to_open_,
                   .watch = watch};
@@ -164,6 +166,7 @@ class Daemon {
   const Timestamp started_at_ = wall_clock();
   const std::string state_dir_;
   const ServerOptions server_options_;
+  const int shards_;
   const StateDirectory directory_;
   std::shared_ptr<const DaemonSettings> settings_;
   std::string state_problem_;

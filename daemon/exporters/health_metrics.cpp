@@ -48,6 +48,11 @@ void expose_alerting(Exposition& out, const AlertStatus& alerts) {
 void expose_health(Exposition& out, const Health& health) {
   out.add({"build_info", "Always 1, with the version as a label."}, 1.0, {{"version", std::string(health.version)}});
   out.add_time({"start_timestamp_seconds", "When the daemon started, and its counters with it."}, health.started_at);
+  if (!health.external_url.empty()) {
+    out.add({"page_info", "Always 1, with the public address of the pages as a label."}, 1.0,
+            {{"url", plain_text(health.external_url, kMaxAddressBytes)}});
+  }
+  out.add({"shards", "How many processes share the logs."}, health.shards);
   out.add({"config_last_reload_successful", "0 if the last reload was refused."}, health.config_loaded ? 1.0 : 0.0);
   out.add({"state_healthy", "0 if the state is damaged, too new or cannot be written."},
           health.state_usable ? 1.0 : 0.0);

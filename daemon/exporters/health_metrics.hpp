@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "exporters/alert_dispatcher.hpp"
@@ -12,6 +13,8 @@ namespace sparkwatch {
 struct Health {
   std::string_view version;
   Timestamp started_at = 0;
+  std::string external_url;
+  int64_t shards = 1;
   bool config_loaded = true;
   bool state_usable = false;
   int64_t state_errors = 0;

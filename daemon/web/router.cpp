@@ -72,7 +72,10 @@ Response unless_unchanged(Response response, const RequestHead& head) {
 }  // namespace
 
 Router::Router(std::vector<Route> routes, const ServerOptions& options, bool on_loopback)
-    : routes_(std::move(routes)), on_loopback_(on_loopback), own_hosts_{"localhost", host_of(options.listen.text())} {
+    : routes_(std::move(routes)),
+      on_loopback_(on_loopback),
+      proxies_(options.trusted_proxies),
+      own_hosts_{"localhost", host_of(options.listen.text())} {
   if (options.external_url.empty()) return;
   own_hosts_.push_back(host_of(options.external_url));
   prefix_ = path_of(options.external_url);
@@ -103,21 +106,25 @@ bool Router::is_trusted(const RequestHead& head) const {
 }
 
 std::optional<Response> Router::refusal(const RequestHead& head) const {
-  if (!serves_trusted_routes()) {
-    return Response{
-        .status = 403,
-        .body = "On this address, only metrics and health checks are served until server.credentials_file is set.\n"};
-  }
   // A web page can point its own name at 127.0.0.1 and so read from a local server, but it cannot forge this header.
   const std::string host = host_of(head.host);
-  if (on_loopback_ && !is_loopback_literal(host) && std::ranges::find(own_hosts_, host) == own_hosts_.end()) {
+  const bool own_host = is_loopback_literal(host) || std::ranges::find(own_hosts_, host) != own_hosts_.end();
+  const bool from_proxy =
+      std::ranges::any_of(proxies_, [&](const Network& proxy) { return proxy.contains(head.peer); });
+  if (from_proxy && own_host) return std::nullopt;
+  const auto users = credentials();
+  if (!own_host && (on_loopback_ || (from_proxy && !users))) {
     return Response{.status = 403,
                     .body = "The Host header does not name this server. Behind a proxy, set --external-url.\n"};
   }
-  if (const auto users = credentials(); users && !users->accept(head.authorization)) {
+  if (users && !users->accept(head.authorization)) {
     return Response{.status = 401, .body = "A user name and password are needed.\n"};
   }
-  return std::nullopt;
+  if (users || on_loopback_) return std::nullopt;
+  return Response{.status = 403,
+                  .body = fmt::format("Only metrics and health checks are served to {}. The rest needs "
+                                      "server.password_file, credentials_file or trusted_proxies.\n",
+                                      head.peer)};
 }
 
 Response Router::answer(const RequestHead& head) const {

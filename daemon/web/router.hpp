@@ -18,6 +18,7 @@ struct RequestHead {
   std::string host;
   std::string authorization;
   std::string if_none_match;
+  std::string peer;  // its IP address
 };
 
 // Decides who may have what, and calls the handlers. Any thread may use it.
@@ -26,7 +27,9 @@ class Router {
   Router(std::vector<Route> routes, const ServerOptions& options, bool on_loopback);
 
   void set_credentials(std::shared_ptr<Credentials> credentials);
-  [[nodiscard]] bool serves_trusted_routes() const { return on_loopback_ || credentials() != nullptr; }
+  [[nodiscard]] bool serves_trusted_routes() const {
+    return on_loopback_ || !proxies_.empty() || credentials() != nullptr;
+  }
 
   // Whether answering may take a password hash or a slow handler.
   [[nodiscard]] bool is_trusted(const RequestHead& head) const;
@@ -39,6 +42,7 @@ class Router {
 
   std::vector<Route> routes_;
   bool on_loopback_;
+  std::vector<Network> proxies_;
   std::vector<std::string> own_hosts_;
   std::string prefix_;  // a proxy may or may not take it off
   mutable std::mutex mutex_;

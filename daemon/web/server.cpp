@@ -48,8 +48,13 @@ std::shared_ptr<asio::ssl::context> load_tls(const ServerOptions& options) {
   return tls;
 }
 
+bool is_yet_to_be_generated(const std::string& path) {
+  return !path.empty() && access(path.c_str(), F_OK) != 0 && errno == ENOENT;
+}
+
 std::shared_ptr<Credentials> load_credentials(const ServerOptions& options) {
-  return options.credentials_file.empty() ? nullptr : std::make_shared<Credentials>(options.credentials_file);
+  if (options.credentials_file.empty() && options.password_file.empty()) return nullptr;
+  return std::make_shared<Credentials>(options.credentials_file, options.password_file);
 }
 
 tcp::acceptor listen_on(asio::io_context& io, const ListenAddress& address) {
@@ -122,6 +127,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void answer(Incoming request) {
     in_handler_ = true;
+    Error gone;
+    request.head.peer = socket_.remote_endpoint(gone).address().to_string();
     const bool trusted = site_.router.is_trusted(request.head);
     holds_place_ = trusted && site_.trusted_places > 0;
     site_.trusted_places -= holds_place_ ? 1 : 0;
@@ -197,6 +204,7 @@ class Server::Listener {
 
   void reload() {
     auto tls = load_tls(options_);
+    if (is_yet_to_be_generated(options_.password_file)) generate_password(options_.password_file);
     site_.router.set_credentials(load_credentials(options_));
     const std::scoped_lock lock(tls_mutex_);
     tls_ = std::move(tls);
@@ -262,7 +270,9 @@ void Server::reload() { listener_->reload(); }
 
 void check_server_files(const ServerOptions& options) {
   load_tls(options);
-  load_credentials(options);
+  ServerOptions existing = options;
+  if (is_yet_to_be_generated(options.password_file)) existing.password_file.clear();
+  load_credentials(existing);
 }
 
 }  // namespace sparkwatch

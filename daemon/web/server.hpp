@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "web/network.hpp"
+
 namespace sparkwatch {
 
 struct ListenAddress {
@@ -26,8 +28,10 @@ struct ServerOptions {
   ListenAddress listen;
   std::string tls_certificate_file;
   std::string tls_key_file;
-  std::string credentials_file;  // `user:hash` lines, as `htpasswd -B` writes them
-  std::string external_url;      // where a proxy serves us: its host is no foreign Host header
+  std::string credentials_file;          // `user:hash` lines, as `htpasswd -B` writes them
+  std::string password_file;             // of the user `sparkwatch`; generated if it is missing
+  std::vector<Network> trusted_proxies;  // they sign users in, so their requests need no password
+  std::string external_url;              // where a proxy serves us: its host is no foreign Host header
   std::chrono::milliseconds timeout = std::chrono::seconds(30);  // to send a request, and to take a response
   int64_t max_connections = 256;
 
@@ -48,7 +52,7 @@ struct Response {
 
 enum class Access : uint8_t {
   everyone,
-  // Needs a password if there is a credentials file. Without one it is served on a loopback address only.
+  // Served to a trusted proxy. Others need a password, or if there is none, a server on a loopback address.
   trusted,
 };
 
@@ -73,7 +77,7 @@ class Server {
   // Whether `trusted` routes are served at all.
   [[nodiscard]] bool serves_trusted_routes() const;
 
-  // Reads the certificate, key and credentials files again. Throws like the constructor, and then keeps the old ones.
+  // Reads the certificate, key and password files again. Throws like the constructor, and then keeps the old ones.
   void reload();
 
  private:
@@ -81,7 +85,7 @@ class Server {
   std::unique_ptr<Listener> listener_;
 };
 
-// Throws as Server would if the certificate, key or credentials file is unusable.
+// Throws as Server would if the certificate, key or a file of passwords is unusable. It generates nothing.
 void check_server_files(const ServerOptions& options);
 
 }  // namespace sparkwatch

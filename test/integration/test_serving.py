@@ -23,11 +23,12 @@ class Served:
     def connect(self):
         return socket.create_connection(("127.0.0.1", self.port), timeout=DEADLINE)
 
-    def ask(self, path, method="GET", login=None, **headers):
+    def ask(self, path, method="GET", login=None, peer="127.0.0.1", **headers):
         if login:
             headers["Authorization"] = "Basic " + base64.b64encode(login.encode()).decode()
         client = (http.client.HTTPSConnection("127.0.0.1", self.port, timeout=DEADLINE, context=self.tls) if self.tls
                   else http.client.HTTPConnection("127.0.0.1", self.port, timeout=DEADLINE))
+        client.source_address = peer, 0
         with contextlib.closing(client):
             client.request(method, path, headers=headers)
             response = client.getresponse()
@@ -137,6 +138,39 @@ def test_passwords(serve, tmp_path, host):
     assert server.ask("/metrics").status == 200
 
 
+def test_a_password_is_generated_once_and_can_be_replaced(serve, tmp_path):
+    file = tmp_path / "password"
+    (tmp_path / "config.yaml").write_text("server: {password_file: password}")
+    sparkwatch("check-config", tmp_path / "config.yaml")
+    assert not file.exists()
+    server = serve("password_file: password", "0.0.0.0")
+    password = file.read_text().strip()
+    assert len(password) == 32 and file.stat().st_mode & 0o777 == 0o600
+    assert password not in (tmp_path / "stderr").read_text()
+    logins = None, "sparkwatch:", f"other:{password}", f"sparkwatch:{password}"
+    assert [server.ask(API, login=login).status for login in logins] == [401, 401, 401, 200]
+    server.process.terminate()
+    server.process.wait(DEADLINE)
+
+    server = serve(write_users(tmp_path, reader="own") + ", password_file: password")
+    assert [server.ask(API, login=login).status for login in ("reader:own", logins[-1])] == [200, 200]
+    file.write_text("\ufeffchosen wörds\r\n\r\n")
+    server.process.send_signal(signal.SIGHUP)
+    wait_for(lambda: server.ask(API, login="sparkwatch:chosen wörds").status == 200)
+    assert server.ask(API, login=logins[-1]).status == 401
+
+
+@pytest.mark.parametrize("password, refusal", [("", 403), (", password_file: password", 401)])
+def test_only_a_trusted_proxy_needs_no_password(serve, password, refusal):
+    server = serve("trusted_proxies: [127.0.0.4/31], external_url: 'https://watch.example.com'" + password, "0.0.0.0")
+
+    def status(peer, host="watch.example.com"):
+        return server.ask(API, peer=peer, **{"Host": host, "X-Forwarded-For": "127.0.0.4"}).status
+
+    assert [status(f"127.0.0.{last}") for last in (3, 4, 5, 6)] == [refusal, 200, 200, refusal]
+    assert status("127.0.0.4", "other.example.com") == refusal
+
+
 def test_tls_and_its_renewal_with_the_passwords(serve, tmp_path):
     files = write_users(tmp_path, reader="old") + ", tls_certificate_file: own.pem, tls_key_file: own.key"
     server = serve(files, tls=write_certificate(tmp_path, "own"))
@@ -156,6 +190,9 @@ def test_tls_and_its_renewal_with_the_passwords(serve, tmp_path):
 @pytest.mark.parametrize("server, message", [
     ("credentials_file: gone", "gone: No such file"),
     ("credentials_file: users", "users:1: expected `user:hash`"),
+    ("password_file: own.key", "own.key must hold one password"),
+    ("password_file: /dev/null", "must hold one password"),
+    ("trusted_proxies: [proxy.example.com]", "expected an IP address or a network"),
     ("tls_certificate_file: users, tls_key_file: own.key", "users is not a PEM certificate"),
     ("tls_certificate_file: own.pem, tls_key_file: other.key", "other.key is not the unencrypted PEM key of"),
 ])
