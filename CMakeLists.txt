@@ -27,8 +27,7 @@ foreach(layer model http watcher remote events reconstructor detectors pipeline 
   add_subdirectory(daemon/${layer})
 endforeach()
 
-install(FILES README.md CHANGELOG.md TYPE DOC)
-install(DIRECTORY config docs TYPE DOC)
+include(cmake/packaging.cmake)
 
 if(SPARKWATCH_TESTS)
   add_subdirectory(test/unit)
