@@ -1,0 +1,27 @@
+#!/usr/bin/python3
+"""Tries each way of deploying sparkwatch that docs/deploy.md gives. It needs root, for chroot."""
+import shutil
+import tempfile
+from pathlib import Path
+
+from live_spark import check_each, chosen
+
+import deploy_history
+import deploy_kubernetes
+import deploy_packages
+
+CHECKS = {"chart": deploy_kubernetes.chart, "bucket": deploy_kubernetes.bucket, "sidecar": deploy_kubernetes.sidecar,
+          "compose": deploy_history.compose, "links": deploy_history.links,
+          "deb": deploy_packages.deb, "source": deploy_packages.source, "image": deploy_packages.image}
+
+
+def check(name: str) -> None:
+    work = Path(tempfile.mkdtemp(prefix="sparkwatch-deploy-"))
+    print(f"{name}; a failure leaves its files in {work}", flush=True)
+    CHECKS[name](work)
+    shutil.rmtree(work)
+
+
+if __name__ == "__main__":
+    check_each(chosen(__doc__, CHECKS), check)
+    print("passed")
