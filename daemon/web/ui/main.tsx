@@ -1,3 +1,4 @@
+/*! Bundled with Preact, dagre, graphlib and lodash, each under the MIT License. */
 import { h, render } from "preact";
 import { App } from "./app";
 import { daemon } from "./data/daemon";

@@ -38,8 +38,11 @@ function Findings({ detail: { application, findings } }: { detail: ApplicationDe
     <section class="card flush">
       <header>
         <h2>{total > LISTED_FINDINGS ? "Worst findings" : "Findings"}</h2>
-        {total > LISTED_FINDINGS &&
-          <a href={link("findings", { application_id: application.id })}>See all {count(total)}</a>}
+        <span class="links">
+          {total > LISTED_FINDINGS &&
+            <a href={link("findings", { application_id: application.id })}>See all {count(total)}</a>}
+          <a href={link("findings", { app_name: application.app_name })}>From every run of this job</a>
+        </span>
       </header>
       {findings.length
         ? <FindingList findings={findings.slice(0, LISTED_FINDINGS)} alone />

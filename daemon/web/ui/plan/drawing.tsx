@@ -4,7 +4,7 @@ import type { PlanNode } from "../data/types";
 import { classes } from "../parts/classes";
 import { selectNode } from "../query/selection";
 import { Backdrop } from "./backdrop";
-import { Folds, isFoldable, originalOf } from "./folds";
+import { Folds, isFoldable, originalOf, SMALL_PLAN } from "./folds";
 import { corner, Layout } from "./layout";
 import { Minimap } from "./minimap";
 import { NodeCard } from "./node_card";
@@ -117,7 +117,8 @@ export class Drawing extends Component<Props, object> {
           <button title="Show the whole plan (0)" onClick={this.fit}>Fit</button>
           {children}
         </div>
-        <Minimap ref={this.keepMinimap} plan={plan} layout={layout} heat={heat} onPoint={this.moveTo} />
+        {heat.plan.nodes.length > SMALL_PLAN &&
+          <Minimap ref={this.keepMinimap} plan={plan} layout={layout} heat={heat} onPoint={this.moveTo} />}
       </div>
     );
   }

@@ -87,24 +87,25 @@ function view(query: Query, parameters: Route["parameters"]) {
   const plan = planOf(query);
   const selection = selectionOf(query, plan, parameters);
   const planned = plan.nodes.length > 0;
+  const { stage, finding } = selection;
+  const tasks = stage && <StageCard stages={query.stages} stage={stage} finding={finding} />;
   setTitle(`${queryName(query)} of ${query.application.name}`);
   return (
     <div class="page">
       <Head query={query} />
-      {parameters.finding && parameters.finding !== selection.finding?.id &&
+      {parameters.finding && parameters.finding !== finding?.id &&
         <Banner>The finding in this link was withdrawn once more was known, or has expired.</Banner>}
       <div key="columns" class={classes("columns", parameters.view === "both" && "wide", !planned && "planless")}>
         <div class="diagnosis">
-          <FindingCard query={query} finding={selection.finding} plan={plan} />
-          {selection.stage && <StageCard stages={query.stages} stage={selection.stage} finding={selection.finding} />}
+          <FindingCard query={query} finding={finding} plan={plan} />
+          {planned && tasks}
           {planned && <AdaptiveChanges query={query} />}
           {query.description.length > LONGEST_TITLE && <Description text={query.description} />}
         </div>
         <div class="picture">
           {query.stages.length > 0 && <Stages query={query} plan={plan} selection={selection} />}
-          {planned
-            ? <PlanPanel key="plan" plan={plan} selection={selection} parameters={parameters} />
-            : <p class="card muted">The log has no SQL plan for this {query.id === null ? "job" : "query"}.</p>}
+          {planned ? <PlanPanel key="plan" plan={plan} selection={selection} parameters={parameters} /> : tasks}
+          {!planned && <p class="no-plan">The log has no SQL plan for this {query.id === null ? "job" : "query"}.</p>}
         </div>
       </div>
     </div>
