@@ -2,7 +2,7 @@ import { Component, h } from "preact";
 import { Gone, Source } from "../data/source";
 import { link } from "../route";
 import { Notice } from "./notice";
-import { sentence } from "./prose";
+import { Prose, sentence } from "./prose";
 
 const POLL_MS = 3000;
 
@@ -56,12 +56,11 @@ export class Remote<Answer> extends Component<Props<Answer>, State<Answer>> {
   }
 
   private failure(error: Error) {
-    const { source, wayBack } = this.props;
-    const missing = source.live ? "This link has expired" : "This is not in the report";
+    const missing = this.props.source.live ? "This link has expired" : "This is not in the report";
     return (
       <Notice title={error instanceof Gone ? missing : "This page could not be loaded"}>
-        <p>{sentence(error.message)}</p>
-        <p class="links">{wayBack}<a href={link("findings")}>See all findings</a></p>
+        <p><Prose text={sentence(error.message).replace(`${missing}: `, "")} /></p>
+        <p class="links">{this.props.wayBack}<a href={link("findings")}>See all findings</a></p>
       </Notice>
     );
   }
