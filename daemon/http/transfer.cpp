@@ -1,6 +1,7 @@
 #include "http/transfer.hpp"
 
 #include <arpa/inet.h>
+#include <re2/re2.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -127,7 +128,11 @@ void HttpTransfer::step() {
   const CURLMsg* done = curl().multi_info_read(multi_.get(), &count);
   if (done == nullptr) return;
   has_ended_ = done->data.result == CURLE_OK;
-  if (!has_ended_) failure_ = error_[0] != '\0' ? error_.data() : curl().easy_strerror(done->data.result);
+  if (has_ended_) return;
+  failure_ = error_[0] != '\0' ? error_.data() : curl().easy_strerror(done->data.result);
+  // A fault that lasts is logged once, if it reads the same each time.
+  static const RE2 kTimeTaken(R"( after \d+ ms)");
+  RE2::Replace(&failure_, kTimeTaken, "");
 }
 
 template <typename Condition>
