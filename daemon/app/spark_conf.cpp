@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "app/user_input.hpp"
+#include "remote/hadoop_conf.hpp"
 #include "remote/location.hpp"
 
 namespace sparkwatch {
@@ -49,8 +50,11 @@ bool SparkConf::names_log_directory() const {
 
 std::string SparkConf::log_directory() const {
   for (const char* key : kLogDirectoryKeys) {
+    const std::string typed = settings_.spark(key);
+    if (typed.empty()) continue;
     try {
-      if (const std::string typed = settings_.spark(key); !typed.empty()) return normal_location(typed);
+      // A driver takes a bare path as a local one, but the History Server does not.
+      return normal_location(key == kLogDirectoryKeys.front() ? on_default_file_system(typed, settings_) : typed);
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("{}: {}: {}", path_, key, error.what()));
     }

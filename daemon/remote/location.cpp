@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "remote/rclone_source.hpp"
+#include "remote/webhdfs_source.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -33,6 +34,9 @@ constexpr auto kSchemes = std::to_array<Scheme>({
     {"abfss", through_rclone<azure_remote>},
     {"wasb", through_rclone<azure_remote>},
     {"wasbs", through_rclone<azure_remote>},
+    {"hdfs", webhdfs_source},
+    {"webhdfs", webhdfs_source},
+    {"swebhdfs", webhdfs_source},
 });
 
 const Scheme* scheme_named(std::string_view name) {

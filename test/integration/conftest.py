@@ -35,5 +35,7 @@ def plain_log(path: Path) -> bytes:
 
 @pytest.fixture(autouse=True)
 def private_state(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> None:
-    """Keeps a daemon that is given no --state-dir out of the user's own state."""
+    """Keeps a daemon that is given no --state-dir out of the user's own state, and any command off their cluster."""
+    for name in "HADOOP_CONF_DIR", "YARN_CONF_DIR":
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
