@@ -51,6 +51,10 @@ class Reading : public FollowReceiver {
     identify(application);
     // A stage that was given up while running comes again if its log grows.
     if (position < log_.mark || stage.status == Status::running) return;
+    // What was there before the directory was first watched was not delayed.
+    if (application.latest_event_at > (log_.in_first_scan ? log_.found_at : 0)) {
+      state_.metrics().add_read_delay(key_.directory, wall_clock() - application.latest_event_at);
+    }
     if (stage.volume.memory_spill_bytes == 0 && stage.volume.disk_spill_bytes == 0) return;
     Tally& tally = unsaved_.tallies[labels_for(application, {})];
     tally.live |= application.latest_event_at >= history_before();
@@ -150,6 +154,7 @@ class Reading : public FollowReceiver {
         .cause = finding.cause,
         .confirmed = !finding.provisional,
         .final_lost_seconds = review.final ? finding.lost_seconds.value_or(0) : 0};
+    note_lateness(item.sighting, application, wall_clock());
     static const Terminal kOutput = Terminal::of(STDOUT_FILENO);
     if (is_notable(item.sighting.version)) item.text = finding_text(finding, review, kOutput) + "\n";
     if (!review.final) tentative_[finding.id] = unit_of(review.execution);

@@ -10,7 +10,7 @@
 
 namespace sparkwatch {
 
-// A counter if its name ends in `_total`, otherwise a gauge. The name is without the `sparkwatch_` prefix.
+// Unless a histogram, a counter if its name ends in `_total`, otherwise a gauge. The name lacks `sparkwatch_`.
 struct Family {
   std::string_view name;
   std::string_view help;
@@ -29,9 +29,14 @@ class Exposition {
     add(family, static_cast<double>(time) / kSecondMs, labels, more_labels);
   }
 
+  void add_histogram(const Family& family, prometheus::ClientMetric collected, const Labels& labels);
+
   std::string take_text();
 
  private:
+  void add_sample(const Family& family, prometheus::MetricType type, prometheus::ClientMetric sample,
+                  const Labels& labels, const Labels& more_labels);
+
   std::map<std::string_view, prometheus::MetricFamily> families_;
 };
 

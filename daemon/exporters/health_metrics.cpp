@@ -14,7 +14,7 @@ void expose_reading(Exposition& out, const WatchStatus& watch) {
   out.add({"read_bytes_total", "Bytes of logs read, after decompression."}, watch.read_bytes);
   out.add({"behind_bytes", "Stored bytes of logs that are not read yet."}, watch.bytes_behind);
   for (const WatchStatus::Directory& directory : watch.directories) {
-    const Labels which{{"directory", plain_text(directory.path, kMaxAddressBytes)}};
+    const Labels which = directory_label(directory.path);
     out.add_time({"last_good_poll_timestamp_seconds", "When the directory was last listed, or 0."},
                  directory.last_good_poll, which);
     out.add({"source_errors_total", "Failures to list the directory or to read a log in it."}, directory.source_errors,
@@ -44,6 +44,8 @@ void expose_alerting(Exposition& out, const AlertStatus& alerts) {
 }
 
 }  // namespace
+
+Labels directory_label(const std::string& path) { return {{"directory", plain_text(path, kMaxAddressBytes)}}; }
 
 void expose_health(Exposition& out, const Health& health) {
   out.add({"build_info", "Always 1, with the version as a label."}, 1.0, {{"version", std::string(health.version)}});

@@ -22,6 +22,8 @@ struct Health {
   AlertStatus alerts;
 };
 
+Labels directory_label(const std::string& path);
+
 void expose_health(Exposition& out, const Health& health);
 
 }  // namespace sparkwatch

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "exporters/health_metrics.hpp"
+
 namespace sparkwatch {
 namespace {
 
@@ -92,6 +94,17 @@ void JobMetrics::expose(Exposition& exposition, std::span<const HeldAlert> held,
     exposition.add(kSkipped, skipped_[reason], {{"reason", name_of(reason)}});
   }
   exposition.add(kDropped, dropped_);
+  for (const auto& [directory, delays] : read_delays_) {
+    exposition.add_histogram({"read_delay_seconds", "The time from a stage's end until it was read from its log."},
+                             delays.Collect(), directory_label(directory));
+  }
+}
+
+void JobMetrics::add_read_delay(const std::string& directory, int64_t delay_ms) {
+  static const std::vector<double> kBounds{1, 5, 15, 60, 300, 900, 3600, 21600};
+  const std::scoped_lock lock(mutex_);
+  prometheus::Histogram& delays = read_delays_.try_emplace(directory, kBounds).first->second;
+  delays.Observe(static_cast<double>(std::max<int64_t>(delay_ms, 0)) / kSecondMs);  // the driver's clock may be ahead
 }
 
 JobMetrics::Jobs::value_type& JobMetrics::entry_for(const JobLabels& labels, bool live, Timestamp now) {

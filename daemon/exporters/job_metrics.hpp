@@ -1,5 +1,7 @@
 #pragma once
 
+#include <prometheus/histogram.h>
+
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -18,6 +20,8 @@ class JobMetrics {
  public:
   void configure(const MetricOptions& options);
   void add(const std::map<JobLabels, Tally>& tallies, const SkippedLines& skipped, Timestamp now);
+  // From the end of a stage until its log showed that.
+  void add_read_delay(const std::string& directory, int64_t delay_ms);
   void expire(std::span<const HeldAlert> held, Timestamp now);
   void expose(Exposition& exposition, std::span<const HeldAlert> held, Timestamp now);
 
@@ -37,6 +41,7 @@ class JobMetrics {
   MetricOptions options_;
   Jobs jobs_;
   SkippedLines skipped_;
+  std::map<std::string, prometheus::Histogram> read_delays_;  // by directory
   int64_t dropped_ = 0;
 };
 

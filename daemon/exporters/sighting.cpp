@@ -7,11 +7,13 @@
 #include "model/hash.hpp"
 #include "reconstructor/query_shape.hpp"
 #include "report/links.hpp"
+#include "report/time_text.hpp"
 
 namespace sparkwatch {
 namespace {
 
 constexpr size_t kMaxLineBytes = 1024;
+constexpr int64_t kLateAfterMs = 2 * kMinuteMs;
 constexpr size_t kMaxSubjects = 5000;  // a shared server can run distinct queries for months
 
 std::string alert_name(std::string_view kind) {
@@ -85,6 +87,15 @@ Sighting sight(const Review& review, const Finding& finding, uint64_t run, const
   if (!links.own.empty()) sighting.annotations["sparkwatch_url"] = finding_url(links.own, run, query_key, finding.id);
   add_history_links(sighting.annotations, {links.history_server, review.application}, finding);
   return sighting;
+}
+
+void note_lateness(Sighting& sighting, const Application& application, Timestamp now) {
+  const Timestamp happened_at = sighting.version.observed_at;
+  if (happened_at == 0 || now - std::max(happened_at, application.latest_event_at) < kLateAfterMs) return;
+  std::string& text = sighting.annotations["description"];
+  text.insert(std::min(text.find('\n'), text.size()),
+              fmt::format("\nLate: This happened at {}, {} before it was reported.", format_time(happened_at),
+                          format_duration(now - happened_at)));
 }
 
 uint64_t finding_key(uint64_t run, const std::string& id) { return stable_hash(id, run); }

@@ -33,6 +33,9 @@ struct Sighting {
 Sighting sight(const Review& review, const Finding& finding, uint64_t run, const JobLabels& job, const Links& links,
                int64_t query_key);
 
+// Has the description state its age if the log showed it late, as one in a bucket does.
+void note_lateness(Sighting& sighting, const Application& application, Timestamp now);
+
 uint64_t finding_key(uint64_t run, const std::string& id);
 
 // Adds the job, user and query of an execution that has run to a good end, since that can clear an alert.

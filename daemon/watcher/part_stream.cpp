@@ -25,6 +25,7 @@ struct PartStream::HeadHash : XXH3_state_t {
 PartStream::PartStream(std::shared_ptr<Source> source, Part part)
     : source_(std::move(source)), part_(std::move(part)), head_hash_(std::make_unique<HeadHash>()) {}
 
+PartStream::PartStream(PartStream&& other) noexcept = default;
 PartStream::~PartStream() = default;
 
 size_t PartStream::read(std::span<char> into) {

@@ -15,6 +15,7 @@ namespace sparkwatch {
 class PartStream {
  public:
   PartStream(std::shared_ptr<Source> source, Part part);
+  PartStream(PartStream&& other) noexcept;
   ~PartStream();
 
   // Fills `into` as far as the file goes for now. After damage there is nothing more.

@@ -52,6 +52,24 @@ def test_a_rolling_log_alerts_before_its_last_part_and_each_part_is_fetched_once
             assert watch.metric("store_requests_total", operation=operation) == bucket.count(operation)
 
 
+def test_a_late_alert_states_its_age_and_the_delay_is_measured(bucket, tmp_path):
+    bucket.put("events/history", run(ago=2 * HOUR))
+    with Webhook() as alertmanager, watch_of(bucket, tmp_path, "--alertmanager", alertmanager.url) as watch:
+        assert watch.finished(1).series("read_delay_seconds_count") == []
+        late = run(name="late", ago=HOUR / 2)
+        bucket.put("events/late", late)
+        bucket.put("events/prompt", run(name="prompt", ago=-HOUR))  # prompt however slow this test is
+        wait_for(lambda: len({alert["labels"]["app_name"] for alert in posted(alertmanager)}) == 2)
+        descriptions = {alert["labels"]["app_name"]: alert["annotations"]["description"]
+                        for alert in posted(alertmanager)}
+        assert re.search(r"\nLate: This happened at 2\S+Z, 3\dm.* before it was reported", descriptions["late"])
+        assert "Late" not in descriptions["prompt"]
+        watch.finished(3)
+        stages = late.count(b"SparkListenerStageCompleted")
+        assert [watch.metric("read_delay_seconds_bucket", directory="s3a://logs/events", le=bound)
+                for bound in ("1", "900", "3600")] == [stages, stages, 2 * stages]
+
+
 def test_finished_logs_cost_only_the_listing_even_after_a_restart(bucket, tmp_path):
     bucket.put("events/single", run())
     bucket.put("events/dead.inprogress", split_at_skew(run(ago=2 * HOUR))[0], ago=2 * HOUR)
