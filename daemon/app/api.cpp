@@ -5,14 +5,12 @@
 
 #include <algorithm>
 #include <charconv>
-#include <iterator>
 #include <sstream>
 
 #include "app/pages.hpp"
 #include "app/user_input.hpp"
 #include "detectors/detector.hpp"
 #include "pipeline/clock.hpp"
-#include "report/finding_json.hpp"
 #include "report/json_writer.hpp"
 #include "store/finding_search.hpp"
 #include "store/stored_pages.hpp"
@@ -56,6 +54,19 @@ class Parameters {
     return found == request_.query.end() ? std::nullopt : std::optional(found->second);
   }
 
+  [[nodiscard]] Search search() const {
+    Search search{.words = search_words((*this)["search"].value_or("")), .after = cursor(), .limit = limit()};
+    if (search.words.size() > kMostSearchWords)
+      throw UsageError(fmt::format("`search` takes up to {} words", kMostSearchWords));
+    return search;
+  }
+
+  [[nodiscard]] uint64_t application() const {
+    return required(whole_number<uint64_t>((*this)["application"].value_or(""), 16),
+                    "`application` must be an application's `key`, which is 16 hexadecimal digits");
+  }
+
+ private:
   [[nodiscard]] size_t limit() const {
     const auto text = (*this)["limit"];
     const int64_t limit = text ? whole_number<int64_t>(*text).value_or(0) : kUsualLimit;
@@ -74,21 +85,8 @@ class Parameters {
     return cursor;
   }
 
-  [[nodiscard]] uint64_t application() const {
-    return required(whole_number<uint64_t>((*this)["application"].value_or(""), 16),
-                    "`application` must be an application's `key`, which is 16 hexadecimal digits");
-  }
-
- private:
   const Request& request_;
 };
-
-std::vector<std::string> search_words(const std::string& text) {
-  std::istringstream stream(ascii_lower(text));
-  std::vector<std::string> words(std::istream_iterator<std::string>{stream}, {});
-  if (words.size() > kMostSearchWords) throw UsageError(fmt::format("`search` takes up to {} words", kMostSearchWords));
-  return words;
-}
 
 Lookup findings_lookup(const Request& request) {
   const Parameters given(
@@ -100,10 +98,8 @@ Lookup findings_lookup(const Request& request) {
                        .kind = given["kind"],
                        .min_severity = required(severity_named(given["min_severity"].value_or("info")),
                                                 "`min_severity` must be info, warning or critical"),
-                       .words = search_words(given["search"].value_or("")),
                        .order = order == "worst" ? FindingOrder::worst : FindingOrder::newest,
-                       .after = given.cursor(),
-                       .limit = given.limit()};
+                       .search = given.search()};
   if (filter.kind && detector_for(*filter.kind) == nullptr)
     throw UsageError("unknown `kind`; `sparkwatch explain` lists them");
   if (const auto age = given["max_age"]) {
@@ -115,9 +111,9 @@ Lookup findings_lookup(const Request& request) {
 }
 
 Lookup applications_lookup(const Request& request) {
-  const Parameters given(request, {"app_name", "limit", "cursor"});
-  return [app_name = given["app_name"], after = given.cursor(), limit = given.limit()](Database& database) {
-    return find_applications(database, app_name, after, limit);
+  const Parameters given(request, {"app_name", "search", "limit", "cursor"});
+  return [app_name = given["app_name"], search = given.search()](Database& database) {
+    return find_applications(database, app_name, search);
   };
 }
 

@@ -12,6 +12,7 @@
 #include "report/finding_text.hpp"
 #include "store/log_table.hpp"
 #include "store/query_table.hpp"
+#include "store/search.hpp"
 
 namespace sparkwatch {
 namespace {

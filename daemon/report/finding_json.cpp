@@ -1,7 +1,5 @@
 #include "report/finding_json.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cctype>
 
@@ -81,16 +79,6 @@ std::string finding_json(const Finding& finding, const PageContext& context, int
   for (int64_t index = 0; index < std::ssize(finding.advice); ++index)
     write_settings(json, finding.advice[index], index);
   return json.end_array().end_object().take();
-}
-
-std::string searchable_text(const Finding& finding, const Application& application) {
-  return ascii_lower(fmt::format("{} {} {} {} {} {} {}", clipped(application.name), application.id, finding.user,
-                                 finding.kind, finding.cause, finding.node, finding.summary));
-}
-
-std::string ascii_lower(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return text;
 }
 
 }  // namespace sparkwatch

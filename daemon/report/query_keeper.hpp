@@ -33,7 +33,7 @@ class QueryKeeper {
 
   // The query on which a finding of the latest review is shown.
   [[nodiscard]] int64_t query_of(const Finding& finding, const Execution& reviewed) const;
-  [[nodiscard]] int64_t query_count() const { return query_count_; }
+  [[nodiscard]] int64_t query_count() const { return query_count_ + std::ssize(running_); }
 
  private:
   struct Ranked {

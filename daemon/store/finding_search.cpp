@@ -3,17 +3,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <array>
 
-#include "model/text.hpp"
 #include "report/page_json.hpp"
 #include "store/database.hpp"
 
 namespace sparkwatch {
 namespace {
-
-constexpr int kMostExamined = 4000;
 
 // The columns that have indexes of their own, from the narrowest.
 constexpr std::array kScopes{"application_id", "app_name", "kind", ""};
@@ -62,8 +58,7 @@ bool passes(SQLite::Statement& row, const FindingFilter& filter) {
   if (filter.app_name && *filter.app_name != row.getColumn(3).getText()) return false;
   if (filter.kind && *filter.kind != row.getColumn(4).getText()) return false;
   if (row.getColumn(5).getInt64() < filter.observed_since) return false;
-  const std::string_view searchable = row.getColumn(6).getText();
-  return std::ranges::all_of(filter.words, [&](const std::string& word) { return contains(searchable, word); });
+  return filter.search.matches(row.getColumn(6).getText());
 }
 
 }  // namespace
@@ -71,17 +66,18 @@ bool passes(SQLite::Statement& row, const FindingFilter& filter) {
 std::string find_findings(Database& database, const FindingFilter& filter) {
   const std::array<std::optional<std::string>, kScopes.size()> values{filter.application_id, filter.app_name,
                                                                       filter.kind};
+  const Cursor& after = filter.search.after;
   size_t scope = 0;
   while (scope + 1 < values.size() && !values.at(scope)) ++scope;
   const auto rows = database.query(search_statement_for(scope, filter.order), values.at(scope), filter.min_severity,
-                                   filter.after.group, filter.after.value, filter.after.row);
+                                   after.group, after.value, after.row);
   std::vector<std::string> found;
   Cursor last;
   for (int examined = 0; rows->executeStep(); ++examined) {
     const Cursor here{rows->getColumn(0).getInt64(), rows->getColumn(1).getInt64(), rows->getColumn(2).getInt64()};
     if (filter.order == FindingOrder::newest && here.value < filter.observed_since) break;
     const bool wanted = passes(*rows, filter);
-    if (examined == kMostExamined || (wanted && found.size() == filter.limit))
+    if (examined == kMostExamined || (wanted && found.size() == filter.search.limit))
       return findings_answer(found, last.text());
     if (wanted) found.push_back(rows->getColumn(7).getString());
     last = here;

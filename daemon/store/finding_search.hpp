@@ -3,10 +3,9 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "model/finding.hpp"
-#include "store/cursor.hpp"
+#include "store/search.hpp"
 
 namespace sparkwatch {
 
@@ -20,14 +19,11 @@ struct FindingFilter {
   std::optional<std::string> kind;
   Severity min_severity = Severity::info;
   Timestamp observed_since = INT64_MIN;
-  std::vector<std::string> words;  // in lower case
   FindingOrder order = FindingOrder::newest;
-  Cursor after;
-  size_t limit = 100;
+  Search search;
 };
 
-// The API's answer. An index serves the order, the severity and one more condition. The rest are checked on a bounded
-// number of rows, so a page may be short without being the last.
+// The API's answer. An index serves the order, the severity and one more condition; the rest are checked row by row.
 std::string find_findings(Database& database, const FindingFilter& filter);
 
 }  // namespace sparkwatch

@@ -6,6 +6,7 @@
 
 #include "model/units.hpp"
 #include "store/database.hpp"
+#include "store/search.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -30,9 +31,11 @@ bool shows_findings(Database& database, uint64_t run, int64_t key) {
 void save_application(Database& database, const PageContext& context, int64_t query_count, Timestamp now) {
   // A log whose first part has been cleaned away knows less of its application than the state does.
   database.execute(
-      "INSERT INTO applications (run, app_name, started_at, updated_at, members) VALUES (?1, ?2, ?3, ?4, ?5) "
+      "INSERT INTO applications (run, app_name, started_at, updated_at, members, searchable) "
+      "VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
       "ON CONFLICT (run) DO UPDATE SET updated_at = ?4, members = iif(started_at = ?3, ?5, members)",
-      context.key, context.app_name, context.application.started_at, now, application_members(context, query_count));
+      context.key, context.app_name, context.application.started_at, now, application_members(context, query_count),
+      searchable_text(context.application));
 }
 
 QueryChange packed(QueryChange change) {

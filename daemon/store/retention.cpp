@@ -30,13 +30,11 @@ int remove_expired(Database& database, Timestamp cutoff) {
       cutoff);
 }
 
-// Those that began before `started_before`, were last written before `updated_before`, and have nothing left to show.
-int remove_empty_applications(Database& database, Timestamp started_before, Timestamp updated_before) {
+int remove_empty_applications(Database& database, Timestamp cutoff) {
   return database.execute(
-      "DELETE FROM applications WHERE run IN (SELECT run FROM applications AS a WHERE started_at < ? AND updated_at < "
-      "? "
-      "AND infos + warnings + criticals = 0 AND NOT EXISTS (SELECT 1 FROM queries WHERE run = a.run) LIMIT 200)",
-      started_before, updated_before);
+      "DELETE FROM applications WHERE run IN (SELECT run FROM applications "
+      "WHERE queries = 0 AND updated_at < ? AND infos + warnings + criticals = 0 LIMIT 200)",
+      cutoff);
 }
 
 std::optional<std::string> job_over_its_share(Database& database) {
@@ -63,9 +61,9 @@ std::vector<Evictable> oldest_queries(Database& database, const std::optional<st
 }
 
 // A query goes with its findings, so that no finding is left without a page.
-int make_room(Database& database, const Retention& retention) {
+int make_room(Database& database) {
   std::vector<Evictable> oldest = oldest_queries(database, std::nullopt);
-  int removed = remove_empty_applications(database, oldest.empty() ? INT64_MAX : oldest.front().dated_at, INT64_MAX);
+  int removed = remove_empty_applications(database, oldest.empty() ? INT64_MAX : oldest.front().dated_at);
   if (removed > 0) return removed;
   if (const auto job = job_over_its_share(database)) {
     if (auto its_own = oldest_queries(database, job); !its_own.empty()) oldest = std::move(its_own);
@@ -73,11 +71,8 @@ int make_room(Database& database, const Retention& retention) {
   for (const Evictable& query : oldest) {
     database.execute("DELETE FROM findings WHERE run = ? AND query_key = ?", query.run, query.key);
     removed += database.execute("DELETE FROM queries WHERE run = ? AND key = ?", query.run, query.key);
-    database.execute(
-        "DELETE FROM applications WHERE run = ?1 AND infos + warnings + criticals = 0 "
-        "AND NOT EXISTS (SELECT 1 FROM queries WHERE run = ?1)",
-        query.run);
-    if (database.used_bytes() <= retention.max_bytes) break;
+    database.execute("DELETE FROM applications WHERE run = ? AND queries + infos + warnings + criticals = 0",
+                     query.run);
   }
   return removed;
 }
@@ -87,8 +82,8 @@ int make_room(Database& database, const Retention& retention) {
 bool trim(Database& database, const Retention& retention, Timestamp now) {
   const Timestamp cutoff = now - retention.max_age_ms;
   int removed = remove_expired(database, cutoff);
-  if (removed == 0) removed = remove_empty_applications(database, cutoff, cutoff);
-  if (removed == 0 && database.used_bytes() > retention.max_bytes) removed = make_room(database, retention);
+  if (removed == 0) removed = remove_empty_applications(database, cutoff);
+  if (removed == 0 && database.used_bytes() > retention.max_bytes) removed = make_room(database);
   if (removed > 0) database.release_free_pages();
   return removed > 0;
 }

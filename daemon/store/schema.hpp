@@ -34,14 +34,17 @@ CREATE TABLE applications (
   app_name TEXT NOT NULL,
   started_at INTEGER NOT NULL,
   updated_at INTEGER NOT NULL,
-  infos INTEGER NOT NULL DEFAULT 0,  -- triggers keep these four
+  queries INTEGER NOT NULL DEFAULT 0,  -- triggers keep these five
+  infos INTEGER NOT NULL DEFAULT 0,
   warnings INTEGER NOT NULL DEFAULT 0,
   criticals INTEGER NOT NULL DEFAULT 0,
   lost_ms INTEGER NOT NULL DEFAULT 0,
+  searchable TEXT NOT NULL,
   members TEXT NOT NULL
 );
 CREATE INDEX applications_by_start ON applications (started_at);
 CREATE INDEX applications_of_job ON applications (app_name, started_at);
+CREATE INDEX applications_empty ON applications (updated_at) WHERE queries = 0;
 
 CREATE TABLE queries (
   run INTEGER NOT NULL,
@@ -65,6 +68,7 @@ CREATE INDEX queries_of_job ON queries (app_name, dated_at);
 CREATE TABLE jobs (app_name TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TRIGGER query_added AFTER INSERT ON queries BEGIN
   INSERT INTO jobs VALUES (new.app_name, new.bytes) ON CONFLICT DO UPDATE SET bytes = bytes + new.bytes;
+  UPDATE applications SET queries = queries + 1 WHERE run = new.run;
 END;
 CREATE TRIGGER query_changed AFTER UPDATE OF bytes ON queries BEGIN
   UPDATE jobs SET bytes = bytes + new.bytes - old.bytes WHERE app_name = old.app_name;
@@ -72,6 +76,7 @@ END;
 CREATE TRIGGER query_removed AFTER DELETE ON queries BEGIN
   UPDATE jobs SET bytes = bytes - old.bytes WHERE app_name = old.app_name;
   DELETE FROM jobs WHERE app_name = old.app_name AND bytes = 0;
+  UPDATE applications SET queries = queries - 1 WHERE run = old.run;
 END;
 
 CREATE TABLE findings (

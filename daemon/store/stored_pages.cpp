@@ -17,7 +17,7 @@ constexpr const char* kExpired =
     "`sparkwatch analyze --format html` on the event log gives the same pages.";
 
 const std::string kApplicationColumns =
-    "SELECT members, infos, warnings, criticals, lost_ms, started_at, run FROM applications ";
+    "SELECT members, infos, warnings, criticals, lost_ms, started_at, run, searchable FROM applications ";
 
 ApplicationRow read_application(SQLite::Statement& row) {
   const auto number = [&](int column) { return row.getColumn(column).getInt64(); };
@@ -59,20 +59,23 @@ std::vector<ListedQuery> load_listed(Database& database, uint64_t run, const std
 
 }  // namespace
 
-std::string find_applications(Database& database, const std::optional<std::string>& app_name, Cursor after,
-                              size_t limit) {
+std::string find_applications(Database& database, const std::optional<std::string>& app_name, const Search& search) {
   const auto where = [](const char* condition) {
     return kApplicationColumns + "WHERE " + condition +
            " AND (started_at, run) < (?, ?) ORDER BY started_at DESC, run DESC";
   };
   static const std::string kOfJob = where("app_name = ?");
   static const std::string kOfAll = where("? IS NULL");
-  const auto rows = database.query(app_name ? kOfJob.c_str() : kOfAll.c_str(), app_name, after.value, after.row);
+  const auto rows =
+      database.query(app_name ? kOfJob.c_str() : kOfAll.c_str(), app_name, search.after.value, search.after.row);
   std::vector<ApplicationRow> found;
-  while (rows->executeStep()) {
-    if (found.size() == limit) return applications_answer(found, after.text());
-    found.push_back(read_application(*rows));
-    after = {0, rows->getColumn(5).getInt64(), rows->getColumn(6).getInt64()};
+  Cursor last;
+  for (int examined = 0; rows->executeStep(); ++examined) {
+    const bool wanted = search.matches(rows->getColumn(7).getText());
+    if (examined == kMostExamined || (wanted && found.size() == search.limit))
+      return applications_answer(found, last.text());
+    if (wanted) found.push_back(read_application(*rows));
+    last = {0, rows->getColumn(5).getInt64(), rows->getColumn(6).getInt64()};
   }
   return applications_answer(found, std::nullopt);
 }

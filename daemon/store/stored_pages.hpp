@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "store/cursor.hpp"
+#include "store/search.hpp"
 
 // The API's answers on applications and queries.
 namespace sparkwatch {
@@ -17,8 +17,7 @@ class NotKept : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-std::string find_applications(Database& database, const std::optional<std::string>& app_name, Cursor after,
-                              size_t limit);
+std::string find_applications(Database& database, const std::optional<std::string>& app_name, const Search& search);
 
 // These throw NotKept. A finding that is stored takes the place of `key`.
 std::string find_application(Database& database, uint64_t run);

@@ -33,7 +33,7 @@ def test_the_daemon_gives_what_the_report_holds_also_after_a_restart(tmp_path):
     report = html_report(SAMPLES, LOGS / "cases")
     keys = {each["application"]["id"]: key for key, each in report["applications"].items()}
     with Watch(tmp_path, SAMPLES, LOGS / "cases") as watch:
-        watch.finished(len(keys)).stop(signal.SIGKILL)
+        watch.finished(len([*SAMPLES.iterdir(), *(LOGS / "cases").iterdir()])).stop(signal.SIGKILL)
     with Watch(tmp_path, SAMPLES, LOGS / "cases") as watch:
         applications = ask(watch, "applications")["applications"]
         assert len(applications) == len(keys)
@@ -51,6 +51,8 @@ def test_the_daemon_gives_what_the_report_holds_also_after_a_restart(tmp_path):
             sorted(applications, key=lambda each: each["started_at"], reverse=True)
         assert [each["name"] for each in ask(watch, "applications", app_name="spilling-sort")["applications"]] == \
             ["spilling-sort"]
+        assert [each["name"] for each in ask(watch, "applications", search="SORT local")["applications"]] == \
+            ["spilling-sort"]
 
 
 def test_a_running_querys_link_works_at_once_and_follows_its_node_through_a_new_plan(tmp_path):
@@ -64,6 +66,8 @@ def test_a_running_querys_link_works_at_once_and_follows_its_node_through_a_new_
         query = page_of(watch, finding)
         [join] = marked(query, finding)
         assert (query["status"], join["operator"], join["id"]) == ("running", "SortMergeJoin", finding["node_id"] + 1)
+        application = only_application(watch)
+        assert application["application"]["query_count"] == len(application["queries"]) > 0
         history = f"https://history.example/history/{finding['application_id']}"
         assert query["history_url"] == f"{history}/SQL/execution/?id={finding['execution_id']}"
         [stage] = [stage for stage in query["stages"] if stage["finding_ids"]]
@@ -103,7 +107,8 @@ def test_an_application_keeps_its_slowest_and_those_with_findings_however_it_is_
     assert [query["kept"] for query in application["queries"]] == [True] * 10 + [False] * 190 + [True]
     assert len(application["stages"]) == 201
     with closing(sqlite3.connect(tmp_path / "state/state.db")) as state:
-        assert state.execute("SELECT count(*), sum(bytes) = (SELECT bytes FROM jobs) FROM queries").fetchone() == (201, 1)
+        [sizes] = state.execute("SELECT count(*), sum(bytes) = (SELECT bytes FROM jobs) FROM queries")
+        assert sizes == (201, True)
 
 
 def test_a_streams_link_leads_to_its_worst_batch_and_the_others_are_let_go(tmp_path):
@@ -163,9 +168,11 @@ def test_every_filter_and_order_pages_through_exactly_its_findings(tmp_path):
                    ("application_id", "app-1", lambda each: each["application_id"] == "app-1"),
                    ("min_severity", "warning", lambda each: each["severity"] != "info"),
                    ("max_age", "1h", lambda each: each["app_name"] == "Recent"),
-                   ("search", " sortMERGE  recent", lambda each: (each["app_name"], each["node"]) == ("Recent", "SortMergeJoin"))]
+                   ("search", " sortMERGE  recent",
+                    lambda each: (each["app_name"], each["node"]) == ("Recent", "SortMergeJoin"))]
         orders = {"newest": lambda each: each["observed_at"],
-                  "worst": lambda each: (level(each["severity"]), -1 if each["lost_seconds"] is None else each["lost_seconds"])}
+                  "worst": lambda each: (level(each["severity"]),
+                                         -1 if each["lost_seconds"] is None else each["lost_seconds"])}
         for count, order in itertools.product(range(3), orders):
             for chosen in itertools.combinations(filters, count):
                 found = watch.findings(order=order, limit=2, **{name: value for name, value, _ in chosen})
@@ -180,7 +187,7 @@ def test_every_filter_and_order_pages_through_exactly_its_findings(tmp_path):
 
 def test_a_search_goes_on_past_what_one_request_looks_at(tmp_path):
     arrive(tmp_path / "logs", made_log(tmp_path, small_query(0, 0, slow_task_ms=30_000), name="needle"))
-    arrive(tmp_path / "logs", made_log(tmp_path, *(small_query(n, 0, slow_task_ms=40_000) for n in range(1, 4100))))
+    arrive(tmp_path / "logs", made_log(tmp_path, *(small_query(n, 0, slow_task_ms=40_000) for n in range(1, 2100))))
     with Watch(tmp_path) as watch:
         first = ask(watch.finished(2), "findings", search="needle")
         assert first["findings"] == [] and first["next_cursor"]
