@@ -60,7 +60,7 @@ def test_a_spill_comes_with_its_figures_and_the_settings_of_its_advice():
     query = only_query(html_report(SAMPLES / "spilling-sort.zstd"))
     [finding] = query["findings"]
     [sort] = marked(query, finding)
-    assert [sort[key] for key in ("detail", "rows", "time_ms", "spill_bytes")] == ["by image_ref", None, 5998, 956297664]
+    assert sort.items() >= {"detail": "by image_ref", "rows": None, "time_ms": 5998, "spill_bytes": 956297664}.items()
     assert [flow["rows"] for flow in query["flows"] if flow["from"] == sort["id"]] == [9_000_000]
     assert [tuple(setting.values()) for setting in finding["settings"]] == [
         (0, "spark.sql.shuffle.partitions", "24"), (0, "spark.sql.adaptive.advisoryPartitionSizeInBytes", "16MB"),
