@@ -12,9 +12,11 @@ const char* name_of(Unit unit) {
 
 const Metric* Node::metric(std::string_view metric_name) const {
   const auto found = std::ranges::find_if(metrics, [&](const Metric& candidate) {
-    if (!candidate.name.starts_with(metric_name)) return false;
+    if (candidate.name.size() < metric_name.size()) return false;
+    // The ending rules out most names, and without a call to memcmp.
     const std::string_view legend = std::string_view(candidate.name).substr(metric_name.size());
-    return legend.empty() || legend.starts_with(" total (") || legend.starts_with(" (");
+    return (legend.empty() || legend.starts_with(" total (") || legend.starts_with(" (")) &&
+           candidate.name.starts_with(metric_name);
   });
   return found == metrics.end() ? nullptr : &*found;
 }
