@@ -33,7 +33,7 @@ Fact join_fact(const Node& node, const Join& join, const ColumnNames& names) {
 // The planner's own partition count is a setting, and is reported as one.
 std::string shuffle_form(const Shuffle& shuffle) {
   constexpr std::array kMethods{"Exchange", "hash", "range", "round robin", "single partition"};
-  const std::string method = kMethods.at(static_cast<size_t>(shuffle.partitioning));
+  std::string method = kMethods.at(static_cast<size_t>(shuffle.partitioning));
   if (shuffle.origin == ShuffleOrigin::rebalance) return method + " (rebalance)";
   if (shuffle.origin == ShuffleOrigin::repartition_by_column) return method + " (repartition)";
   if (shuffle.origin != ShuffleOrigin::repartition_by_number || shuffle.partitions == 1) return method;

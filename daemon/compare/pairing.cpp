@@ -56,8 +56,9 @@ std::vector<std::string> telling_titles(const Queries& queries, const Profile& s
 }
 
 void pair_similar(const Profile& before, const Profile& after, Partners& partners) {
-  constexpr double kLeastSimilarity = 0.5;
-  constexpr double kTitleBonus = 0.3;
+  constexpr double kLeastScore = 0.5;
+  constexpr double kSameTitle = 0.3;
+  constexpr double kNoTableInCommon = -0.1;
   struct Candidate {
     double score;
     QueryPair pair;
@@ -71,11 +72,12 @@ void pair_similar(const Profile& before, const Profile& after, Partners& partner
     for (size_t column = 0; column < news.size(); ++column) {
       const QueryProfile& was = *olds[row];
       const QueryProfile& now = *news[column];
-      const bool same_title = !old_titles[row].empty() && old_titles[row] == new_titles[column];
       if (was.execution_id.has_value() != now.execution_id.has_value()) continue;
-      if (!same_title && !share_a_table(was, now)) continue;
-      const double score = similarity(was, now) + (same_title ? kTitleBonus : 0);
-      if (score >= kLeastSimilarity) candidates.push_back({score, {&was, &now}});
+      const bool same_title = !old_titles[row].empty() && old_titles[row] == new_titles[column];
+      const double score = similarity(was, now) + (!share_a_table(was, now) ? kNoTableInCommon
+                                                   : same_title             ? kSameTitle
+                                                                            : 0);
+      if (score >= kLeastScore) candidates.push_back({score, {&was, &now}});
     }
   }
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);

@@ -13,12 +13,14 @@
 namespace sparkwatch::compare {
 namespace {
 
-// Each trait and each of its words, so that a column that moves from a filter to a join still counts for something.
+// A trait says what is done to which column: "Scan parquet orders total". Its two ends count together and each word by
+// itself, so that another format, another table name or a column that moves from a filter to a join changes little.
 std::vector<uint64_t> features_of(const Traits& traits) {
   std::set<uint64_t> features;
   for (const std::string& trait : traits) {
-    features.insert(stable_hash(trait));
-    for (const std::string_view word : split_outside_brackets(trait, " ")) features.insert(stable_hash(word));
+    const Expressions words = split_outside_brackets(trait, " ");
+    if (words.size() > 1) features.insert(stable_hash(words.back(), stable_hash(words.front())));
+    for (const std::string_view word : words) features.insert(stable_hash(word));
   }
   return {features.begin(), features.end()};
 }
@@ -46,10 +48,18 @@ std::map<std::string, Fault> faults_of(const std::vector<Finding>& findings) {
   return faults;
 }
 
-// Making a view, setting a property, or the wrapper around a query that is an execution of its own.
-bool is_bare_command(const Execution& execution) {
-  return execution.stages.empty() && execution.status != Status::failed &&
-         std::ranges::find(execution.plan.nodes, Role::scan, &Node::role) == execution.plan.nodes.end();
+// Making a view, setting a property, or the wrapper around a write or a batch that is an execution of its own.
+bool did_no_work(const Execution& execution) {
+  return execution.stages.empty() && execution.status == Status::completed;
+}
+
+std::string title_of(const Execution& execution) {
+  const std::string& text = execution.description;
+  // "orders\nid = ...\nrunId = ...\nbatch = 7", where only the name lasts from one run to the next.
+  if (const size_t ids = text.find("\nid = "); execution.batch && ids != std::string::npos) {
+    return ids == 0 ? "stream" : "stream " + text.substr(0, ids);
+  }
+  return text.empty() && !execution.stages.empty() ? execution.stages.back()->call_site : text;
 }
 
 class Profiler : public BatchReceiver {
@@ -63,7 +73,7 @@ class Profiler : public BatchReceiver {
       latest_start_ = execution.started_at;
       latest_status_ = execution.status;
     }
-    if (is_bare_command(execution) && review.findings.empty()) return;
+    if (did_no_work(execution) && review.findings.empty()) return;
     QueryProfile query = plan_profile(execution);
     const bool completed = execution.status == Status::completed;
     (completed ? query.completed : query.cut_short) = Workload::of(execution, claim_stages(execution));
@@ -106,8 +116,7 @@ class Profiler : public BatchReceiver {
     for (const auto& [fact, count] : query.planned) {
       if (!fact.table.empty()) query.tables.insert(fact.table);
     }
-    query.description = execution.description;
-    if (query.description.empty() && !execution.stages.empty()) query.description = execution.stages.back()->call_site;
+    query.description = title_of(execution);
     query.execution_id = execution.id;
     query.job_id = execution.job_id;
     return query;

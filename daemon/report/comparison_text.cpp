@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/text.hpp"
 #include "report/application_text.hpp"
 #include "report/comparison_report.hpp"
 #include "report/query_change_text.hpp"
@@ -63,8 +62,7 @@ class ComparisonText {
     const Profile& after = comparison_.after;
     add_heading("In all");
     const auto add_if_changed = [&](std::string_view label, int64_t first, int64_t second) {
-      if (first != second)
-        text_ += fmt::format("  {}\n", trimmed(plain_row(label, format_count(first), format_count(second))));
+      if (first != second) text_ += change_row(label, format_count(first), format_count(second));
     };
     add_if_changed("applications", std::ssize(before.applications), std::ssize(after.applications));
     add_if_changed("cores", before.cores, after.cores);
@@ -75,7 +73,8 @@ class ComparisonText {
       const int64_t first = before.total(info.measure);
       const int64_t second = after.total(info.measure);
       if (first == 0 && second == 0) continue;
-      text_ += figure_row(info, first, second, comparable ? trend_of(info, first, second, 1) : Trend::level, terminal_);
+      text_ += figure_row(info, first, second,
+                          comparable ? std::optional(trend_of(info, first, second, 1)) : std::nullopt, terminal_);
     }
   }
 
@@ -119,10 +118,10 @@ class ComparisonText {
     const int64_t replanned = count([](const QueryChange& query) { return !query.plan_changes.empty(); });
     const int64_t only_before = count([](const QueryChange& query) { return query.after == nullptr; });
     const int64_t only_after = std::ssize(comparison_.queries) - paired - only_before;
-    std::string text = paired == 0 ? "The two sides have no query in common"
-                       : replanned == 0
-                           ? "No plan changes in " + queries_text(paired)
-                           : fmt::format("The plan changed in {} of {}", format_count(replanned), queries_text(paired));
+    std::string text = fmt::format("The plan changed in {} of {}", format_count(replanned), queries_text(paired));
+    if (paired == 1) text = "The plan changed";
+    if (replanned == 0) text = "No plan changes in " + queries_text(paired);
+    if (paired == 0) text = "The two sides have no query in common";
     if (only_before > 0) text += fmt::format("; {} ran only before", format_count(only_before));
     if (only_after > 0) text += fmt::format("; {} ran only after", format_count(only_after));
     return text + ".";

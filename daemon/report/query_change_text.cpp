@@ -19,13 +19,13 @@ std::string amount_text(Unit unit, int64_t amount) {
   return unit == Unit::bytes ? format_bytes(amount) : format_count(amount);
 }
 
-// "-34%", "+12%", "41x"
+// " -34%", " +12%", "  41x"
 std::string change_text(int64_t before, int64_t after) {
   if (before == 0 || before == after) return "";
   const double factor = ratio(after, before);
-  if (factor >= 2) return format_ratio(factor);
+  if (factor >= 2) return fmt::format("{:>5}", format_ratio(factor));
   const double percent = std::max(std::round((factor - 1) * 100), after > 0 ? -99.0 : -100.0);
-  return percent == 0 ? "" : fmt::format("{:+.0f}%", percent);
+  return percent == 0 ? "" : fmt::format("{:>+4.0f}%", percent);
 }
 
 // Marked as in a diff: + added, - removed, ~ changed.
@@ -59,16 +59,16 @@ std::string figure_lines(const QueryChange& query, const Terminal& terminal) {
   std::string text;
   const bool both_completed = before.completed.runs() > 0 && after.completed.runs() > 0;
   if (!both_completed || before.failed_runs + after.failed_runs > 0) {
-    text += plain_row("outcome", outcome_of(before), outcome_of(after)) + "\n";
+    text += change_row("outcome", outcome_of(before), outcome_of(after));
   }
   if (before.runs() + after.runs() > 2) {
-    text += plain_row("runs", format_count(before.runs()), format_count(after.runs())) +
-            terminal.paint(Ink::faint, "  figures are for the mean run") + "\n";
+    text += change_row("runs", format_count(before.runs()), format_count(after.runs()),
+                       terminal.paint(Ink::faint, "figures are for the mean run"));
   }
   for (const MeasureInfo& info : kMeasures) {
     // A run that stopped early is no gain, and no measure of the other.
-    const Trend trend = both_completed ? query.trend(info) : Trend::level;
-    if (info.measure != Measure::time && trend == Trend::level) continue;
+    const auto trend = both_completed ? std::optional(query.trend(info)) : std::nullopt;
+    if (info.measure != Measure::time && trend.value_or(Trend::level) == Trend::level) continue;
     text += figure_row(info, before.workload().mean(info.measure).value_or(0),
                        after.workload().mean(info.measure).value_or(0), trend, terminal);
   }
@@ -106,20 +106,22 @@ std::string place_of(const QueryChange& query) {
 
 }  // namespace
 
-std::string plain_row(std::string_view label, std::string_view before, std::string_view after) {
-  return fmt::format("  {:<12} {:>9} -> {:<9}", label, before, after);
+std::string change_row(std::string_view label, std::string_view before, std::string_view after,
+                       std::string_view remark) {
+  if (remark.empty()) return fmt::format("  {:<12} {:>9} -> {}\n", label, before, after);
+  return fmt::format("  {:<12} {:>9} -> {:<9} {}\n", label, before, after, remark);
 }
 
-std::string figure_row(const MeasureInfo& info, int64_t before, int64_t after, Trend trend, const Terminal& terminal) {
-  const std::string row = plain_row(info.label, amount_text(info.unit, before), amount_text(info.unit, after));
-  const std::string change = change_text(before, after);
-  if (change.empty()) return row.substr(0, row.find_last_not_of(' ') + 1) + "\n";
+std::string figure_row(const MeasureInfo& info, int64_t before, int64_t after, std::optional<Trend> trend,
+                       const Terminal& terminal) {
+  const std::string change = trend ? change_text(before, after) : "";
   // More or fewer rows in the result are neither good nor bad.
   const Ink ink = trend == Trend::level                  ? Ink::faint
                   : info.measure == Measure::output_rows ? Ink::bold
                   : trend == Trend::up                   ? Ink::red
                                                          : Ink::green;
-  return fmt::format("{} {}\n", row, terminal.paint(ink, fmt::format("{:>5}", change)));
+  return change_row(info.label, amount_text(info.unit, before), amount_text(info.unit, after),
+                    terminal.paint(ink, change));
 }
 
 std::string setting_lines(const std::vector<SettingChange>& changes, const Terminal& terminal) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,10 +12,13 @@
 // The parts of a comparison's text that are about one query.
 namespace sparkwatch::compare {
 
-// "  time   25 s -> 8.1 s   -68%". Only one that has moved is coloured.
-std::string figure_row(const MeasureInfo& info, int64_t before, int64_t after, Trend trend, const Terminal& terminal);
-// The first three columns of that, without the end of the line.
-std::string plain_row(std::string_view label, std::string_view before, std::string_view after);
+// "  cores   8 -> 16", with a remark in the next column.
+std::string change_row(std::string_view label, std::string_view before, std::string_view after,
+                       std::string_view remark = "");
+// "  time   25 s -> 8.1 s   -68%", coloured if it has moved. Figures without a trend are not alike, and get no
+// percentage.
+std::string figure_row(const MeasureInfo& info, int64_t before, int64_t after, std::optional<Trend> trend,
+                       const Terminal& terminal);
 
 std::string setting_lines(const std::vector<SettingChange>& changes, const Terminal& terminal);
 

@@ -91,6 +91,28 @@ def test_a_finding_is_kept_when_its_query_changes_shape():
     assert ("columns of merchants", None, "country_id") in plan_changes(changed)
 
 
+def test_rewritten_queries_pair_without_telling_descriptions(tmp_path):
+    def anonymous(events):
+        for event in events:
+            event.update(dict.fromkeys(event.keys() & {"description"}, "save at NativeMethodAccessorImpl.java:0"))
+
+    def pairs(report):
+        return {tuple(each[side] and each[side]["query"] for side in ("before", "after")) for each in report["queries"]}
+    report = compare(*(edited(tmp_path, f"changes/{name}", anonymous) for name in ("before", "after")))
+    assert pairs(report) == pairs(compare(BEFORE, AFTER))
+
+
+def test_queries_pair_across_renamed_tables_but_not_by_their_description_alone(tmp_path):
+    renamed = recorded("changes/before").replace(b"/data/tables/", b"/data/tables/tmpqzx")
+    report = compare(BEFORE, arrive(tmp_path, renamed), "--fail-on", "info")
+    assert all(each["before"]["description"] == each["after"]["description"] for each in report["queries"])
+    assert query(report, "Audit")["pairing"] == "similar"
+
+    other = recorded("samples/spilling-sort").replace(b"Sort scans for the image archive", b"Price parcels by tariff")
+    report = compare(LOGS / "samples/join-fanout.zstd", arrive(tmp_path, other))
+    assert sorted(each["pairing"] for each in report["queries"]) == ["only_after", "only_before"]
+
+
 def test_loops_jobs_without_sql_and_queries_on_one_side():
     report = compare(BEFORE, AFTER)
     loop = query(report, "Tariffs of depot")
@@ -189,7 +211,10 @@ def test_a_join_that_adaptive_execution_replaces_is_compared_as_it_ran(tmp_path)
         def join(strategy):
             left, right = (operator(f"Range (0, 9) [k#{each}L]") for each in ids)
             return operator(f"{strategy} [k#{ids[0]}L], [k#{ids[1]}L], Inner", left, right)
-        return write_log(tmp_path / name, execution(1, join("SortMergeJoin"), final=join(final)))
+        *events, end = execution(1, join("SortMergeJoin"), final=join(final))
+        job = {"Event": "SparkListenerJobStart", "Job ID": 0, "Stage Infos": [{"Stage ID": 0}],
+               "Properties": {"spark.sql.execution.id": "1"}}
+        return write_log(tmp_path / name, [*events, job, end])
     [changed] = compare(log("a", (1, 2), "BroadcastHashJoin"), log("b", (7, 8), "SortMergeJoin"))["queries"]
     assert plan_changes(changed) == [("join on k", "BroadcastHashJoin", "SortMergeJoin")]
 
@@ -201,7 +226,8 @@ def test_a_longer_stream_is_compared_by_its_mean_batch(tmp_path):
     report = compare(edited(tmp_path, "cases/stream-hot-key", first_half), LOGS / "cases/stream-hot-key.zstd",
                      "--fail-on", "info")
     [stream] = [each for each in report["queries"] if each["findings"]]
-    assert 1 < stream["before"]["runs"] < stream["after"]["runs"]
+    assert 1 < stream["before"]["runs"] < stream["after"]["runs"] == 15  # each batch is two executions
+    assert stream["after"]["description"] == "stream first_scans"
     assert findings(stream) == [("kept", "skew")] and not stream["plan_changes"]
     assert "input_rows" not in stream["moved"]
 
