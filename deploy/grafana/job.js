@@ -16,7 +16,7 @@ const operatorFigures = [
 ];
 
 // Each shard has the pages of the runs that it read.
-const pages = `group by (url) (${series("page_info")} and on (job, instance) ` +
+const pages = `group by (url) (last_over_time(${series("page_info")}[$__range]) and on (job, instance) ` +
   `last_over_time(${own("last_run_timestamp_seconds")}[$__range]))`;
 const toPage = link("Open the findings", "${__field.labels.url:raw}/#/findings?app_name=${app_name:percentencode}");
 

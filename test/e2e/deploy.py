@@ -4,14 +4,23 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from live_spark import check_each, chosen
+from live_spark import check_each, chosen, expect
 
 import deploy_history
 import deploy_kubernetes
 import deploy_packages
+from deploy_container import DEPLOY, tool
+
+
+def dashboards(work: Path) -> None:
+    copy = shutil.copytree(DEPLOY / "grafana", work / "grafana", ignore=shutil.ignore_patterns("sparkwatch-*.json"))
+    tool("sh", "-ec", "npm install; npm run build", cwd=copy)
+    expect(not tool("diff", "--recursive", DEPLOY / "grafana/dashboards", copy / "dashboards"),
+           "the committed JSON is what the source gives")
+
 
 CHECKS = {"chart": deploy_kubernetes.chart, "bucket": deploy_kubernetes.bucket, "sidecar": deploy_kubernetes.sidecar,
-          "compose": deploy_history.compose, "links": deploy_history.links,
+          "compose": deploy_history.compose, "links": deploy_history.links, "dashboards": dashboards,
           "deb": deploy_packages.deb, "source": deploy_packages.source, "image": deploy_packages.image}
 
 

@@ -52,14 +52,8 @@ def deb(work: Path) -> None:
     expect("[/logs]" in config.read_text(),
            f"the {package.stat().st_size / 1e6:.1f} MB package installs, and keeps edits")
 
-    unit = machine.root / "usr/lib/systemd/system/sparkwatch.service"
-    machine.shell("apt-get install -qq --no-install-recommends systemd")
-    expect(not machine.shell("systemctl enable sparkwatch 2>/dev/null; systemd-analyze verify sparkwatch.service 2>&1"),
-           "systemd finds nothing wrong with the unit")
-    exposure = machine.shell("systemd-analyze security --offline=true --threshold=25 sparkwatch.service")
-    print(" ", exposure.splitlines()[-1])
-
     # systemd cannot start in a chroot, so this stands in for it.
+    unit = machine.root / "usr/lib/systemd/system/sparkwatch.service"
     settings = re.findall(r"^(\w+)=(.*)", unit.read_text(), re.MULTILINE)
     user, group, *groups = map(int, machine.shell("id -u sparkwatch; id -G sparkwatch").split())
     own = [(folder(work / key, user, group, 0o700), f"{parent}/{dict(settings)[key]}", False)
@@ -67,6 +61,13 @@ def deb(work: Path) -> None:
     environment = dict(value.split("=") for key, value in settings if key == "Environment")
     service = Container(machine.root, f"{user}:{group}", groups, environment, own)
     run_main_job(work, service, *dict(settings)["ExecStart"].split())
+
+    machine.shell("apt-get install -qq --no-install-recommends systemd")
+    expect(not machine.shell("systemctl enable sparkwatch 2>/dev/null; systemd-analyze verify sparkwatch.service 2>&1"),
+           "systemd finds nothing wrong with the unit")
+    exposure = machine.shell("systemd-analyze security --offline=true --threshold=25 sparkwatch.service")
+    print(" ", exposure.splitlines()[-1])
+
     machine.shell("apt-get purge -qq sparkwatch")
     expect(not config.exists() and not (machine.root / "var/lib/sparkwatch").exists(), "purging it leaves nothing")
 

@@ -15,7 +15,6 @@ spec:
       honorLabels: true # so that a label of yours, such as `namespace`, keeps its name
       relabelings:
         - {action: replace, targetLabel: job, replacement: {{ include "sparkwatch.job" . | quote }}}
-        - {action: replace, targetLabel: instance, sourceLabels: [__meta_kubernetes_pod_name]}
 {{- end }}
 {{- if .Values.prometheusRule.enabled }}
 ---

@@ -1,4 +1,4 @@
-"""The dashboards, rules and routing in deploy/, on real Prometheus and Alertmanager."""
+"""What deploy/ holds, above all the dashboards, rules and routing, on real Prometheus and Alertmanager."""
 import json
 import re
 import shutil
@@ -9,7 +9,7 @@ import urllib.parse
 import pytest
 import yaml
 
-from conftest import ROOT, SAMPLES, analyze
+from conftest import ROOT, SAMPLES, analyze, sparkwatch
 from runs import FANOUT, SKEW, SPILL, arrive, run
 from servers import LISTENING, Program, Prometheus, Watch, Webhook, get, wait_for
 
@@ -35,6 +35,14 @@ def filled(panel, **values):
 def test_the_rules_pass_their_tests():
     tool("promtool", "test", "rules", DEPLOY / "prometheus/rules.test.yaml")
     tool("promtool", "check", "config", "--syntax-only", DEPLOY / "compose/prometheus.yaml")
+
+
+def test_the_deployments_fit_this_binary():
+    for route in "compose", "sidecar":
+        sparkwatch("check-config", DEPLOY / route / "sparkwatch.yaml")
+    chart, sidecar = (yaml.safe_load((DEPLOY / path).read_text())
+                      for path in ("helm/sparkwatch/Chart.yaml", "sidecar/kustomization.yaml"))
+    assert chart["appVersion"] == sidecar["images"][0]["newTag"] == sparkwatch("--version").stdout.split()[1]
 
 
 def test_every_panel_has_data_and_every_rule_its_metrics(tmp_path):
