@@ -13,6 +13,7 @@
 namespace sparkwatch {
 namespace {
 
+constexpr int64_t kMostNodesShown = 10'000;
 constexpr size_t kMostStagesShown = 100;
 constexpr size_t kMostStagesSampled = 8;
 // Beyond the longest stage and those with findings, a plot of tasks says little of a stage that is shorter.
@@ -51,9 +52,10 @@ std::vector<ShownStage> shown_stages(const Execution& execution, std::span<const
   }
   std::ranges::stable_sort(shown, std::greater(), &ShownStage::weight);
   shown.resize(std::min(shown.size(), kMostStagesShown));
+  const auto longest = std::ranges::max_element(shown, {}, &ShownStage::duration_ms);
   for (size_t rank = 0; rank < std::min(shown.size(), kMostStagesSampled); ++rank) {
     ShownStage& each = shown[rank];
-    each.sampled = rank == 0 || !each.finding_ids.empty() || each.duration_ms >= kWorthSamplingMs;
+    each.sampled = &each == &*longest || !each.finding_ids.empty() || each.duration_ms >= kWorthSamplingMs;
   }
   std::ranges::sort(shown, {},
                     [](const ShownStage& each) { return std::pair(each.attempt->submitted_at, each.stage->id); });
@@ -121,7 +123,11 @@ std::string query_page(const PageContext& context, const Execution& execution, s
   json.member("history_url", execution.id ? history.query(execution.id) : history.job(execution.job_id))
       .member("adaptive_changes", adaptive_changes(execution))
       .member("exchanges", exchange_counts(execution.plan));
-  add_drawn_plan(json, execution.plan, findings);
+  const int64_t nodes =
+      std::ranges::count_if(execution.plan.nodes, [](const Node& node) { return node.id.has_value(); });
+  const Plan none;
+  const bool fits = nodes <= kMostNodesShown;
+  add_drawn_plan(json.member("omitted_nodes", fits ? 0 : nodes), fits ? execution.plan : none, findings);
   json.key("stages").begin_array();
   for (const ShownStage& shown : shown_stages(execution, findings)) {
     add_stage(json.begin_object(), summarise(*shown.stage, *shown.attempt));

@@ -62,7 +62,9 @@ SQLite::Database connect(const std::string& path, std::span<const char* const> m
                      false);
   }
   // A commit then costs no fsync and still survives the process. A power cut can undo the last few, each as a whole.
-  connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608");
+  connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+  // A checkpoint does cost two, and writes each page once however many commits have changed it.
+  connection.exec("PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 20971520");
   connection.exec("PRAGMA temp_store = MEMORY");  // a container may have nowhere else to write
   migrate(connection, version, migrations);
   connection.exec("PRAGMA foreign_keys = ON");

@@ -84,6 +84,12 @@ def test_a_shared_subplan_is_drawn_once(tmp_path):
         (1, 0, 8), (2, 1, 8), (2, 4, 8), (3, 2, 8), (4, 0, 8)]
 
 
+def test_a_plan_too_large_to_draw_is_left_out_and_says_so(tmp_path):
+    plan = operator("Union", *[operator("Range (0, 8)")] * 10_000)
+    query = only_query(html_report(write_log(tmp_path / "log", execution(0, plan))))
+    assert (query["nodes"], query["flows"], query["omitted_nodes"]) == ([], [], 10_001)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_sample_of_a_large_stage_keeps_its_outliers_and_shows_the_bulk(tmp_path, seed):
     chance = random.Random(seed)
