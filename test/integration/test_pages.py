@@ -67,6 +67,8 @@ def check_the_skew_and_that_html_stays_text(browser):
     shows_as_text(".list", DESCRIPTION)
     browser.click("nav a[href$=applications]")
     shows_as_text(".list a", NAME)
+    browser.press("input", "onerror absent")
+    browser.shows(".notice", "No application matches")
     browser.click("nav a[href$=findings]")
     shows_as_text(".finding-row .application", NAME)
     shows_as_text(".finding-row .summary", COLUMN)

@@ -14,7 +14,7 @@ function Page({ source, route: { page, parameters } }: { source: Source; route: 
     case "findings":
       return <FindingsPage source={source} parameters={parameters} />;
     case "applications":
-      return <ApplicationsPage source={source} />;
+      return <ApplicationsPage source={source} parameters={parameters} />;
     case "application":
       return <ApplicationPage source={source} parameters={parameters} />;
     case "query":

@@ -51,3 +51,8 @@ export function worstSeverity(findings: Finding[]): Severity | undefined {
 export function stageKey({ id, attempt }: StageRow): string {
   return `${id}.${attempt}`;
 }
+
+export function hasWords(texts: (string | null)[], search: string | number = ""): boolean {
+  const all = texts.join(" ").toLowerCase();
+  return String(search).toLowerCase().split(" ").every((word) => all.includes(word));
+}

@@ -21,7 +21,7 @@ function spansOf({ application, queries, stages, findings }: ApplicationDetail):
   const queryByKey = new Map(queries.map((query) => [query.key, query]));
   return stages.map((stage) => {
     const query = queryByKey.get(stage.query_key);
-    const own = findings.filter((finding) => finding.stage_ids.includes(stage.id));
+    const own = findings.filter((finding) => finding.query_key === query?.key && finding.stage_ids.includes(stage.id));
     const to = { application: application.key, query: query?.key, finding: own[0]?.id, stage: stageKey(stage) };
     return {
       stage,

@@ -5,7 +5,8 @@ import { age, count, counted, duration, lost, UNKNOWN } from "../format";
 import { SeverityBadge, StatusBadge } from "../parts/badges";
 import { GrowingList } from "../parts/growing_list";
 import { Banner, Notice } from "../parts/notice";
-import { link, setTitle } from "../route";
+import { Search } from "../parts/search";
+import { link, Route, setTitle } from "../route";
 import { SEVERITIES } from "../words";
 
 function row(application: Application) {
@@ -31,7 +32,8 @@ function row(application: Application) {
   );
 }
 
-function table(applications: Application[]) {
+function table(applications: Application[], searched: boolean) {
+  if (!applications.length && searched) return <Notice title="No application matches" />;
   if (!applications.length) {
     return <Notice title="No applications so far"><p>Each event log is listed here once it has been read.</p></Notice>;
   }
@@ -50,14 +52,19 @@ function table(applications: Application[]) {
   );
 }
 
-export function ApplicationsPage({ source }: { source: Source }) {
+export function ApplicationsPage({ source, parameters }: { source: Source; parameters: Route["parameters"] }) {
+  const search = parameters.search?.trim() ?? "";
   setTitle("Applications");
   return (
     <div class="page narrow">
       <h1>Applications</h1>
+      <div class="filters" role="search">
+        <Search value={parameters.search ?? ""} hint="Search names, ids and users" />
+      </div>
       {source.omitted.applications > 0 &&
         <Banner>This report leaves out {counted(source.omitted.applications, "application")}.</Banner>}
-      <GrowingList source={source} request="" load={source.applications} view={table} />
+      <GrowingList source={source} request={search} load={(count) => source.applications({ search }, count)}
+                   view={(applications) => table(applications, search !== "")} />
     </div>
   );
 }

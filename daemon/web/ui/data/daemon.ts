@@ -56,7 +56,7 @@ export const daemon: Source = {
   live: true,
   omitted: { findings: 0, applications: 0 },
   findings: (filters, count) => list("findings", filters, count),
-  applications: (count) => list("applications", {}, count),
+  applications: (filters, count) => list("applications", filters, count),
   application: (parameters) => get("application", parameters),
   query: (parameters) => get("query", parameters),
 };

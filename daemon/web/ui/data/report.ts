@@ -1,5 +1,5 @@
 import type { Parameters } from "../route";
-import { SEVERITIES } from "../words";
+import { hasWords, SEVERITIES } from "../words";
 import { Gone, Listing, Source } from "./source";
 import type { ApplicationDetail, Finding, Query, Severity } from "./types";
 
@@ -13,11 +13,10 @@ export interface Report {
 
 function passes(finding: Finding, filters: Parameters): boolean {
   const { application_name, application_id, user, kind, cause, node, summary } = finding;
-  const text = [application_name, application_id, user, kind, cause, node, summary].join(" ").toLowerCase();
   return (
     (["application_id", "app_name", "kind"] as const).every((key) => !filters[key] || filters[key] === finding[key]) &&
     SEVERITIES.indexOf(finding.severity) >= SEVERITIES.indexOf(filters.min_severity as Severity) &&
-    String(filters.search ?? "").toLowerCase().split(" ").every((word) => text.includes(word))
+    hasWords([application_name, application_id, user, kind, cause, node, summary], filters.search)
   );
 }
 
@@ -44,7 +43,10 @@ export function reportSource(report: Report): Source {
       const found = report.findings.filter((finding) => passes(finding, filters));
       return first(filters.order === "newest" ? newestFirst(found, (finding) => finding.observed_at) : found, count);
     },
-    applications: async (count) => first(newestFirst(applications, (application) => application.started_at), count),
+    async applications(filters, count) {
+      const found = applications.filter(({ name, id, user }) => hasWords([name, id, user], filters.search));
+      return first(newestFirst(found, (application) => application.started_at), count);
+    },
     application: async ({ application }) => entry(report.applications, application),
     query: async ({ application, query }) => entry(report.queries, `${application}/${query}`),
   };

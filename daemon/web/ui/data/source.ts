@@ -11,7 +11,7 @@ export interface Source {
   live: boolean;
   omitted: { findings: number; applications: number };
   findings(filters: Parameters, count: number): Promise<Listing<Finding>>;
-  applications(count: number): Promise<Listing<Application>>;
+  applications(filters: Parameters, count: number): Promise<Listing<Application>>;
   application(parameters: Parameters): Promise<ApplicationDetail>;
   query(parameters: Parameters): Promise<Query>;
 }

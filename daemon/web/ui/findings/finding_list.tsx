@@ -16,7 +16,8 @@ function Row({ finding, alone }: { finding: Finding; alone: boolean }) {
       <span class="heading">
         <b>{findingName(finding)}</b>
         {!alone && <span class="application">{finding.application_name}</span>}
-        {finding.execution_id !== null && <span>query {finding.execution_id}</span>}
+        {finding.execution_id !== null && !("batches" in finding.evidence) &&
+          <span>query {finding.execution_id}</span>}
         {finding.provisional && <span class="badge running">still running</span>}
         {finding.caused_by && <span class="tag">effect of another</span>}
         <time title={date(finding.observed_at)}>{age(finding.observed_at)}</time>

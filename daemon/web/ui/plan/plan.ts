@@ -1,5 +1,6 @@
 // A query's plan, indexed for drawing.
 import type { CodegenGroup, Finding, Flow, PlanNode, Query } from "../data/types";
+import { hasWords } from "../words";
 
 export interface Plan {
   nodes: PlanNode[]; // parents first
@@ -60,9 +61,7 @@ export function groupName({ number }: CodegenGroup): string {
 }
 
 export function matching(plan: Plan, search: string): PlanNode[] {
-  const words = search.toLowerCase().split(" ").filter(Boolean);
-  return words.length === 0 ? [] : plan.nodes.filter(({ id, operator, detail, facts }) => {
-    const text = [`#${id}`, operator, detail, ...facts].join(" ").toLowerCase();
-    return words.every((word) => text.includes(word));
-  });
+  if (!search.trim()) return [];
+  return plan.nodes.filter(({ id, operator, detail, facts }) =>
+    hasWords([`#${id}`, operator, detail, ...facts], search));
 }

@@ -63,6 +63,7 @@ export function FindingCard({ query, plan, finding }: { query: Query; plan: Plan
     );
   }
   const root = query.findings.find(({ id }) => id === finding.caused_by);
+  const worstBatch = finding.evidence.worst_batch;
   const node = plan.nodes.find(({ finding_ids }) => finding_ids.includes(finding.id));
   const showInPlan = () => {
     selectFinding(finding);
@@ -86,6 +87,8 @@ export function FindingCard({ query, plan, finding }: { query: Query; plan: Plan
           </span>}
       </header>
       <p class="summary"><Prose text={finding.summary} /></p>
+      {worstBatch !== undefined && worstBatch !== query.batch &&
+        <small>These figures are of batch {worstBatch}. The plan and tasks shown are of batch {query.batch}.</small>}
       {root && <p class="root">Fix its cause first: <FindingButton finding={root} /></p>}
       {finding.notes.length > 0 && <ul class="notes">{finding.notes.map((note) => <li><Prose text={note} /></li>)}</ul>}
       {finding.advice.length > 0 && <Advice finding={finding} />}

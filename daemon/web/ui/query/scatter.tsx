@@ -74,7 +74,7 @@ export function Scatter({ width, stage, tasks, featured, size, colourOf }: Props
         <text x={x(value)} y={HEIGHT - 5} text-anchor={x(value) > width - 30 ? "end" : "middle"}>{label}</text>)}
       {median && <line class="pace" x1={x(0)} y1={y(0)} x2={x(median[size] * reach)} y2={y(median.time_ms * reach)} />}
       <g>{[...tasks].sort((left, right) => left.time_ms - right.time_ms).map(mark)}</g>
-      {median && y(median.time_ms) - y(named.time_ms) > HEIGHT / 3 &&
+      {median && named.time_ms > 3 * median.time_ms && y(median.time_ms) - y(named.time_ms) > 20 &&
         note(median[size], median.time_ms, `median: ${both(median.time_ms, median[size])}`)}
       {note(sizeOf(named), named.time_ms, namedText)}
     </svg>
