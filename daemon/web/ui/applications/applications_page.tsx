@@ -64,7 +64,7 @@ export function ApplicationsPage({ source, parameters }: { source: Source; param
       {source.omitted.applications > 0 &&
         <Banner>This report leaves out {counted(source.omitted.applications, "application")}.</Banner>}
       <GrowingList source={source} request={search} load={(count) => source.applications({ search }, count)}
-                   view={(applications) => table(applications, search !== "")} />
+                   view={(applications: Application[]) => table(applications, search !== "")} />
     </div>
   );
 }
