@@ -13,6 +13,8 @@ sys.path += [str(Path(__file__).resolve().parents[1] / folder) for folder in ("e
 import command_rows  # noqa: E402
 import daemon_rows  # noqa: E402
 import peer_rows  # noqa: E402
+import remote_rows  # noqa: E402
+import serving_rows  # noqa: E402
 from bench_logs import Logs  # noqa: E402
 from conftest import BINARY  # noqa: E402
 from costs import Bench  # noqa: E402
@@ -23,7 +25,8 @@ GROUPS = {
     "history": peer_rows.history_rows, "duckdb": peer_rows.duckdb_rows, "limit": peer_rows.limit_rows,
     "analyze": command_rows.analyze_rows, "codecs": command_rows.codec_rows, "small-logs": command_rows.small_log_rows,
     "plan": command_rows.plan_rows, "compare": command_rows.compare_rows, "catch-up": daemon_rows.catch_up_rows,
-    "alerts": daemon_rows.alert_rows, "serving": daemon_rows.serving_rows, "extra": daemon_rows.extra_rows}
+    "alerts": daemon_rows.alert_rows, "serving": serving_rows.serving_rows, "remote": remote_rows.remote_rows,
+    "extra": command_rows.extra_rows}
 
 
 def existing(text: str) -> Path:

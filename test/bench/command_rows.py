@@ -1,10 +1,15 @@
 """The commands that read logs once, on each shape and in each stored form."""
+import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 
 from bench_logs import SPARK_CODECS, size_of
 from conftest import analyze
 from costs import Bench, Cost
+from daemons import is_busy, link_all, new_home
+from measured_daemon import MeasuredDaemon
 from peer_rows import bare
+from servers import wait_for
 from shapes import SHAPES
 from table import Row, Target, at_least, at_most, duration
 
@@ -70,3 +75,23 @@ def small_log_rows(bench: Bench) -> Iterator[Row]:
         share = size / many.seconds / (size_of(large) / one.seconds)
         yield Row(f"{bench.logs.small_count:,} logs, {form}", many, size, f"{share:.2f}x the MB/s of tasks",
                   at_least(share, 0.5))
+
+
+def text_size(bench: Bench, path: Path) -> int:
+    """As the daemon counts it, since the logs may be in any codec and layout."""
+    home = new_home(bench)
+    assert analyze(path), f"{path} holds no event logs"
+    subprocess.run(["cp", "-R", path, link_all([], home / "logs")], check=True)
+    with MeasuredDaemon(home) as daemon:
+        wait_for(lambda: daemon.metric("read_bytes_total") and not is_busy(daemon), 1800)
+        return int(daemon.metric("read_bytes_total"))
+
+
+def extra_rows(bench: Bench) -> Iterator[Row]:
+    """the logs that --log names"""
+    for path in bench.extra_logs:
+        name, size = "/".join(path.parts[-2:]), text_size(bench, path)
+        for form in FORMATS:
+            yield Row(f"{name}, {form}", bench.sparkwatch("analyze", "--format", form, path), size)
+        yield Row(f"{name}, plan", bench.sparkwatch("plan", path), size)
+        yield Row(f"{name}, compare", bench.sparkwatch("compare", path, path), 2 * size)

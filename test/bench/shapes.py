@@ -79,7 +79,7 @@ def small_logs() -> Text:
     return (renamed(healthy if number % 20 else faulty, number, 50) for number in itertools.count())
 
 
-def troubled_logs(names: int) -> Text:
-    """Whole logs without end, of ten skewed queries each."""
-    text = "".join(long_logs.application(long_logs.many_queries(10)))
-    return (renamed(text, number, names) for number in itertools.count())
+def troubled_logs(count: int) -> Text:
+    """Whole logs of that many jobs, with a skewed query each."""
+    text = "".join(long_logs.application(long_logs.many_queries(1)))
+    return (renamed(text, number, count) for number in range(count))
