@@ -26,16 +26,22 @@ std::chrono::seconds failover_patience(const HadoopConf& conf) {
   return std::chrono::seconds(is_set ? attempts : 15);
 }
 
+std::string with_advice(const std::string& failure) {
+  if (contains(failure, "certificate problem")) return failure + "; name its authority in SSL_CERT_FILE";
+  if (contains(failure, "resolve host")) return failure + "; if that is a name service, check HADOOP_CONF_DIR";
+  return failure;
+}
+
 // Says a reason that they share once.
 std::string each_failure(const std::vector<std::string>& name_nodes, const std::vector<std::string>& reasons) {
   if (std::ranges::count(reasons, reasons.front()) == std::ssize(reasons)) {
     return fmt::format("NameNode {}: {}", fmt::join(name_nodes, " and "), reasons.front());
   }
-  std::vector<std::string> parts;
-  for (const std::string& reason : reasons) {
-    parts.push_back(fmt::format("NameNode {}: {}", name_nodes[parts.size()], reason));
+  std::string text;
+  for (size_t node = 0; node < reasons.size(); ++node) {
+    text += fmt::format("{}NameNode {}: {}", node == 0 ? "" : "; ", name_nodes[node], reasons[node]);
   }
-  return fmt::format("{}", fmt::join(parts, "; "));
+  return text;
 }
 
 }  // namespace
@@ -152,8 +158,7 @@ void WebHdfsClient::ask_active(const std::string& path, const std::string& query
         one_may_take_over |= refusal.kind == Refused::not_active;
         reasons[node] = refusal.what();
       } catch (const std::runtime_error& error) {
-        reasons[node] = error.what();
-        if (contains(reasons[node], "certificate problem")) reasons[node] += "; name its authority in SSL_CERT_FILE";
+        reasons[node] = with_advice(error.what());
       }
     }
     if (!one_may_take_over || !wait_for_failover()) {

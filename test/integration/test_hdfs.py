@@ -8,7 +8,7 @@ from conftest import LOGS, SAMPLES, analyze, sparkwatch
 from hadoop_conf import write_site
 from runs import HOUR, run, split_at_skew
 from servers import Watch, wait_for
-from webhdfs_mock import STANDBY, MockHdfs, Reply, exception
+from webhdfs_mock import STANDBY, MockHdfs, Node, Reply, exception
 
 QUICK = {"poll_interval": "20ms", "remote_poll_interval": "20ms"}
 OPEN_LOG = "/logs/app.inprogress"
@@ -197,6 +197,7 @@ BAD_LISTINGS = {
     "RPC port": lambda reply: Reply(404, b"It looks like you are making an HTTP request to a Hadoop IPC port."),
     "not ready: Namenode is in startup": lambda reply: exception("RetriableException", "Namenode is in startup mode"),
     "user=eve; this user needs": lambda reply: exception("AccessControlException", "Permission denied: user=eve"),
+    "larger than 1048576 bytes": lambda reply: Reply(500, b"x" * (2 << 20)),
     "set HADOOP_USER_NAME": lambda reply: Reply(401),
 }
 
@@ -257,3 +258,13 @@ def test_a_gateway_that_serves_the_data_itself(hdfs, tmp_path):
         hdfs.as_data_node(query["path"], query), has_length=False) if query["op"] == "OPEN" else reply
     assert analyze(hdfs.url + "/logs") == locally(tmp_path, text)
     assert not hdfs.data_nodes[0].requests
+
+
+def test_loopback_is_not_reached_through_a_proxy(hdfs, monkeypatch):
+    hdfs.put("/logs/app", run())
+    with Node(lambda path, query: Reply(502)) as proxy:
+        monkeypatch.setenv("http_proxy", f"http://{proxy.address}")
+        for name in "no_proxy", "NO_PROXY":
+            monkeypatch.delenv(name, raising=False)
+        assert len(analyze("hdfs:///logs")) == 1
+        assert not proxy.requests
