@@ -56,11 +56,12 @@ std::optional<LogFiles> Follower::look(const Request& request, Timestamp now) {
     const Lookout::Facts facts{reader.files(), changed_at_, waits_for_files ? 0 : request.scanned_at};
     if (!idle && !lookout_.is_due(log, facts, now)) return std::nullopt;
   }
-  lookout_.note_look(log, now);
   // A survey can be older than the look that finished the log, so it is not enough to have the log read again.
   const bool survey_will_do = log.surveyed && trusts_survey_ && !analysis_ &&
                               (!request.finished || was_finished_as(request.finished, *log.surveyed));
-  return survey_will_do ? *log.surveyed : list_files(*log.source, log);
+  LogFiles files = survey_will_do ? *log.surveyed : list_files(*log.source, log);
+  lookout_.note_look(log, now);  // one that failed is still due
+  return files;
 }
 
 Turn Follower::follow(const Request& request, LogFiles files, Timestamp now) {

@@ -32,11 +32,13 @@ SteadyTime::duration pause_after(SteadyTime::duration scan_time, std::chrono::mi
 SteadyTime::duration remote_pause_after(SteadyTime::duration scan_time, int64_t requests,
                                         std::chrono::milliseconds interval) {
   return std::max<SteadyTime::duration>(
-      {2 * interval, std::min<SteadyTime::duration>(requests * interval, 17 * interval - 2 * scan_time), scan_time});
+      {2 * interval, std::min<SteadyTime::duration>(requests * interval, 17 * interval - 2 * scan_time),
+       scan_time / 4});
 }
 
-bool is_newer(const LogLocation& one, const LogLocation& other) {
-  return list_files(one).modified_ms() > list_files(other).modified_ms();
+bool is_newer(const LogLocation& sighted, const WatchedLog& known) {
+  const Timestamp known_at = sighted.surveyed ? known.surveyed_modified_at : list_files(known.location).modified_ms();
+  return list_files(sighted).modified_ms() > known_at;
 }
 
 }  // namespace
@@ -161,12 +163,13 @@ WatchedLog& Scanner::entry_for(std::string name, SteadyTime now) {
 void Scanner::take_up(Sighting sighting, SteadyTime now) {
   WatchedLog& log = entry_for(std::move(sighting.name), now);
   // Two files share the name: a run that is overwriting an earlier one, or a rename done as a copy.
-  if (log.listed_at == now && !is_newer(sighting.location, log.location)) return;
+  if (log.listed_at == now && !is_newer(sighting.location, log)) return;
   const LogLocation& location = sighting.location;
   const bool urgent =
       has_reported_ || location.path.ends_with(".inprogress") || (location.surveyed && location.surveyed->in_progress);
   log.listed_at = now;
   log.version = sighting.version;
+  if (location.surveyed) log.surveyed_modified_at = location.surveyed->modified_ms();
   scheduler_.relocate(log, std::move(sighting.location));
   scheduler_.look_at(log, urgent ? Scheduler::Urgency::now : Scheduler::Urgency::in_time);
 }

@@ -17,11 +17,13 @@ enum class LogState : uint8_t { unseen, finished, waiting, live, unreadable };
 
 // What the daemon holds for each log in a watched directory, so it is kept small.
 struct WatchedLog {
-  // Its directory's scanner alone writes these; `location` only under the scheduler's lock.
+  // Its directory's scanner alone writes these; `location` only under the scheduler's lock. The scheduler
+  // drops `location.surveyed` when the log has no more use for it.
   const std::string* name = nullptr;
   size_t directory = 0;
   LogLocation location;  // without a source until a scan has found it
   uint64_t version = 0;
+  Timestamp surveyed_modified_at = 0;
   SteadyTime listed_at;
 
   // Under the scheduler's lock.

@@ -21,9 +21,9 @@ struct Scheme {
   Opener open;
 };
 
-template <RcloneRemote (*Describe)(const std::string&, const StoreSettings&)>
+template <RcloneRemote (*Describe)(const std::string&, const HadoopConf&)>
 std::shared_ptr<Source> through_rclone(const std::string& location, const StoreSettings& settings) {
-  return rclone_source(Describe(location, settings));
+  return rclone_source(Describe(location, HadoopConf::of_environment(settings)));
 }
 
 constexpr auto kSchemes = std::to_array<Scheme>({

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include <cstdlib>
 #include <stdexcept>
 
 #include "model/text.hpp"
@@ -11,11 +10,6 @@
 
 namespace sparkwatch {
 namespace {
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 std::string first_set(std::initializer_list<std::string> values) {
   for (const std::string& value : values) {
@@ -60,19 +54,20 @@ class CloudRemote {
 
 class S3Settings {
  public:
-  S3Settings(const StoreSettings& settings, std::string bucket) : settings_(settings), bucket_(std::move(bucket)) {}
+  S3Settings(const HadoopConf& conf, std::string bucket) : conf_(conf), bucket_(std::move(bucket)) {}
 
   std::string operator[](const std::string& key) const {
-    return first_set({settings_.hadoop("fs.s3a.bucket." + bucket_ + "." + key), settings_.hadoop("fs.s3a." + key)});
+    return first_set({conf_.get("fs.s3a.bucket." + bucket_ + "." + key), conf_.get("fs.s3a." + key)});
   }
 
  private:
-  const StoreSettings& settings_;
+  const HadoopConf& conf_;
   std::string bucket_;
 };
 
 void set_s3_address(CloudRemote& cloud, const S3Settings& s3a) {
-  std::string endpoint = first_set({s3a["endpoint"], variable("AWS_ENDPOINT_URL_S3"), variable("AWS_ENDPOINT_URL")});
+  std::string endpoint =
+      first_set({s3a["endpoint"], environment_value("AWS_ENDPOINT_URL_S3"), environment_value("AWS_ENDPOINT_URL")});
   if (!endpoint.empty() && !contains(endpoint, "://")) {
     endpoint.insert(0, RE2::FullMatch(s3a["connection.ssl.enabled"], "(?i)false") ? "http://" : "https://");
   }
@@ -85,10 +80,10 @@ void set_s3_address(CloudRemote& cloud, const S3Settings& s3a) {
   cloud.set("PROVIDER", is_amazon && !path_style ? "AWS" : "Other");
   cloud.set("ENDPOINT", endpoint);
   cloud.set("FORCE_PATH_STYLE", path_style ? "true" : "false");
-  cloud.set("REGION", first_set({s3a["endpoint.region"], endpoint_region, variable("AWS_REGION"),
-                                 variable("AWS_DEFAULT_REGION")}));
+  cloud.set("REGION", first_set({s3a["endpoint.region"], endpoint_region, environment_value("AWS_REGION"),
+                                 environment_value("AWS_DEFAULT_REGION")}));
   // rclone 1.60 refuses to work with the SDK's variable set.
-  if (const std::string authorities = variable("AWS_CA_BUNDLE"); !authorities.empty()) {
+  if (const std::string authorities = environment_value("AWS_CA_BUNDLE"); !authorities.empty()) {
     cloud.remote.environment["AWS_CA_BUNDLE"] = "";
     cloud.remote.environment["RCLONE_CA_CERT"] = authorities;
   }
@@ -96,7 +91,7 @@ void set_s3_address(CloudRemote& cloud, const S3Settings& s3a) {
 
 void set_s3_credentials(CloudRemote& cloud, const S3Settings& s3a) {
   if (s3a["access.key"].empty() != s3a["secret.key"].empty()) {
-    throw std::invalid_argument("--spark-conf gives only one of fs.s3a.access.key and fs.s3a.secret.key");
+    throw std::invalid_argument("only one of fs.s3a.access.key and fs.s3a.secret.key is set");
   }
   const std::string providers = s3a["aws.credentials.provider"];
   if (!s3a["access.key"].empty()) {
@@ -105,7 +100,7 @@ void set_s3_credentials(CloudRemote& cloud, const S3Settings& s3a) {
     cloud.set_secret("SESSION_TOKEN", s3a["session.token"]);
   } else if (!RE2::FullMatch(providers, R"([\w.]*Anonymous\w*)")) {
     cloud.set("ENV_AUTH", "true");
-    for (const char* name : {"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}) cloud.keep_secret(variable(name));
+    for (const char* name : {"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}) cloud.keep_secret(environment_value(name));
   }
   if (contains(providers, "AssumedRole")) {
     cloud.set("ROLE_ARN", s3a["assumed.role.arn"]);
@@ -117,17 +112,16 @@ void set_s3_credentials(CloudRemote& cloud, const S3Settings& s3a) {
 // Hadoop takes a setting for one account, under either of its hosts, before the setting for all.
 class AzureSettings {
  public:
-  AzureSettings(const StoreSettings& settings, const std::string& account, const std::string& cloud)
-      : settings_(settings), hosts_{account + ".dfs." + cloud, account + ".blob." + cloud} {}
+  AzureSettings(const HadoopConf& conf, const std::string& account, const std::string& cloud)
+      : conf_(conf), hosts_{account + ".dfs." + cloud, account + ".blob." + cloud} {}
 
   std::string operator[](const std::string& key) const {
     const std::string full = "fs.azure." + key;
-    return first_set({settings_.hadoop(full + "." + hosts_.first), settings_.hadoop(full + "." + hosts_.second),
-                      settings_.hadoop(full)});
+    return first_set({conf_.get(full + "." + hosts_.first), conf_.get(full + "." + hosts_.second), conf_.get(full)});
   }
 
  private:
-  const StoreSettings& settings_;
+  const HadoopConf& conf_;
   std::pair<std::string, std::string> hosts_;
 };
 
@@ -149,16 +143,16 @@ void set_azure_identity(CloudRemote& cloud, const AzureSettings& azure) {
     return cloud.set("MSI_CLIENT_ID", client);
   }
   cloud.set("ENV_AUTH", "true");
-  for (const char* name : {"AZURE_CLIENT_SECRET", "AZURE_PASSWORD"}) cloud.keep_secret(variable(name));
-  cloud.needs_version(63, "Azure without an account key or a SAS token in --spark-conf");
+  for (const char* name : {"AZURE_CLIENT_SECRET", "AZURE_PASSWORD"}) cloud.keep_secret(environment_value(name));
+  cloud.needs_version(63, "Azure without an account key or a SAS token");
 }
 
 }  // namespace
 
-RcloneRemote s3_remote(const std::string& url, const StoreSettings& settings) {
+RcloneRemote s3_remote(const std::string& url, const HadoopConf& conf) {
   const StoreUrl parts = split_url(url);
   CloudRemote cloud(parts, "s3", "bucket", parts.authority);
-  const S3Settings s3a(settings, parts.authority);
+  const S3Settings s3a(conf, parts.authority);
   set_s3_address(cloud, s3a);
   set_s3_credentials(cloud, s3a);
   if (is_true(s3a["requester.pays.enabled"])) cloud.set("REQUESTER_PAYS", "true");
@@ -166,13 +160,13 @@ RcloneRemote s3_remote(const std::string& url, const StoreSettings& settings) {
   return cloud.remote;
 }
 
-RcloneRemote gcs_remote(const std::string& url, const StoreSettings& settings) {
+RcloneRemote gcs_remote(const std::string& url, const HadoopConf& conf) {
   const StoreUrl parts = split_url(url);
   CloudRemote cloud(parts, "gcs", "bucket", parts.authority);
   const auto auth = [&](const std::string& key) {
-    return first_set({settings.hadoop("fs.gs.auth." + key), settings.hadoop("google.cloud.auth." + key)});
+    return first_set({conf.get("fs.gs.auth." + key), conf.get("google.cloud.auth." + key)});
   };
-  if (const std::string root = settings.hadoop("fs.gs.storage.root.url"); !root.empty()) {
+  if (const std::string root = conf.get("fs.gs.storage.root.url"); !root.empty()) {
     cloud.set("ENDPOINT", join_path(root, "storage/v1/"));
   }
   if (const std::string file = auth("service.account.json.keyfile"); !file.empty()) {
@@ -186,7 +180,7 @@ RcloneRemote gcs_remote(const std::string& url, const StoreSettings& settings) {
   return cloud.remote;
 }
 
-RcloneRemote azure_remote(const std::string& url, const StoreSettings& settings) {
+RcloneRemote azure_remote(const std::string& url, const HadoopConf& conf) {
   constexpr std::string_view kPublicCloud = "core.windows.net";
   const StoreUrl parts = split_url(url);
   std::string container;
@@ -198,7 +192,7 @@ RcloneRemote azure_remote(const std::string& url, const StoreSettings& settings)
   }
   CloudRemote cloud(parts, "azureblob", "container", container);
   cloud.remote.files_per_page = 5000;
-  const AzureSettings azure(settings, account, suffix);
+  const AzureSettings azure(conf, account, suffix);
   std::string endpoint = fmt::format("https://{}.blob.{}", account, suffix);
   const std::string host = azure["abfs.endpoint"];
   if (!host.empty()) {

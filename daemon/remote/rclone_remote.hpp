@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "remote/hadoop_conf.hpp"
 #include "remote/rclone_process.hpp"
-#include "remote/store_settings.hpp"
 
 namespace sparkwatch {
 
@@ -25,9 +25,9 @@ struct RcloneRemote {
 
 // From Hadoop's settings for each store, and else from the store's usual chain of credentials. These throw
 // std::invalid_argument.
-RcloneRemote s3_remote(const std::string& url, const StoreSettings& settings);
-RcloneRemote gcs_remote(const std::string& url, const StoreSettings& settings);
-RcloneRemote azure_remote(const std::string& url, const StoreSettings& settings);
+RcloneRemote s3_remote(const std::string& url, const HadoopConf& conf);
+RcloneRemote gcs_remote(const std::string& url, const HadoopConf& conf);
+RcloneRemote azure_remote(const std::string& url, const HadoopConf& conf);
 
 // NAME:PATH in the user's rclone configuration.
 RcloneRemote configured_remote(const std::string& location);

@@ -28,7 +28,7 @@ constexpr auto kKnownFaults = std::to_array<KnownFault>({
     {"NoCredentialProviders|failed to refresh cached credentials|could not find default "
      "credentials|DefaultAzureCredential",
      FaultKind::credentials,
-     "no usable credentials were found in --spark-conf, the environment or the cloud's usual places"},
+     "no usable credentials were found in Spark's settings, the environment or the cloud's usual places"},
     {"ExpiredToken|TokenRefreshRequired|(?i:token (has |is )?expired)|Signed expiry time|not valid in the specified "
      "time",
      FaultKind::credentials, "the credentials have expired; renew them"},
@@ -43,7 +43,7 @@ constexpr auto kKnownFaults = std::to_array<KnownFault>({
     {"InvalidObjectState|in GLACIER|BlobArchived|archive tier", FaultKind::lasting,
      "it is in an archive tier, and must be restored before it can be read"},
     {"AccessDenied|Authorization(PermissionMismatch|Failure)|STATUS403", FaultKind::credentials,
-     "access is denied: the credentials are wrong, or may not list and read there"},
+     "access is denied: the credentials are wrong or expired, or may not list and read there"},
     {"PermanentRedirect|AuthorizationHeaderMalformed|BucketRegionError|STATUS301", FaultKind::lasting,
      "the bucket is in another region; set fs.s3a.endpoint.region or AWS_REGION"},
     {"BadRequest: Bad Request", FaultKind::credentials,

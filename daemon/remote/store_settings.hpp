@@ -14,8 +14,6 @@ struct StoreSettings {
     const auto found = spark_properties.find(key);
     return found == spark_properties.end() ? "" : found->second;
   }
-  // With `${env.NAME}` filled in, as Hadoop does. Throws std::invalid_argument if that is unset.
-  [[nodiscard]] std::string hadoop(const std::string& key) const;
 
   bool operator==(const StoreSettings&) const = default;
 };

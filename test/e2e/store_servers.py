@@ -52,9 +52,9 @@ class Store(Closing):
                        check=True)
 
     def upload(self, source: Path, key: str) -> None:
-        """A file, or a directory's content. It makes no request but the uploads."""
-        self.rclone("copyto", source, f"store:logs/{key}", "--no-check-dest", "--no-traverse", "--s3-no-head",
-                    "--s3-no-check-bucket", "--transfers=8")
+        """A file, or a directory's content. For a directory it makes no request but the uploads."""
+        self.rclone("copyto", source, f"store:logs/{key}{'/' * source.is_dir()}", "--no-check-dest", "--no-traverse",
+                    "--s3-no-head", "--s3-no-check-bucket", "--transfers=8")
 
     def put(self, key: str, content: bytes) -> None:
         (self.home / "upload").write_bytes(content)

@@ -105,7 +105,7 @@ class Handler(BaseHTTPRequestHandler):
         if self.google:
             key = key[2:]
         if not key:
-            call = Call("list", query.get("prefix", ""), query.get("marker") or query.get("pageToken", ""))
+            call = Call("list", query.get("prefix", ""), query.get("pageToken" if self.google else "marker", ""))
         else:
             call = Call("status" if self.command == "HEAD" or query.get("alt") == "json" else "read", key)
         self.bucket.calls.append(call)

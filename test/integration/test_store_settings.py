@@ -64,6 +64,13 @@ def test_options(told, url, hadoop, environment, options):
     assert {name.removeprefix(PREFIX): value for name, value in given.items() if name.startswith(PREFIX)} == options
 
 
+def test_hadoops_own_files_count_too_but_spark_conf_wins(told, tmp_path):
+    (tmp_path / "core-site.xml").write_text('<configuration><property name="fs.s3a.access.key" value="who"/>'
+                                            '<property name="fs.s3a.secret.key" value="old"/></configuration>')
+    given = told("s3a://logs", {"fs.s3a.secret.key": "new"}, {"HADOOP_CONF_DIR": str(tmp_path)})
+    assert (given[PREFIX + "ACCESS_KEY_ID"], given[PREFIX + "SECRET_ACCESS_KEY"]) == ("who", "new")
+
+
 def test_no_secret_is_on_the_command_line_and_nothing_inherited_opens_the_server(told, tmp_path):
     inherited = {"RCLONE_RC_NO_AUTH": "true", "RCLONE_RC_PASS": "weak", "AWS_PROFILE": "ours", "AWS_CA_BUNDLE": "/ca"}
     first, second = (told("s3a://logs", {"fs.s3a.access.key": "who", "fs.s3a.secret.key": "hush"}, inherited)
@@ -84,7 +91,7 @@ def test_no_secret_is_on_the_command_line_and_nothing_inherited_opens_the_server
     ("s3a:///logs", {}, "must name a bucket"),
     ("abfss://acct.dfs.core.windows.net/logs", {}, "abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH"),
     ("s3a://logs", {"fs.s3a.secret.key": "hush"}, "only one of"),
-    ("s3a://logs", {"fs.s3a.access.key": "${env.UNSET}"}, "needs the variable UNSET"),
+    ("s3a://logs", {"fs.s3a.access.key": "${env.UNSET}"}, "refers to ${env.UNSET}"),
     (ABFS, {"fs.azure.account.oauth2.client.secret": "hush"}, "needs client.id and client.endpoint"),
 ])
 @pytest.mark.parametrize("command", ["analyze", "watch"])

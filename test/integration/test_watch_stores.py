@@ -72,6 +72,7 @@ def test_a_late_alert_states_its_age_and_the_delay_is_measured(bucket, tmp_path)
 
 def test_finished_logs_cost_only_the_listing_even_after_a_restart(bucket, tmp_path):
     bucket.put("events/single", run())
+    bucket.put("events/single.inprogress", b"left by a rename that was a copy", ago=HOUR)
     bucket.put("events/dead.inprogress", split_at_skew(run(ago=2 * HOUR))[0], ago=2 * HOUR)
     bucket.put(ROLLING + "events_1_app", run(SPILL), ago=HOUR)
     bucket.put(ROLLING + "appstatus_app", b"")
@@ -116,7 +117,10 @@ def test_a_listing_that_fails_part_way_does_not_say_that_logs_are_gone(bucket, t
         bucket.refusal = lambda call: (400, "ExpiredToken") if call.after or call.key == ROLLING else None
         wait_for(lambda: watch.metric("logs", state="unreadable") == 1 and "will keep trying" in watch.log())
         last_good = watch.metric("last_good_poll_timestamp_seconds")
+        looks = bucket.count("list", ROLLING)
         after_scans(bucket, 6)
+        wait_for(lambda: bucket.count("list", ROLLING) > looks)
+        assert "readable again" not in watch.log()
         assert watch.metric("last_good_poll_timestamp_seconds") == last_good
         assert watch.log().count("the credentials have expired") == 2
         bucket.put(ROLLING + "events_2_app", tail)
