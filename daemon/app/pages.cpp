@@ -1,6 +1,8 @@
 #include "app/pages.hpp"
 
-#include "exporters/labels.hpp"
+#include <memory>
+
+#include "app/daemon_settings.hpp"
 #include "web/ui/assets.hpp"
 
 namespace sparkwatch {
@@ -11,10 +13,13 @@ PageAssets bundled_assets() { return {ui::script, ui::style, ui::script_hash, ui
 }  // namespace
 
 HtmlOptions html_options(const DaemonConfig& config) {
-  return {
-      .assets = bundled_assets(),
-      .history_server = base_url(config.history_server_url),
-      .app_name = [labeller = Labeller(config.labels)](const std::string& name) { return labeller.app_name(name); }};
+  const auto settings = std::make_shared<const DaemonSettings>(config);
+  const auto history_server = [settings](const std::string& log_path) {
+    return settings->links_for(settings->directory_of(directory_key(log_path))).history_server;
+  };
+  return {.assets = bundled_assets(),
+          .history_server = history_server,
+          .app_name = [settings](const std::string& name) { return settings->labeller.app_name(name); }};
 }
 
 Response page_response() {

@@ -12,10 +12,11 @@ namespace sparkwatch {
 std::unique_ptr<Report> json_report(Outlet outlet);
 std::unique_ptr<Report> text_report(Outlet outlet);
 
+// The functions are called from any thread.
 struct HtmlOptions {
   PageAssets assets;
-  std::string history_server;                               // as HistoryLinks takes it
-  std::function<std::string(const std::string&)> app_name;  // from any thread
+  std::function<std::string(const std::string& log_path)> history_server;  // as HistoryLinks takes it
+  std::function<std::string(const std::string& application_name)> app_name;
 };
 
 std::unique_ptr<Report> html_report(Outlet outlet, HtmlOptions options);

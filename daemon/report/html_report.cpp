@@ -50,7 +50,10 @@ class HtmlReport : public Report {
 class HtmlSection : public Section {
  public:
   HtmlSection(HtmlReport& whole, const std::string& path)
-      : Section(whole, path), whole_(whole), path_hash_(stable_hash(path)) {}
+      : Section(whole, path),
+        whole_(whole),
+        path_hash_(stable_hash(path)),
+        history_server_(whole.options.history_server(path)) {}
 
   void on_review(const Review& review) override {
     const PageContext context = context_of(review.application);
@@ -69,7 +72,7 @@ class HtmlSection : public Section {
       archived_.key = stable_hash(application.identity(), path_hash_);
       app_name_ = whole_.options.app_name(application.name);
     }
-    return {application, archived_.key, app_name_, whole_.options.history_server};
+    return {application, archived_.key, app_name_, history_server_};
   }
 
   void apply(const QueryChange& change) {
@@ -106,6 +109,7 @@ class HtmlSection : public Section {
 
   HtmlReport& whole_;
   uint64_t path_hash_;
+  std::string history_server_;
   std::string app_name_;
   ArchivedApplication archived_;
   FindingLedger ledger_;

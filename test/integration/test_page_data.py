@@ -12,7 +12,7 @@ from conftest import LOGS, SAMPLES, analyze, sparkwatch
 from made_logs import execution, operator, write_log
 from made_queries import html_report, marked, report_data, small_query
 from made_stages import Task, query_log
-from runs import run
+from runs import arrive, run
 
 CASES = LOGS / "cases"
 
@@ -66,6 +66,17 @@ def test_a_spill_comes_with_its_figures_and_the_settings_of_its_advice():
         (0, "spark.sql.shuffle.partitions", "24"), (0, "spark.sql.adaptive.advisoryPartitionSizeInBytes", "16MB"),
         (1, "spark.driver.memory", "2560m")]
     assert query["history_url"] is None
+
+
+def test_each_log_links_to_its_own_directorys_history_server(tmp_path):
+    for cluster in "east", "west":
+        arrive(tmp_path / cluster, run(name=cluster))
+    (tmp_path / "config.yaml").write_text(json.dumps({"history_server_url": "https://east/", "directories": [
+        str(tmp_path / "east"), {"path": str(tmp_path / "west"), "history_server_url": "https://west"}]}))
+    report = html_report("--config", tmp_path / "config.yaml")
+    applications = [each["application"] for each in report["applications"].values()]
+    assert len(applications) == 2
+    assert all(each["history_url"] == f"https://{each['name']}/history/{each['id']}/jobs/" for each in applications)
 
 
 def test_a_job_without_sql_has_a_name_and_tasks_but_no_plan():
