@@ -2,36 +2,55 @@
 
 namespace sparkwatch {
 
-unzFile ZipInput::open() {
-  const auto succeed = [](voidpf /*input*/, voidpf /*stream*/) { return 0; };
-  zlib_filefunc64_def functions{
-      .zopen64_file = [](voidpf input, const void* /*name*/, int /*mode*/) { return input; },
-      .zread_file = [](voidpf input, voidpf /*stream*/, void* bytes, uLong count) -> uLong {
-        return static_cast<ZipInput*>(input)->read({static_cast<char*>(bytes), count});
-      },
-      .ztell64_file = [](voidpf input, voidpf /*stream*/) -> ZPOS64_T {
-        return static_cast<ZipInput*>(input)->offset_;
-      },
-      .zseek64_file = [](voidpf input, voidpf /*stream*/, ZPOS64_T offset, int from) -> long {
-        auto& self = *static_cast<ZipInput*>(input);
-        offset += from == ZLIB_FILEFUNC_SEEK_END ? self.size_ : from == ZLIB_FILEFUNC_SEEK_CUR ? self.offset_ : 0;
-        if (offset > static_cast<ZPOS64_T>(self.size_)) return -1;
-        self.offset_ = static_cast<int64_t>(offset);
-        return 0;
-      },
-      .zclose_file = succeed,
-      .zerror_file = succeed,
-      .opaque = this};
-  return unzOpen2_64("", &functions);
+zip_t* ZipInput::open() {
+  const auto callback = [](void* input, void* data, zip_uint64_t size, zip_source_cmd_t command) {
+    return static_cast<ZipInput*>(input)->serve(command, data, size);
+  };
+  zip_source_t* source = zip_source_function_create(callback, this, nullptr);
+  zip_t* archive = zip_open_from_source(source, ZIP_RDONLY, nullptr);
+  if (archive == nullptr) zip_source_free(source);
+  return archive;
+}
+
+void ZipInput::rest() {
+  file_.reset();
+  std::string().swap(block_);
+  block_start_ = -1;
+}
+
+zip_int64_t ZipInput::serve(zip_source_cmd_t command, void* data, zip_uint64_t size) noexcept {
+  switch (command) {
+    case ZIP_SOURCE_SUPPORTS:
+      return ZIP_SOURCE_SUPPORTS_SEEKABLE;
+    case ZIP_SOURCE_STAT:
+      static_cast<zip_stat_t*>(data)->size = zip_.size;
+      static_cast<zip_stat_t*>(data)->valid |= ZIP_STAT_SIZE;
+      return 0;
+    case ZIP_SOURCE_READ:
+      return static_cast<zip_int64_t>(read({static_cast<char*>(data), size}));
+    case ZIP_SOURCE_SEEK: {
+      const zip_int64_t offset = zip_source_seek_compute_offset(offset_, zip_.size, data, size, &error_);
+      if (offset < 0) return -1;
+      offset_ = offset;
+      return 0;
+    }
+    case ZIP_SOURCE_TELL:
+      return offset_;
+    case ZIP_SOURCE_ERROR:
+      return zip_error_to_data(&error_, data, size);
+    default:
+      return 0;
+  }
 }
 
 size_t ZipInput::read(std::span<char> into) noexcept {
   constexpr int64_t kBlockSize = int64_t{64} << 10;
   size_t filled = 0;
   try {
-    while (filled < into.size() && offset_ < size_ && !failure_) {
+    while (filled < into.size() && offset_ < zip_.size && !failure_) {
       const int64_t within = offset_ % kBlockSize;
       if (block_start_ != offset_ - within) {
+        if (!file_) file_ = zip_.holder->open(zip_.path);
         block_start_ = offset_ - within;
         block_.resize(kBlockSize);
         block_.resize(file_->read(block_start_, block_));

@@ -96,6 +96,18 @@ def test_a_history_server_zip_gives_each_attempt_in_it(tmp_path, clean):
     assert "checksum" in sparkwatch("analyze", tmp_path / "flipped.zip", status=3).stderr
 
 
+@pytest.mark.parametrize("start, separator, method, zip64", [
+    ("", "/", zipfile.ZIP_DEFLATED, True), ("", "\\", zipfile.ZIP_DEFLATED, False),
+    ("./", "/", zipfile.ZIP_STORED, False), ("/", "/", zipfile.ZIP_BZIP2, False)])
+def test_a_zip_from_another_program_gives_the_same(tmp_path, monkeypatch, start, separator, method, zip64):
+    if zip64:
+        monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 100)  # sizes and offsets as they are written past 4 GB
+    with zipfile.ZipFile(tmp_path / "logs.zip", "w") as archive:
+        for part in ROLLING.iterdir():
+            archive.writestr(zipfile.ZipInfo(start + ROLLING.name + separator + part.name), part.read_bytes(), method)
+    assert report(tmp_path / "logs.zip")["executions"] == report(ROLLING)["executions"]
+
+
 def test_rolling_parts_are_read_in_the_order_of_their_numbers_from_zero(tmp_path, clean):
     folder = tmp_path / "sparklogs" / "eventlog_v2_run"
     folder.mkdir(parents=True)
