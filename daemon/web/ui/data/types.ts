@@ -160,6 +160,7 @@ export interface Query extends QueryHead {
   findings: Finding[];
   history_url: string | null;
   nodes: (PlanNode | { drawn: false })[];
+  omitted_nodes: number;
   flows: Flow[];
   codegen_groups: CodegenGroup[];
   adaptive_changes: string[] | null;

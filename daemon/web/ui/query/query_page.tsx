@@ -1,7 +1,7 @@
 import { h } from "preact";
 import type { Source } from "../data/source";
 import type { Query, Stage } from "../data/types";
-import { bytes, date, duration } from "../format";
+import { bytes, count, date, duration } from "../format";
 import { StatusBadge } from "../parts/badges";
 import { classes } from "../parts/classes";
 import { CopyButton } from "../parts/copy_button";
@@ -83,6 +83,12 @@ function Description({ text }: { text: string }) {
   );
 }
 
+function whyNoPlan({ id, omitted_nodes }: Query): string {
+  return omitted_nodes
+    ? `This plan has ${count(omitted_nodes)} nodes, too many to draw. \`sparkwatch plan\` prints it.`
+    : `The log has no SQL plan for this ${id === null ? "job" : "query"}.`;
+}
+
 function view(query: Query, parameters: Route["parameters"]) {
   const plan = planOf(query);
   const selection = selectionOf(query, plan, parameters);
@@ -105,7 +111,7 @@ function view(query: Query, parameters: Route["parameters"]) {
         <div class="picture">
           {query.stages.length > 0 && <Stages query={query} plan={plan} selection={selection} />}
           {planned ? <PlanPanel key="plan" plan={plan} selection={selection} parameters={parameters} /> : tasks}
-          {!planned && <p class="no-plan">The log has no SQL plan for this {query.id === null ? "job" : "query"}.</p>}
+          {!planned && <p class="no-plan"><Prose text={whyNoPlan(query)} /></p>}
         </div>
       </div>
     </div>
