@@ -36,6 +36,22 @@ std::map<std::string, std::string> read_properties(std::string text) {
   return properties;
 }
 
+// Spark fills in ${env:NAME} and ${other.key} in its own settings.
+std::string with_references_filled(std::string value, const StoreSettings& settings) {
+  constexpr int kMostReferences = 20;
+  const RE2 pattern(R"((\$\{(env:)?([^\s}]+)\}))", RE2::Latin1);
+  std::string reference;
+  std::string prefix;
+  std::string name;
+  for (int count = 0; RE2::PartialMatch(value, pattern, &reference, &prefix, &name); ++count) {
+    const std::string filling = prefix.empty() ? settings.spark(name) : environment_value(name.c_str());
+    if (filling.empty()) throw UsageError(fmt::format("it refers to {}, which is not set", reference));
+    if (count == kMostReferences) throw UsageError(fmt::format("{} refers to itself", reference));
+    value.replace(value.find(reference), reference.size(), filling);
+  }
+  return value;
+}
+
 }  // namespace
 
 SparkConf::SparkConf(std::string path) : path_(std::move(path)) {
@@ -50,9 +66,9 @@ bool SparkConf::names_log_directory() const {
 
 std::string SparkConf::log_directory() const {
   for (const char* key : kLogDirectoryKeys) {
-    const std::string typed = settings_.spark(key);
-    if (typed.empty()) continue;
+    if (settings_.spark(key).empty()) continue;
     try {
+      const std::string typed = with_references_filled(settings_.spark(key), settings_);
       // A driver takes a bare path as a local one, but the History Server does not.
       return normal_location(key == kLogDirectoryKeys.front() ? on_default_file_system(typed, settings_) : typed);
     } catch (const UsageError& error) {

@@ -35,13 +35,14 @@ std::vector<Input> find_inputs(std::span<const std::string> paths, const Analysi
   for (const std::string& path : paths) {
     const auto before = std::ssize(inputs);
     bool found_nothing = true;
+    Discovery discovery(source_for(path, options.stores), path);
     const auto on_log = [&](LogLocation log, uint64_t) {
       found_nothing = false;
-      if (!options.shard.owns(log_name(path, log, storage))) return;
+      if (!options.shard.owns(log_name(discovery.root(), log, storage))) return;
       const bool named = log.path == path;
       inputs.push_back({.log = std::move(log), .named = named});
     };
-    Discovery(source_for(path, options.stores), path).scan(on_log, [&](const SourceError& error) {
+    discovery.scan(on_log, [&](const SourceError& error) {
       found_nothing = false;
       handlers.on_problem({error.path, error.cause});
     });

@@ -92,6 +92,7 @@ bool Scanner::scan(std::set<std::string>& errors) {
     has_loaded_ = true;
   }
 
+  const std::string& root = discovery_.root();
   std::vector<Sighting> changes;
   std::vector<std::string> added;
   bool root_failed = false;
@@ -100,7 +101,7 @@ bool Scanner::scan(std::set<std::string>& errors) {
   size_t listed = 0;
   const auto on_log = [&](LogLocation location, uint64_t version) {
     saw_any = true;
-    const std::string_view name = log_name(directory_, location, storage);
+    const std::string_view name = log_name(root, location, storage);
     if (!scheduler_.context().analysis.shard.owns(name)) return;
     const uint64_t fingerprint = stable_hash(location.path, version);
     if (listed < unchanged_.size() && unchanged_[listed].fingerprint == fingerprint) {
@@ -121,13 +122,17 @@ bool Scanner::scan(std::set<std::string>& errors) {
   };
   const SteadyTime listing_start = std::chrono::steady_clock::now();
   discovery_.scan(on_log, [&](const SourceError& error) {
-    root_failed |= error.path == directory_;
+    root_failed |= error.path == root;
     errors.insert(error.what());
-    if (has_reported_ || root_failed || !error.path.starts_with(directory_)) return;
-    added.push_back(*unlisted_folders_.insert(std::string(relative_path(directory_, error.path)) + '/').first);
+    if (has_reported_ || root_failed || !error.path.starts_with(root)) return;
+    added.push_back(*unlisted_folders_.insert(std::string(relative_path(root, error.path)) + '/').first);
   });
   listing_times_ = {listing_times_.back(), std::chrono::steady_clock::now() - listing_start};
   if (root_failed) return false;
+  // A bucket has no folders, so a mistyped one gives no error.
+  if (!has_reported_ && !saw_any && errors.empty() && source_->traits().is_remote) {
+    spdlog::warn("{} holds no event logs yet; if it should, check the path", directory_);
+  }
 
   // A listing that failed, or an empty mount point, must not read as "the logs are gone".
   std::vector<std::string> removed;

@@ -1,7 +1,11 @@
 #include "watcher/discovery.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <array>
+
+#include "watcher/log_name.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -42,6 +46,17 @@ FileStatus status_of(Catalog& catalog, const std::string& path) {
 
 }  // namespace
 
+Discovery::Discovery(std::shared_ptr<Source> source, std::string location)
+    : source_(std::move(source)), root_(std::move(location)) {
+  const size_t star = root_.find('*');
+  if (star == std::string::npos || !source_->traits().is_remote) return;
+  const size_t slash = root_.rfind('/', star);
+  const size_t start = (slash == std::string::npos ? root_.find(':') : slash) + 1;
+  for (const auto& name : std::filesystem::path(root_.substr(start))) pattern_.push_back(name);
+  root_.resize(start);
+  if (root_.ends_with('/') && !root_.ends_with("//") && !root_.ends_with(":/")) root_.pop_back();
+}
+
 void Discovery::scan(const OnLog& on_log, const OnError& on_error) {
   Scan scan{.on_log = on_log};
   const auto attempt = [&](const auto& step) {
@@ -59,6 +74,14 @@ void Discovery::scan(const OnLog& on_log, const OnError& on_error) {
     attempt([&] { scan_folder(scan, std::move(folder)); });
   }
   if (listed) zips_ = std::move(scan.zips);
+}
+
+bool Discovery::fits_pattern(const std::string& path, const FolderEntry& entry) const {
+  if (pattern_.empty()) return true;
+  const auto depth = static_cast<size_t>(std::ranges::count(relative_path(root_, path), '/'));
+  if (depth >= pattern_.size()) return true;
+  const bool leads_on = entry.is_folder && !is_rolling_folder(entry.name);
+  return (leads_on || depth + 1 == pattern_.size()) && ::fnmatch(pattern_[depth].c_str(), entry.name.c_str(), 0) == 0;
 }
 
 Catalog& Discovery::catalog_of(const Scan& scan, const std::shared_ptr<Source>& source) const {
@@ -93,6 +116,7 @@ void Discovery::scan_folder(Scan& scan, Folder folder) {
   for (const FolderEntry& entry : catalog_of(scan, folder.source).list(folder.path)) {
     if (is_hidden(entry.name)) continue;
     std::string path = join_path(folder.path, entry.name);
+    if (!fits_pattern(path, entry)) continue;
     if (entry.is_folder && is_rolling_folder(entry.name)) {
       report(scan, {folder.source, std::move(path), Layout::rolling}, entry.version);
     } else if (entry.is_folder) {

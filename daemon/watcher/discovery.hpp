@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "watcher/layout.hpp"
 
@@ -18,8 +19,11 @@ class Discovery {
   using OnLog = std::function<void(LogLocation log, uint64_t version)>;
   using OnError = std::function<void(const SourceError&)>;
 
-  // The root may be a log, a zip or a directory of those at any depth.
-  Discovery(std::shared_ptr<Source> source, std::string root) : source_(std::move(source)), root_(std::move(root)) {}
+  // The location may be a log, a zip or a directory of those at any depth. A remote one may hold `*`.
+  Discovery(std::shared_ptr<Source> source, std::string location);
+
+  // What every log's path starts with: the location, or the folder above its first `*`.
+  [[nodiscard]] const std::string& root() const { return root_; }
 
   // What cannot be listed goes to `on_error`, and the rest is still scanned.
   void scan(const OnLog& on_log, const OnError& on_error);
@@ -41,6 +45,7 @@ class Discovery {
     std::map<std::string, Zip> zips;
   };
 
+  [[nodiscard]] bool fits_pattern(const std::string& path, const FolderEntry& entry) const;
   Catalog& catalog_of(const Scan& scan, const std::shared_ptr<Source>& source) const;
   void report(const Scan& scan, LogLocation log, uint64_t version) const;
   void scan_root(Scan& scan);
@@ -49,7 +54,8 @@ class Discovery {
 
   std::shared_ptr<Source> source_;
   std::string root_;
-  std::map<std::string, Zip> zips_;  // from the last scan, so that an unchanged zip is listed once
+  std::vector<std::string> pattern_;  // for the names at each depth under the root
+  std::map<std::string, Zip> zips_;   // from the last scan, so that an unchanged zip is listed once
 };
 
 }  // namespace sparkwatch
