@@ -127,6 +127,7 @@ class RcloneSource : public Source, public std::enable_shared_from_this<RcloneSo
   [[nodiscard]] boost::json::object arguments_for(const std::string& path, bool recurse) const {
     return {{"fs", client_.remote().fs},
             {"remote", in_remote(path)},
+            {"_group", "listings"},  // or rclone 1.73 makes one for each call, which holds on to its reply
             {"opt", {{"recurse", recurse}, {"filesOnly", true}, {"noMimeType", true}}}};
   }
 
