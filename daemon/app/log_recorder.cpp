@@ -162,6 +162,12 @@ class Reading : public FollowReceiver {
     unsaved_.findings.put(std::move(item));
   }
 
+  std::optional<int64_t> stored_query_key(const std::string& id) {
+    std::optional<int64_t> key;
+    state_.transact([&](Database& database) { key = load_query_key(database, log_.run, id); });
+    return key;
+  }
+
   void withdraw(const std::string& id) {
     tentative_.erase(id);
     unsaved_.findings.withdraw(id);
@@ -200,7 +206,8 @@ class Reading : public FollowReceiver {
   std::set<uint64_t> subjects_;
   int lines_named_ = 0;
   Unsaved unsaved_;
-  QueryKeeper keeper_{[this](QueryChange change) { unsaved_.queries.push_back(packed(std::move(change))); }};
+  QueryKeeper keeper_{[this](QueryChange change) { unsaved_.queries.push_back(packed(std::move(change))); },
+                      [this](const std::string& id) { return stored_query_key(id); }};
 };
 
 }  // namespace

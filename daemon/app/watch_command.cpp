@@ -155,7 +155,10 @@ class Daemon {
   }
 
   std::vector<Route> routes() const {
-    std::vector<Route> all = api_routes([this] { return snapshot().first; });
+    std::vector<Route> all = api_routes([this] {
+      const std::scoped_lock lock(mutex_);
+      return state_.get();
+    });
     all.insert(all.end(),
                {{"/metrics", Access::everyone, [this](const Request&) { return metrics(); }},
                 {"/-/healthy", Access::everyone, [](const Request&) { return Response{.body = "Healthy.\n"}; }},

@@ -112,7 +112,8 @@ std::vector<Finding> QueryKeeper::move_stream_faults(const PageContext& context,
   const int64_t key = unit_of(review.execution);
   std::vector<Finding> moved;
   for (const Finding& finding : review.findings) {
-    const StreamFault now{.worst = {finding.execution_id, finding.stage_ids}, .key = key};
+    if (!is_replay_) confirm_fault(context, finding.id);
+    const StreamFault now{.worst = {finding.execution_id, finding.stage_ids}, .key = key, .is_replayed = is_replay_};
     const auto known = faults_.find(finding.id);
     if (known != faults_.end() && known->second.worst == now.worst) continue;
     if (known != faults_.end()) release_batch(context, known->second.key);
@@ -124,6 +125,19 @@ std::vector<Finding> QueryKeeper::move_stream_faults(const PageContext& context,
     moved.push_back(as_in_batch(finding, review.execution));
   }
   return moved;
+}
+
+void QueryKeeper::confirm_fault(const PageContext& context, const std::string& id) {
+  const auto fault = faults_.find(id);
+  if (fault == faults_.end() || !std::exchange(fault->second.is_replayed, false)) return;
+  const int64_t assumed = fault->second.key;
+  if (const std::optional<int64_t> key = earlier_place_(id)) {
+    fault->second.key = *key;
+    ++faults_of_batch_[*key];
+  } else {
+    faults_.erase(fault);
+  }
+  release_batch(context, assumed);
 }
 
 void QueryKeeper::release_batch(const PageContext& context, int64_t key) {

@@ -25,7 +25,12 @@ struct QueryChange {
 // slowest as a row in a list. What may yet be replaced is not rendered before `flush`.
 class QueryKeeper {
  public:
-  explicit QueryKeeper(std::function<void(QueryChange)> on_change) : on_change_(std::move(on_change)) {}
+  // The query on which an earlier reading left the finding with this id.
+  using EarlierPlace = std::function<std::optional<int64_t>(const std::string&)>;
+
+  // `earlier_place` is asked only after a replay.
+  explicit QueryKeeper(std::function<void(QueryChange)> on_change, EarlierPlace earlier_place = {})
+      : on_change_(std::move(on_change)), earlier_place_(std::move(earlier_place)) {}
 
   // Takes every review. One that `is_replay` has had its changes made by an earlier reading.
   void on_review(const PageContext& context, const Review& review, bool is_replay = false);
@@ -54,10 +59,12 @@ class QueryKeeper {
   struct StreamFault {
     std::pair<std::optional<int64_t>, std::vector<int32_t>> worst;  // execution and stages
     int64_t key = 0;
+    bool is_replayed = false;  // the earlier reading may have had other thresholds, and kept another batch or none
   };
 
   void note_running(const Review& review);
   std::vector<Finding> move_stream_faults(const PageContext& context, const Review& review);
+  void confirm_fault(const PageContext& context, const std::string& id);
   void release_batch(const PageContext& context, int64_t key);
   size_t rank(const PageContext& context, Ranked query);
   void demote(const PageContext& context, int64_t key, QueryChange::Action action);
@@ -65,6 +72,7 @@ class QueryKeeper {
   void keep(const PageContext& context, const Execution& execution, const std::vector<Finding>& findings);
 
   std::function<void(QueryChange)> on_change_;
+  EarlierPlace earlier_place_;
   bool is_replay_ = false;
   int64_t query_count_ = 0;
   std::vector<Ranked> slowest_;

@@ -17,6 +17,11 @@ std::optional<FindingProgress> load_progress(Database& database, uint64_t run, c
                          .counted_lost_seconds = row->getColumn(5).getDouble()};
 }
 
+std::optional<int64_t> load_query_key(Database& database, uint64_t run, const std::string& id) {
+  const auto row = database.query("SELECT query_key FROM findings WHERE run = ? AND id = ?", run, id);
+  return row->executeStep() ? std::optional(row->getColumn(0).getInt64()) : std::nullopt;
+}
+
 std::map<std::string, int64_t> load_tentative(Database& database, uint64_t run) {
   std::map<std::string, int64_t> units;
   const auto rows = database.query("SELECT id, unit FROM findings WHERE run = ? AND open AND tentative", run);

@@ -46,6 +46,7 @@ struct FindingRecord {
 };
 
 std::optional<FindingProgress> load_progress(Database& database, uint64_t run, const std::string& id);
+std::optional<int64_t> load_query_key(Database& database, uint64_t run, const std::string& id);
 // The unit of each tentative finding, by id.
 std::map<std::string, int64_t> load_tentative(Database& database, uint64_t run);
 void save_finding(Database& database, uint64_t run, const FindingRecord& record, Timestamp now);

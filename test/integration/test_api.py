@@ -128,6 +128,23 @@ def test_a_streams_link_leads_to_its_worst_batch_and_the_others_are_let_go(tmp_p
         assert [each["key"] for each in only_application(watch)["queries"] if each["kept"]] == [*range(10), 399]
 
 
+def test_a_streams_link_works_after_restarts_with_other_thresholds(tmp_path):
+    def first(count):
+        batches = (small_query(number, 0, slow_task_ms=200_000 if number == 20 else 100_000, batch=True)
+                   if number >= 20 else small_query(number, 900_000, batch=True) for number in range(count))
+        return b"".join(made_log(tmp_path, *batches).splitlines(True)[:-1])
+    log = arrive(tmp_path / "logs", first(30), "app.inprogress")
+    with Watch(tmp_path, config={"detectors": {"skew": {"enabled": False}}}) as watch:
+        wait_for(lambda: [each["query_count"] for each in ask(watch, "applications")["applications"]] == [30])
+    for count in 31, 32:
+        append(log, first(count)[log.stat().st_size:])
+        with Watch(tmp_path) as watch:
+            [finding] = wait_for(lambda: [each for each in watch.findings(kind="skew")
+                                          if each["evidence"]["latest_batch"] == count - 1])
+            query = page_of(watch, finding)
+            assert query["batch"] == 30 and marked(query, finding)
+
+
 def test_a_busy_job_makes_room_from_its_own_oldest(tmp_path):
     arrive(tmp_path / "logs", run(name="quiet", ago=7200))
     with Watch(tmp_path, config={"retention": {"max_size": "1MB"}}) as watch:
