@@ -94,9 +94,8 @@ def image(work: Path) -> None:
             "--tag=sparkwatch", ROOT)
     config = json.loads(buildah("inspect", "--type=image", "sparkwatch"))["OCIv1"]["config"]
     root = Path(buildah("mount", buildah("from", "--pull-never", "sparkwatch")))
-    total, base, rclone = (int(tool("du", "-sm", "--apparent-size", path).split()[0])
-                           for path in (root, *(content for content, _ in parts.values())))
-    print(f"  {total} MiB, of which the base is {base} and rclone {rclone}")
+    total, rclone = (tool("du", "-sm", "--apparent-size", path).split()[0] for path in (root, parts["rclone"][0]))
+    print(f"  {total} MiB unpacked, of which rclone is {rclone}")
 
     tool("cp", "--archive", root / "var/lib/sparkwatch", work / "state")  # as Docker fills a new volume
     container = Container(root, config["User"], [SPARK], dict(each.split("=", 1) for each in config["Env"]),
