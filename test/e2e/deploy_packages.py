@@ -28,7 +28,8 @@ def minimal_debian(release: str) -> Path:
 
 def clean_machine(work: Path) -> Container:
     tool("cp", "--archive", minimal_debian(THIS_RELEASE), work / "root")
-    return Container(work / "root", environment={"DEBIAN_FRONTEND": "noninteractive"}, read_only=False)
+    return Container(work / "root", environment={"HOME": "/root", "DEBIAN_FRONTEND": "noninteractive"},
+                     read_only=False)
 
 
 def run_main_job(work: Path, container: Container, *command: str) -> None:
