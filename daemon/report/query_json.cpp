@@ -40,7 +40,8 @@ std::vector<ShownStage> shown_stages(const Execution& execution, std::span<const
   for (const auto& stage : execution.stages) {
     for (const StageAttempt& attempt : stage->attempts) {
       const Timestamp end = attempt.status == Status::running ? execution.latest_event_at : attempt.latest_event_at;
-      ShownStage& each = shown.emplace_back(stage.get(), &attempt, std::max<int64_t>(end - attempt.submitted_at, 0));
+      ShownStage& each =
+          shown.emplace_back(ShownStage{stage.get(), &attempt, std::max<int64_t>(end - attempt.submitted_at, 0)});
       for (auto [entry, last] = by_stage.equal_range(stage->id); entry != last; ++entry) {
         const Finding& finding = *entry->second;
         const bool of_slow_tasks = finding.kind == "skew" || finding.kind == "straggler";

@@ -1,8 +1,11 @@
 #include "report/query_keeper.hpp"
 
+#include <strings.h>
+
 #include <algorithm>
 
 #include "detectors/plan_walks.hpp"
+#include "model/text.hpp"
 #include "model/units.hpp"
 #include "reconstructor/plan_builder.hpp"
 #include "report/query_json.hpp"
@@ -14,9 +17,18 @@ constexpr size_t kSlowestKept = 10;
 // Past this, a fault is forgotten, and the batch that showed it is left to retention.
 constexpr size_t kMostStreamFaults = 10'000;
 
-// A quick command, such as SET or CREATE VIEW, is no query to look into, and its text can hold a password.
+// Fetching its result is an execution too, with another plan but the same description.
+bool sets_property(const Execution& execution) {
+  const std::string_view text = trimmed(execution.description);
+  const bool reads_so =
+      text.size() > 3 && strncasecmp(text.data(), "set", 3) == 0 && trimmed(text.substr(3, 1)).empty();
+  return (reads_so && contains(text, "=")) ||
+         std::ranges::any_of(execution.plan.nodes, [](const Node& node) { return node.name.ends_with("SetCommand"); });
+}
+
+// A quick command, such as CREATE VIEW, is no query to look into. SET never is, and its text can hold a password.
 bool is_worth_listing(const Execution& execution) {
-  return !execution.stages.empty() || execution.duration_ms() >= kSecondMs;
+  return (!execution.stages.empty() || execution.duration_ms() >= kSecondMs) && !sets_property(execution);
 }
 
 bool is_cheap_to_hold(const Execution& execution) {

@@ -126,9 +126,11 @@ def test_the_report_admits_only_its_own_script_and_text_cannot_leave_its_data(tm
         assert f"{tag}-src 'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'" in policy
 
 
-def test_a_quick_command_is_left_out_since_it_can_hold_a_password(tmp_path):
-    command = execution(0, operator("SetCommand (key,Some(hunter2))"), ms=20, description="SET key=hunter2")
-    report = html_report(write_log(tmp_path / "log", command, small_query(1, 10)))
+def test_set_and_quick_commands_are_left_out_since_they_can_hold_a_password(tmp_path):
+    commands = [execution(0, operator("SetCommand (key,Some(hunter2))"), ms=5000),
+                execution(2, operator("CommandResult [key, value]"), ms=5000, description=" Set\nkey=hunter2"),
+                execution(3, operator("CreateViewCommand hunter2"), ms=20)]
+    report = html_report(write_log(tmp_path / "log", *commands, small_query(1, 10)))
     assert only_query(report)["key"] == 1 and "hunter2" not in json.dumps(report)
 
 
