@@ -17,7 +17,7 @@ route:
     - {matchers: [severity="critical"], receiver: platform-pager, continue: true}
     - {receiver: platform-slack}
 
-# A Spark alert also ends when its hold runs out, which does not mean that the job is fixed. So Slack is not told.
+# A Spark alert also ends when its hold runs out, which does not mean that the job is fixed. So nobody is told.
 receivers:
   - name: platform-slack
     slack_configs:
@@ -39,6 +39,7 @@ receivers:
         routing_key_file: /etc/alertmanager/secrets/platform-pagerduty-key
         description: '{{ with .CommonLabels.app_name }}{{ . }}: {{ end }}{{ (index .Alerts 0).Annotations.summary }}'
         severity: critical
+        send_resolved: false
         client: sparkwatch
         client_url: '{{ (index .Alerts 0).GeneratorURL }}'
   - name: analytics-pager

@@ -26,7 +26,12 @@ services:
   sparkwatch:
     <<: *reads-logs
     build: ../..
-    command: [watch, --config=/etc/sparkwatch/sparkwatch.yaml, --spark-conf=/etc/spark-defaults.conf]
+    command:
+      - watch
+      - --config=/etc/sparkwatch/sparkwatch.yaml
+      - --spark-conf=/etc/spark-defaults.conf
+      # A state for each directory, or the next one's old logs would all look new, and alert.
+      - --state-dir=/var/lib/sparkwatch/state${SPARK_LOGS:-}
     read_only: true
     tmpfs: [/tmp]
     cap_drop: [ALL]

@@ -1,6 +1,5 @@
 alertmanagers: [http://alertmanager:9093]
 history_server_url: http://localhost:18080
-state_dir: /var/lib/sparkwatch
 server:
   listen: ':18090'
   external_url: http://localhost:18090

@@ -43,6 +43,7 @@ def refuses(cluster: Cluster, values: Json, message: str) -> None:
 def pod_behind(cluster: Cluster, url: str) -> str:
     (rule,) = (rule for rule in cluster.get("ingress", "sparkwatch")["spec"]["rules"]
                if rule["host"] == urlsplit(url).hostname)
+    assert {(each["path"], each["pathType"]) for each in rule["http"]["paths"]} == {("/", "Exact"), ("/api", "Prefix")}
     selector = cluster.get("service", rule["http"]["paths"][0]["backend"]["service"]["name"])["spec"]["selector"]
     return str(cluster.pods(",".join(map("=".join, selector.items())), 1)[0]["metadata"]["name"])
 
@@ -55,7 +56,8 @@ def chart(work: Path) -> None:
         refuses(cluster, {"logs": {"claim": "events"}, "shards": 2, "externalUrl": "http://x"}, "must hold {shard}")
         values = {"logs": {"claim": "events", "subPath": "spark", "labels": {"cluster": "eu"}}, "shards": 3,
                   "alertmanagers": [peer.url], "ingress": {"host": "watch.example.com", "tlsSecret": "tls"},
-                  "allowFrom": [{"podSelector": {}}], "serviceMonitor": {"enabled": True},
+                  "allowFrom": [{"podSelector": {}}], "podSecurityContext": {"supplementalGroups": [7]},
+                  "serviceMonitor": {"enabled": True},
                   "prometheusRule": {"enabled": True, "findings": True}, "dashboards": {"enabled": True}}
         cluster.helm(*INSTALL, values=values)
         password, node = cluster.secret("sparkwatch")["password"], Node(cluster, work)
@@ -94,6 +96,14 @@ def chart(work: Path) -> None:
         reported = [app["name"] for path in work.glob("reports/shard-*-of-4.json")
                     for app in json.loads(path.read_text())["applications"]]
         expect(sorted(reported) == sorted(JOBS), "the Indexed Job's four pods report each log once")
+
+        def settings() -> str:
+            return str(cluster.get("configmap", "sparkwatch")["data"]["sparkwatch.yaml"])
+
+        before = settings()
+        cluster.helm(*INSTALL, "--set=logs.subPath=other", values=values)
+        expect("/logs/events/spark" in before and "/logs/events/other" in settings(),
+               "other logs get another path, and so a first scan")
 
 
 def bucket(work: Path) -> None:

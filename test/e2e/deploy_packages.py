@@ -61,7 +61,7 @@ def deb(work: Path) -> None:
            for key, parent in (("StateDirectory", "/var/lib"), ("RuntimeDirectory", "/run"))]
     environment = dict(value.split("=") for key, value in settings if key == "Environment")
     service = Container(machine.root, f"{user}:{group}", groups, environment, own)
-    run_main_job(work, service, *dict(settings)["ExecStart"].split())
+    run_main_job(work, service, *dict(settings)["ExecStart"].replace("$ARGS", "").split())
 
     machine.shell("apt-get install -qq --no-install-recommends systemd")
     expect(not machine.shell("systemctl enable sparkwatch 2>/dev/null; systemd-analyze verify sparkwatch.service 2>&1"),

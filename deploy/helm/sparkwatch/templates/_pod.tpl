@@ -1,5 +1,11 @@
 {{/* What the daemon's pods and the archive's have in common. The last three are items of lists. */}}
 
+{{/* The daemon knows a directory by its path. Other logs under the old path would all look new, and alert. */}}
+{{- define "sparkwatch.logPath" -}}
+{{- $logs := .Values.logs -}}
+{{- list "/logs" ($logs.claim | default (toJson $logs.volume | sha256sum | trunc 8)) $logs.subPath | join "/" | clean -}}
+{{- end -}}
+
 {{- define "sparkwatch.config" -}}
 {{- $logs := .Values.logs -}}
 {{- if ne 1 (len (compact (list $logs.claim $logs.volume $logs.url))) -}}
@@ -7,7 +13,7 @@
 {{- end -}}
 {{- $server := dict "listen" ":18090" "password_file" "/etc/sparkwatch-auth/password" "trusted_proxies" .Values.auth.trustedProxies -}}
 {{- $config := dict "state_dir" "/var/lib/sparkwatch" "server" $server "alertmanagers" .Values.alertmanagers -}}
-{{- $_ := set $config "directories" (list (dict "path" ($logs.url | default "/logs") "labels" $logs.labels)) -}}
+{{- $_ := set $config "directories" (list (dict "path" ($logs.url | default (include "sparkwatch.logPath" .)) "labels" $logs.labels)) -}}
 {{- $_ := set $config "history_server_url" .Values.historyServerUrl -}}
 {{- mergeOverwrite $config .Values.config | toYaml -}}
 {{- end -}}
@@ -16,7 +22,8 @@
 serviceAccountName: {{ .Values.serviceAccount.name | default (include "sparkwatch.name" .) }}
 automountServiceAccountToken: false
 enableServiceLinks: false
-securityContext: {{ merge (deepCopy .Values.podSecurityContext) (dict "supplementalGroups" (list .Values.logs.group)) | toJson }}
+{{- $groups := append (.Values.podSecurityContext.supplementalGroups | default list) .Values.logs.group }}
+securityContext: {{ set (deepCopy .Values.podSecurityContext) "supplementalGroups" $groups | toJson }}
 imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
 {{ pick .Values "nodeSelector" "tolerations" "affinity" | toYaml }}
 {{- end -}}
@@ -50,7 +57,7 @@ terminationMessagePolicy: FallbackToLogsOnError
 - {name: config, mountPath: /etc/sparkwatch, readOnly: true}
 - {name: tmp, mountPath: /tmp}
 {{- if not .Values.logs.url }}
-- {name: logs, mountPath: /logs, readOnly: true, subPath: {{ trimAll "/" .Values.logs.subPath | quote }}}
+- {name: logs, mountPath: {{ include "sparkwatch.logPath" . | quote }}, readOnly: true, subPath: {{ trimAll "/" .Values.logs.subPath | quote }}}
 {{- end }}
 {{- range .Values.extraVolumeMounts }}
 - {{ toJson . }}

@@ -47,12 +47,14 @@ spec:
     - host: {{ include "sparkwatch.host" $ | replace "{shard}" . }}
       http:
         paths:
-          - path: /
-            pathType: Prefix
-            backend:
-              service:
-                name: {{ include "sparkwatch.service" $ | replace "{shard}" . }}
-                port: {name: http}
+          {{- /* Not /metrics, which needs no password. */}}
+          {{- $prefix := regexReplaceAll "^https?://[^/]*|/+$" $.Values.externalUrl "" | replace "{shard}" . }}
+          {{- $service := include "sparkwatch.service" $ | replace "{shard}" . }}
+          {{- range $path, $type := dict "/" "Exact" "/api" "Prefix" }}
+          - path: {{ $prefix }}{{ $path }}
+            pathType: {{ $type }}
+            backend: {service: {name: {{ $service }}, port: {name: http}}}
+          {{- end }}
     {{- end }}
 {{- end }}
 {{- with .Values.allowFrom }}

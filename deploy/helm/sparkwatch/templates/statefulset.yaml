@@ -6,6 +6,8 @@ spec:
   replicas: {{ .Values.shards }}
   serviceName: {{ include "sparkwatch.name" . }}-metrics
   podManagementPolicy: Parallel
+  # A shard that came back to its old state would alert on every log that the others had read meanwhile.
+  persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}
   selector:
     matchLabels:
       {{- include "sparkwatch.daemonLabels" . | nindent 6 }}
