@@ -40,17 +40,6 @@ const char* name_of(Verdict verdict) {
   return kNames.at(static_cast<size_t>(verdict));
 }
 
-Trend QueryChange::trend(const MeasureInfo& info) const {
-  const Workload& was = before->workload();
-  const Workload& now = after->workload();
-  return trend_of(info, was.mean(info.measure), now.mean(info.measure), std::min(was.runs(), now.runs()));
-}
-
-bool QueryChange::data_went(Trend direction) const {
-  return std::ranges::any_of(kMeasures,
-                             [&](const MeasureInfo& info) { return info.is_load && trend(info) == direction; });
-}
-
 int64_t Comparison::count(Verdict verdict) const {
   int64_t sum = 0;
   for (const QueryChange& query : queries) sum += std::ranges::count(query.findings, verdict, &FindingChange::verdict);

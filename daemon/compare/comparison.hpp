@@ -35,12 +35,6 @@ struct QueryChange : QueryPair {
   std::vector<PlanChange> plan_changes;
   std::vector<SettingChange> setting_changes;  // beyond those of the applications
   std::vector<FindingChange> findings;
-
-  [[nodiscard]] bool is_paired() const { return before != nullptr && after != nullptr; }
-  [[nodiscard]] const QueryProfile& latest() const { return after != nullptr ? *after : *before; }
-  // These two are for a paired query.
-  [[nodiscard]] Trend trend(const MeasureInfo& info) const;
-  [[nodiscard]] bool data_went(Trend direction) const;
 };
 
 // It points into the two profiles.

@@ -19,6 +19,7 @@ struct Later {
   const Fault* fault;
   QueryChange* query;
   const Fault* match = nullptr;
+  const QueryProfile* query_of_match = nullptr;
 };
 
 bool is_same(const Fault& was, const Fault& now) {
@@ -45,6 +46,7 @@ bool has_moved(const Earlier& was, const Later& now) {
 
 void take(Earlier& was, Later& now) {
   now.match = was.fault;
+  now.query_of_match = was.query->before;
   was.spare -= now.fault->occurrences;
 }
 
@@ -89,8 +91,8 @@ bool got_as_far(const QueryProfile* query, const Profile& side) {
 }
 
 // Severity also rises when the rest of a query gets faster, or the cluster slower.
-bool is_worse(const Finding& was, const Finding& now, const QueryChange& query) {
-  if (now.severity <= was.severity || !query.is_paired() || query.before->completed.runs() == 0) return false;
+bool is_worse(const Finding& was, const Finding& now, const QueryPair& query) {
+  if (now.severity <= was.severity || query.before->completed.runs() == 0) return false;
   if (query.after->failed_runs > 0 && query.before->failed_runs == 0) return true;
   const bool costs_more = !was.lost_seconds || !now.lost_seconds || *now.lost_seconds >= 2 * *was.lost_seconds;
   const bool has_more_data = query.data_went(Trend::up) || query.trend(info_of(Measure::spill_bytes)) == Trend::up;
@@ -101,7 +103,8 @@ FindingChange judge(const Later& now, const Comparison& comparison) {
   const Finding& finding = now.fault->worst;
   const QueryChange& query = *now.query;
   if (now.match != nullptr) {
-    return {is_worse(now.match->worst, finding, query) ? Verdict::worse : Verdict::kept, &now.match->worst, &finding};
+    const bool worse = is_worse(now.match->worst, finding, {now.query_of_match, query.after});
+    return {worse ? Verdict::worse : Verdict::kept, &now.match->worst, &finding};
   }
   if (!got_as_far(query.before, comparison.before)) return {Verdict::unknown, nullptr, &finding};
   const bool by_chance = could_be_chance(sway_of(finding, *query.after), query, Trend::up, comparison);

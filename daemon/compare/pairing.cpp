@@ -89,6 +89,17 @@ void pair_similar(const Profile& before, const Profile& after, Partners& partner
 
 }  // namespace
 
+Trend QueryPair::trend(const MeasureInfo& info) const {
+  const Workload& was = before->workload();
+  const Workload& now = after->workload();
+  return trend_of(info, was.mean(info.measure), now.mean(info.measure), std::min(was.runs(), now.runs()));
+}
+
+bool QueryPair::data_went(Trend direction) const {
+  return std::ranges::any_of(kMeasures,
+                             [&](const MeasureInfo& info) { return info.is_load && trend(info) == direction; });
+}
+
 bool share_a_table(const QueryProfile& left, const QueryProfile& right) {
   return (left.tables.empty() && right.tables.empty()) || count_shared(left.tables, right.tables) > 0;
 }

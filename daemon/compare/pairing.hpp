@@ -10,6 +10,12 @@ namespace sparkwatch::compare {
 struct QueryPair {
   const QueryProfile* before = nullptr;
   const QueryProfile* after = nullptr;
+
+  [[nodiscard]] bool is_paired() const { return before != nullptr && after != nullptr; }
+  [[nodiscard]] const QueryProfile& latest() const { return after != nullptr ? *after : *before; }
+  // These two are for a paired query.
+  [[nodiscard]] Trend trend(const MeasureInfo& info) const;
+  [[nodiscard]] bool data_went(Trend direction) const;
 };
 
 // Every query once: by its shape, and failing that with the most similar one that is left, since a fix often changes

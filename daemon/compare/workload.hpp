@@ -42,7 +42,7 @@ constexpr auto kMeasures = std::to_array<MeasureInfo>({
     {Measure::input_bytes, "input_bytes", "input", Unit::bytes, kMiB, true, true},
     {Measure::input_rows, "input_rows", "rows read", Unit::count, 1000, true, true},
     {Measure::shuffle_bytes, "shuffle_bytes", "shuffle", Unit::bytes, kMiB, true, true},
-    {Measure::spill_bytes, "spill_bytes", "spill", Unit::bytes, kMiB, false, true},
+    {Measure::spill_bytes, "disk_spill_bytes", "spill", Unit::bytes, kMiB, false, true},
     {Measure::peak_rows, "peak_rows", "peak rows", Unit::count, 1000, true, false},
     {Measure::output_rows, "output_rows", "rows out", Unit::count, 10, false, false},
     {Measure::skewed_rows, "skewed_rows", "skewed rows", Unit::count, 100'000, true, false},

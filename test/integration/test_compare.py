@@ -174,13 +174,26 @@ def test_a_key_that_turns_hot_under_the_same_plan_is_new(tmp_path):
     assert audit["plan_changes"] == [] and findings(audit) == [("new", "skew")]
 
 
+def grow(events):
+    at_speed(0.005)(events)
+    for task in ends_of(events):
+        task["Task Metrics"]["Shuffle Write Metrics"]["Shuffle Bytes Written"] += 50 << 20
+
+
 def test_a_finding_that_grows_with_its_data_is_worse(tmp_path):
-    def grow(events):
-        at_speed(0.005)(events)
-        for task in ends_of(events):
-            task["Task Metrics"]["Shuffle Write Metrics"]["Shuffle Bytes Written"] *= 50
     report = compare(BEFORE, edited(tmp_path, "changes/before", grow), "--fail-on", "critical", status=1)
     assert ("worse", "skew") in findings(query(report, "Audit"))
+
+
+def test_a_finding_that_grows_in_an_unpaired_query_is_worse(tmp_path):
+    for log in ("before", "repeat"):
+        arrive(tmp_path / "before", recorded(f"changes/{log}"))
+    arrive(tmp_path / "after", recorded("changes/before"))
+    edited(tmp_path / "after", "changes/after", grow)
+    report = compare(tmp_path / "before", tmp_path / "after")
+    [hours] = [each for each in report["queries"]
+               if each["pairing"] == "only_after" and each["after"]["description"] == "Opening hours"]
+    assert ("worse", "fanout") in findings(hours)
 
 
 @pytest.mark.parametrize("case", ["straggler-executor", "straggler-transient", "flaky-tasks"])
