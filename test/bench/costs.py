@@ -51,9 +51,9 @@ class Bench:
     quick: bool
 
     def best_of(self, measure: Callable[[], Cost]) -> Cost:
-        """Of three, or of as many as fit in half a second."""
+        """Of three, but for at least half a second, and with no further run after four seconds."""
         costs = [measure()]
-        while not self.quick and (len(costs) < 3 or sum(cost.seconds for cost in costs) < 0.5):
+        while not self.quick and sum(cost.seconds for cost in costs) < (4 if len(costs) < 3 else 0.5):
             costs.append(measure())
         return best(costs)
 

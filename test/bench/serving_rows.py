@@ -92,7 +92,7 @@ def latency_rows(daemon: MeasuredDaemon, rounds: int, when: str) -> Iterator[Row
 
 def serving_rows(bench: Bench) -> Iterator[Row]:
     """watch, answering on a full store and at the series cap, idle and during catch-up: the 99th percentile"""
-    size, server_queries, rounds = (STATE_BYTES // 32, 200, 5) if bench.quick else (STATE_BYTES, 2000, 200)
+    size, server_queries, rounds = (STATE_BYTES // 32, 200, 6) if bench.quick else (STATE_BYTES, 2000, 200)
     home = new_home(bench)
     logs = read_first_logs(home, server_queries)
     with closing(sqlite3.connect(home / "state/state.db")) as state:
@@ -105,7 +105,7 @@ def serving_rows(bench: Bench) -> Iterator[Row]:
     with MeasuredDaemon(home, config={"retention": {"max_size": f"{size}B"}}) as daemon:
         daemon.wait_until(logs + SERIES_CAP + 10, "logs", state="finished")
         assert daemon.metric("findings_total", app_name="other"), "the series are not at their cap"
-        yield from latency_rows(daemon, rounds, "idle")
+        yield from latency_rows(daemon, rounds // 2, "idle")
         add_backlog(bench, daemon)
         yield from latency_rows(daemon, rounds, "busy")
         assert is_busy(daemon), "the backlog ran out too early"
