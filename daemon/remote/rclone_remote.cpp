@@ -68,6 +68,8 @@ class S3Settings {
 void set_s3_address(CloudRemote& cloud, const S3Settings& s3a) {
   std::string endpoint =
       first_set({s3a["endpoint"], environment_value("AWS_ENDPOINT_URL_S3"), environment_value("AWS_ENDPOINT_URL")});
+  // To Hadoop this one means any region, and rclone follows a bucket to its region only if it has no endpoint.
+  if (RE2::FullMatch(endpoint, R"((https://)?s3\.amazonaws\.com/?)")) endpoint.clear();
   if (!endpoint.empty() && !contains(endpoint, "://")) {
     endpoint.insert(0, RE2::FullMatch(s3a["connection.ssl.enabled"], "(?i)false") ? "http://" : "https://");
   }

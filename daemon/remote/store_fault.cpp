@@ -24,7 +24,8 @@ constexpr auto kKnownFaults = std::to_array<KnownFault>({
      "no such local path, and rclone has no remote of that name; `rclone listremotes` shows those that it has"},
     {"no such host", FaultKind::passing, "the store's host name is unknown; check the endpoint and the path style"},
     {"x509:", FaultKind::lasting, "the store's TLS certificate is not trusted; name its authority in SSL_CERT_FILE"},
-    {"HTTP response to HTTPS client", FaultKind::lasting, "the endpoint speaks plain HTTP; give it with http://"},
+    {"HTTP response to HTTPS client|does not look like a TLS handshake", FaultKind::lasting,
+     "the endpoint speaks plain HTTP; give it with http://"},
     {"NoCredentialProviders|failed to refresh cached credentials|could not find default "
      "credentials|DefaultAzureCredential",
      FaultKind::credentials,

@@ -19,7 +19,7 @@ from store_servers import Minio
 
 from buckets import children_of
 from conftest import sparkwatch
-from servers import Watch, wait_for
+from servers import Watch
 
 FINISHED = 20_000
 LIVE = 20
@@ -95,8 +95,9 @@ def requests(minio: Minio, minutes: float) -> None:
             time.sleep(0.5)
 
     def caught_up(title: str, before: dict[str, float], began: float) -> None:
-        wait_for(lambda: time.sleep(1) or (watch.metric("logs", state="finished") == FINISHED + len(arrivals)
-                                           and watch.metric("logs", state="live") == LIVE), 3600)
+        while [watch.metric("logs", state=state) for state in ("finished", "live")] != [FINISHED + len(arrivals), LIVE]:
+            assert time.monotonic() - began < 3600, watch.log()
+            time.sleep(1)
         print(f"{title}: {time.monotonic() - began:.0f} s,",
               ", ".join(f"{count - before[name]:.0f} {name}" for name, count in minio.requests().items()))
 
@@ -131,7 +132,7 @@ def speed(minio: Minio, given: list[Path]) -> None:
                 began = time.monotonic()
                 sparkwatch("analyze", where, "--spark-conf", minio.conf, stdout=subprocess.DEVNULL)
                 taken.append(time.monotonic() - began)
-        local, remote = map(statistics.median, times.values())
+        local, remote = (statistics.median(taken) for taken in times.values())
         print(f"{log.name}, {log.stat().st_size / 1e6:.0f} MB stored: {local:.2f} s from a disk and {remote:.2f} s "
               f"from MinIO, {local / remote:.0%} of the speed (medians of {ROUNDS}; load {os.getloadavg()[0]:.1f})")
 

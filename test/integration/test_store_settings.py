@@ -27,6 +27,7 @@ def told(tmp_path):
 
 @pytest.mark.parametrize("url, hadoop, environment, options", [
     ("s3://logs", {}, {}, AMAZON | {"ENV_AUTH": "true"}),
+    ("s3a://logs", {"fs.s3a.endpoint": "s3.amazonaws.com"}, {}, AMAZON | {"ENV_AUTH": "true"}),
     ("s3a://logs", {}, {"AWS_REGION": "eu-west-1"}, AMAZON | {"ENV_AUTH": "true", "REGION": "eu-west-1"}),
     ("s3a://logs", {}, {"AWS_ENDPOINT_URL": "http://minio:9000"}, OTHER | {"ENDPOINT": "http://minio:9000"}),
     ("s3a://logs", {"fs.s3a.endpoint": "10.0.0.1:9000", "fs.s3a.connection.ssl.enabled": "False"}, {},

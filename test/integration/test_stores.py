@@ -124,6 +124,11 @@ def test_a_store_that_is_down(bucket, conf):
     assert "cannot be reached" in sparkwatch("analyze", URL, "--spark-conf", conf, status=3).stderr
 
 
+def test_an_endpoint_without_its_scheme_that_speaks_plain_http(bucket, conf):
+    conf.write_text(conf.read_text().replace("http://", ""))
+    assert "give it with http://" in sparkwatch("analyze", URL, "--spark-conf", conf, status=3).stderr
+
+
 def test_without_rclone_paths_work_and_a_url_says_what_to_install(conf, tmp_path):
     done = sparkwatch("analyze", SAMPLES, URL, "--spark-conf", conf, status=3, env={"PATH": str(tmp_path)})
     assert "warning[skew]" in done.stdout and f"{URL}: reading this needs rclone" in done.stderr
