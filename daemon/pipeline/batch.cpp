@@ -62,7 +62,10 @@ class Batch {
     if (handlers_.on_progress) measure_inputs();
     {
       std::vector<std::jthread> workers;
-      while (workers.size() + 1 < std::min<size_t>(threads_, inputs_.size())) workers.emplace_back([this] { work(); });
+      // A remote store's readers mostly wait for its answers.
+      const auto is_remote = [](const Input& input) { return input.log.source->traits().is_remote; };
+      const unsigned readers = std::ranges::any_of(inputs_, is_remote) ? kMostThreads : threads_;
+      while (workers.size() + 1 < std::min<size_t>(readers, inputs_.size())) workers.emplace_back([this] { work(); });
       work();
     }
     if (failure_) std::rethrow_exception(failure_);
@@ -160,7 +163,7 @@ class Batch {
       }
       if (failure_) std::rethrow_exception(failure_);
       const bool gets_turn = !result.has_turn && head_ == index && analysis.has_events();
-      const unsigned helpers = std::min((threads_ - reading_) / reading_, kMostHelpers);
+      const unsigned helpers = std::clamp(threads_ / reading_, 1U, kMostHelpers + 1) - 1;
       lock.unlock();
       if (gets_turn) result.receiver->take_turn();
       result.has_turn |= gets_turn;

@@ -1,6 +1,8 @@
 #include "pipeline/scheduler.hpp"
 
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -74,6 +76,9 @@ size_t Scheduler::turns_under_way(SteadyTime now) const {
 }
 
 void Scheduler::work() {
+  // On Linux this is the thread's own priority. A catch-up then gives way to a scrape or a page.
+  constexpr int kGiveWay = 5;
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, getpid()) + kGiveWay);
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     const SteadyTime now = steady_now();

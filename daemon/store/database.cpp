@@ -47,12 +47,14 @@ void create(const std::string& path, std::span<const char* const> migrations) {
 }
 
 SQLite::Database connect(const std::string& path, std::span<const char* const> migrations) try {
+  // Counting its memory takes a lock in each allocation. Only the call before the first connection has an effect.
+  [[maybe_unused]] static const int kUncounted = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   if (!std::filesystem::exists(path)) create(path, migrations);
   // Checked first, because SQLite would delete the write-ahead log beside an empty file.
   if (std::filesystem::is_empty(path)) throw state_damage(path, "the file is empty");
   chmod(path.c_str(), S_IRUSR | S_IWUSR);  // SQLite gives its side files the same mode
 
-  SQLite::Database connection(path, SQLite::OPEN_READWRITE, kBusyTimeoutMs);
+  SQLite::Database connection(path, SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX, kBusyTimeoutMs);
   const size_t version = connection.execAndGet("PRAGMA user_version").getUInt();
   if (version == 0) throw state_damage(path, "it has no schema version");
   if (version > migrations.size()) {
@@ -87,7 +89,7 @@ Database::Database(const std::string& path, std::span<const char* const> migrati
     : path_(path), connection_(connect(path, migrations)) {}
 
 Database::Database(const std::string& path, ReadOnly /*tag*/) try
-    : path_(path), connection_(path, SQLite::OPEN_READONLY, kBusyTimeoutMs) {
+    : path_(path), connection_(path, SQLite::OPEN_READONLY | SQLite::OPEN_NOMUTEX, kBusyTimeoutMs) {
 } catch (const SQLite::Exception& error) {
   throw explain(path, error);
 }

@@ -2,6 +2,7 @@
 
 #include <zstd.h>
 
+#include <memory>
 #include <new>
 
 #include "model/units.hpp"
@@ -41,7 +42,12 @@ void save_application(Database& database, const PageContext& context, int64_t qu
 QueryChange packed(QueryChange change) {
   if (change.page.empty()) return change;
   std::string bytes(ZSTD_compressBound(change.page.size()), '\0');
-  const size_t size = ZSTD_compress(bytes.data(), bytes.size(), change.page.data(), change.page.size(), 1);
+  // Setting up a context, and entropy coding, would each cost more than rendering the page did.
+  constexpr int kFastLevel = -1;
+  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  if (!context) throw std::bad_alloc();
+  const size_t size =
+      ZSTD_compressCCtx(context.get(), bytes.data(), bytes.size(), change.page.data(), change.page.size(), kFastLevel);
   if (ZSTD_isError(size) != 0) throw std::bad_alloc();
   change.page = bytes.substr(0, size);
   return change;
