@@ -97,7 +97,7 @@ class Reading : public FollowReceiver {
  private:
   struct Unsaved {
     UnsavedFindings findings;
-    std::vector<QueryChange> queries;  // packed
+    std::vector<KeptChange> queries;  // packed
     std::map<JobLabels, Tally> tallies;
     SkippedLines skipped;
   };
@@ -206,7 +206,7 @@ class Reading : public FollowReceiver {
   std::set<uint64_t> subjects_;
   int lines_named_ = 0;
   Unsaved unsaved_;
-  QueryKeeper keeper_{[this](QueryChange change) { unsaved_.queries.push_back(packed(std::move(change))); },
+  QueryKeeper keeper_{[this](KeptChange change) { unsaved_.queries.push_back(packed(std::move(change))); },
                       [this](const std::string& id) { return stored_query_key(id); }};
 };
 

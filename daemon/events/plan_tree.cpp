@@ -36,6 +36,7 @@ void read_detail(Key key, Value& value, Node& node) {
     node.name = trimmed(text(value));
   } else if (key == "simpleString") {
     node.text = text(value);
+    if (node.text.starts_with("SetCommand ")) node.text = "SetCommand";  // a property's value can be a password
   } else if (key == "metrics" && !value.is_null()) {
     read_metrics(value, node);
   } else if (key == "metadata" && !value.is_null()) {

@@ -75,12 +75,12 @@ class HtmlSection : public Section {
     return {application, archived_.key, app_name_, history_server_};
   }
 
-  void apply(const QueryChange& change) {
+  void apply(const KeptChange& change) {
     const QueryRow& row = change.row;
-    if (change.action == QueryChange::Action::put) {
+    if (change.action == KeptChange::Action::put) {
       archived_.queries[row.key] = {row.duration_ms, whole_.hold(row.members), whole_.hold(row.stages),
                                     whole_.hold(change.page)};
-    } else if (change.action == QueryChange::Action::drop) {
+    } else if (change.action == KeptChange::Action::drop) {
       archived_.queries.erase(row.key);
     } else if (const auto query = archived_.queries.find(row.key); query != archived_.queries.end()) {
       query->second.page = {};
@@ -114,7 +114,7 @@ class HtmlSection : public Section {
   ArchivedApplication archived_;
   FindingLedger ledger_;
   std::unordered_map<std::string, int64_t> query_keys_;  // by finding id
-  QueryKeeper keeper_{[this](const QueryChange& change) { apply(change); }};
+  QueryKeeper keeper_{[this](const KeptChange& change) { apply(change); }};
 };
 
 std::unique_ptr<BatchReceiver> HtmlReport::open(const std::string& log_path) {

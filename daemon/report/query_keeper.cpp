@@ -1,11 +1,8 @@
 #include "report/query_keeper.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 
 #include "detectors/plan_walks.hpp"
-#include "model/text.hpp"
 #include "model/units.hpp"
 #include "reconstructor/plan_builder.hpp"
 #include "report/query_json.hpp"
@@ -17,18 +14,9 @@ constexpr size_t kSlowestKept = 10;
 // Past this, a fault is forgotten, and the batch that showed it is left to retention.
 constexpr size_t kMostStreamFaults = 10'000;
 
-// Fetching its result is an execution too, with another plan but the same description.
-bool sets_property(const Execution& execution) {
-  const std::string_view text = trimmed(execution.description);
-  const bool reads_so =
-      text.size() > 3 && strncasecmp(text.data(), "set", 3) == 0 && trimmed(text.substr(3, 1)).empty();
-  return (reads_so && contains(text, "=")) ||
-         std::ranges::any_of(execution.plan.nodes, [](const Node& node) { return node.name.ends_with("SetCommand"); });
-}
-
-// A quick command, such as CREATE VIEW, is no query to look into. SET never is, and its text can hold a password.
+// A quick command, such as SET or CREATE VIEW, is no query to look into.
 bool is_worth_listing(const Execution& execution) {
-  return (!execution.stages.empty() || execution.duration_ms() >= kSecondMs) && !sets_property(execution);
+  return !execution.stages.empty() || execution.duration_ms() >= kSecondMs;
 }
 
 bool is_cheap_to_hold(const Execution& execution) {
@@ -158,9 +146,9 @@ void QueryKeeper::release_batch(const PageContext& context, int64_t key) {
   faults_of_batch_.erase(batch);
   const auto ranked = std::ranges::find(slowest_, key, &Ranked::key);
   if (ranked == slowest_.end()) {
-    demote(context, key, QueryChange::Action::drop);
+    demote(context, key, KeptChange::Action::drop);
   } else if (static_cast<size_t>(ranked - slowest_.begin()) >= kSlowestKept) {
-    demote(context, key, QueryChange::Action::drop_page);
+    demote(context, key, KeptChange::Action::drop_page);
   }
 }
 
@@ -169,20 +157,20 @@ size_t QueryKeeper::rank(const PageContext& context, Ranked query) {
   const auto after = std::ranges::upper_bound(slowest_, query.duration_ms, std::greater(), &Ranked::duration_ms);
   const auto place = static_cast<size_t>(after - slowest_.begin());
   slowest_.insert(after, query);
-  const auto push_past = [&](size_t limit, QueryChange::Action action) {
+  const auto push_past = [&](size_t limit, KeptChange::Action action) {
     if (place >= limit || slowest_.size() <= limit) return;
     const Ranked& pushed = slowest_[limit];
     if (!pushed.has_findings && !faults_of_batch_.contains(pushed.key)) demote(context, pushed.key, action);
   };
-  push_past(kSlowestKept, QueryChange::Action::drop_page);
-  push_past(kMostListed, QueryChange::Action::drop);
+  push_past(kSlowestKept, KeptChange::Action::drop_page);
+  push_past(kMostListed, KeptChange::Action::drop);
   if (slowest_.size() > kMostListed) slowest_.pop_back();
   return place;
 }
 
-void QueryKeeper::demote(const PageContext& context, int64_t key, QueryChange::Action action) {
+void QueryKeeper::demote(const PageContext& context, int64_t key, KeptChange::Action action) {
   if (const auto waiting = waiting_.extract(key)) {
-    if (action == QueryChange::Action::drop_page) list(context, waiting.mapped().execution);
+    if (action == KeptChange::Action::drop_page) list(context, waiting.mapped().execution);
   } else if (!is_replay_) {
     on_change_({.action = action, .row = {.key = key}});
   }

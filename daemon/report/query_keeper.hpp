@@ -12,7 +12,7 @@
 
 namespace sparkwatch {
 
-struct QueryChange {
+struct KeptChange {
   enum class Action : uint8_t { put, drop_page, drop };
 
   Action action = Action::put;
@@ -29,7 +29,7 @@ class QueryKeeper {
   using EarlierPlace = std::function<std::optional<int64_t>(const std::string&)>;
 
   // `earlier_place` is asked only after a replay.
-  explicit QueryKeeper(std::function<void(QueryChange)> on_change, EarlierPlace earlier_place = {})
+  explicit QueryKeeper(std::function<void(KeptChange)> on_change, EarlierPlace earlier_place = {})
       : on_change_(std::move(on_change)), earlier_place_(std::move(earlier_place)) {}
 
   // Takes every review. One that `is_replay` has had its changes made by an earlier reading.
@@ -67,11 +67,11 @@ class QueryKeeper {
   void confirm_fault(const PageContext& context, const std::string& id);
   void release_batch(const PageContext& context, int64_t key);
   size_t rank(const PageContext& context, Ranked query);
-  void demote(const PageContext& context, int64_t key, QueryChange::Action action);
+  void demote(const PageContext& context, int64_t key, KeptChange::Action action);
   void list(const PageContext& context, const Execution& execution, std::string page = {});
   void keep(const PageContext& context, const Execution& execution, const std::vector<Finding>& findings);
 
-  std::function<void(QueryChange)> on_change_;
+  std::function<void(KeptChange)> on_change_;
   EarlierPlace earlier_place_;
   bool is_replay_ = false;
   int64_t query_count_ = 0;

@@ -12,7 +12,7 @@
 namespace sparkwatch {
 namespace {
 
-void put_query(Database& database, const QueryOwner& owner, const QueryChange& change) {
+void put_query(Database& database, const QueryOwner& owner, const KeptChange& change) {
   const QueryRow& row = change.row;
   database.execute(
       "INSERT INTO queries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (run, key) DO UPDATE SET "
@@ -39,7 +39,7 @@ void save_application(Database& database, const PageContext& context, int64_t qu
       searchable_text(context.application));
 }
 
-QueryChange packed(QueryChange change) {
+KeptChange packed(KeptChange change) {
   if (change.page.empty()) return change;
   std::string bytes(ZSTD_compressBound(change.page.size()), '\0');
   // Setting up a context, and entropy coding, would each cost more than rendering the page did.
@@ -60,12 +60,12 @@ std::string unpacked_page(std::string_view bytes) {
   return ZSTD_decompress(page.data(), page.size(), bytes.data(), bytes.size()) == size ? page : "";
 }
 
-void save_queries(Database& database, const QueryOwner& owner, std::span<const QueryChange> changes) {
-  for (const QueryChange& change : changes) {
-    if (change.action == QueryChange::Action::put) {
+void save_queries(Database& database, const QueryOwner& owner, std::span<const KeptChange> changes) {
+  for (const KeptChange& change : changes) {
+    if (change.action == KeptChange::Action::put) {
       put_query(database, owner, change);
     } else if (!shows_findings(database, owner.run, change.row.key)) {
-      database.execute(change.action == QueryChange::Action::drop
+      database.execute(change.action == KeptChange::Action::drop
                            ? "DELETE FROM queries WHERE run = ? AND key = ?"
                            : "UPDATE queries SET bytes = bytes - length(page), page = x'' WHERE run = ? AND key = ?",
                        owner.run, change.row.key);

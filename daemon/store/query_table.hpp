@@ -15,7 +15,7 @@ class Database;
 void save_application(Database& database, const PageContext& context, int64_t query_count, Timestamp now);
 
 // Compresses its page, which is best done before a transaction begins.
-QueryChange packed(QueryChange change);
+KeptChange packed(KeptChange change);
 // Empty if the bytes are damaged.
 std::string unpacked_page(std::string_view bytes);
 
@@ -27,6 +27,6 @@ struct QueryOwner {
 };
 
 // Takes packed changes. Call it after saving the findings, since a query that has one is never dropped.
-void save_queries(Database& database, const QueryOwner& owner, std::span<const QueryChange> changes);
+void save_queries(Database& database, const QueryOwner& owner, std::span<const KeptChange> changes);
 
 }  // namespace sparkwatch

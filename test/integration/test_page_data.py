@@ -126,12 +126,18 @@ def test_the_report_admits_only_its_own_script_and_text_cannot_leave_its_data(tm
         assert f"{tag}-src 'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'" in policy
 
 
-def test_set_and_quick_commands_are_left_out_since_they_can_hold_a_password(tmp_path):
-    commands = [execution(0, operator("SetCommand (key,Some(hunter2))"), ms=5000),
-                execution(2, operator("CommandResult [key, value]"), ms=5000, description=" Set\nkey=hunter2"),
-                execution(3, operator("CreateViewCommand hunter2"), ms=20)]
-    report = html_report(write_log(tmp_path / "log", *commands, small_query(1, 10)))
-    assert only_query(report)["key"] == 1 and "hunter2" not in json.dumps(report)
+def test_a_quick_command_is_left_out(tmp_path):
+    log = write_log(tmp_path / "log", execution(0, operator("CreateViewCommand orders"), ms=20), small_query(1, 10))
+    assert only_query(html_report(log))["key"] == 1
+
+
+@pytest.mark.parametrize("plan, statement", [("SetCommand (key,Some(hunter2))", "/* dbt */ SET key=hunter2"),
+                                             ("CommandResult [key, value]", " Set\nkey=hunter2")])
+def test_no_command_shows_the_value_of_a_set(tmp_path, plan, statement):
+    log = write_log(tmp_path / "log", execution(0, operator(plan), ms=5000, description=statement))
+    for command in ["plan"], ["analyze", "--format", "json"], ["analyze", "--format", "html"]:
+        shown = sparkwatch(*command, log).stdout
+        assert "key=..." in shown and "hunter2" not in shown
 
 
 def test_a_report_of_very_many_findings_keeps_the_worst(tmp_path):
