@@ -23,7 +23,7 @@ std::string HttpReply::body(size_t most_bytes) {
   std::string bytes;
   size_t filled = 0;
   while (filled == bytes.size()) {
-    if (filled > most_bytes) throw HttpError(fmt::format("the reply is larger than {} bytes", most_bytes));
+    if (filled > most_bytes) throw HttpReplyTooLarge(fmt::format("the reply is larger than {} bytes", most_bytes));
     bytes.resize(std::min(2 * filled + 4096, most_bytes + 1));
     filled += read(std::span(bytes).subspan(filled));
   }

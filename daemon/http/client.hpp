@@ -17,6 +17,11 @@ class HttpError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+class HttpReplyTooLarge : public HttpError {
+ public:
+  using HttpError::HttpError;
+};
+
 // Empty fields are unused.
 struct HttpRequest {
   std::string url;                   // http or https. Loopback is never reached through a proxy
@@ -49,7 +54,7 @@ class HttpReply {
 
   // Fills `into` as far as the body goes. Throws HttpError if the body is cut short before that.
   size_t read(std::span<char> into);
-  // The rest of the body. Throws HttpError if that is cut short, or is larger than `most_bytes`.
+  // The rest of the body. Throws HttpError if that is cut short, and HttpReplyTooLarge past `most_bytes`.
   std::string body(size_t most_bytes);
 
  private:

@@ -72,17 +72,12 @@ HttpReply RcloneClient::send(HttpRequest request) {
 }
 
 boost::json::object RcloneClient::result_of(HttpReply reply) const {
-  std::string body(kLargestReply / 4096, '\0');
+  std::string body;
   try {
-    size_t size = 0;
-    while ((size += reply.read(std::span(body).subspan(size))) == body.size()) {
-      if (size >= kLargestReply) {
-        throw StoreFault(StoreFault::Kind::lasting,
-                         "it holds over a million files; name the folder that has only the event logs");
-      }
-      body.resize(2 * size);
-    }
-    body.resize(size);
+    body = reply.body(kLargestReply);
+  } catch (const HttpReplyTooLarge&) {
+    throw StoreFault(StoreFault::Kind::lasting,
+                     "it holds over a million files; name the folder that has only the event logs");
   } catch (const HttpError&) {
     throw StoreFault(StoreFault::Kind::passing, "rclone stopped answering");
   }
