@@ -66,7 +66,7 @@ std::optional<LogFiles> Follower::look(const Request& request, Timestamp now) {
 
 Turn Follower::follow(const Request& request, LogFiles files, Timestamp now) {
   const uint64_t signature = files.signature() & ~kDormantBit;
-  const Timestamp modified_at = files.parts.empty() ? now : std::min(files.modified_ms(), now);
+  const Timestamp modified_at = files.parts.empty() && files.marked_ns == 0 ? now : std::min(files.modified_ms(), now);
   Turn turn{.finished = request.finished, .modified_at = modified_at};
   if (!analysis_) {
     if (!files.exists || was_finished_as(request.finished, files)) return turn;

@@ -41,8 +41,10 @@ void add_rolling_parts(LogFiles& files, Catalog& catalog, const std::string& fol
   constexpr std::string_view kPrefix = "events_";
   for (const FolderEntry& entry : entries) {
     const std::string& name = entry.name;
-    if (name.ends_with(kInProgress)) {  // the marker, or a compaction under way
-      files.in_progress |= name.starts_with("appstatus_");
+    if (name.ends_with(kInProgress)) {
+      if (!name.starts_with("appstatus_")) continue;  // a compaction under way
+      files.in_progress = true;
+      if (entry.status) files.marked_ns = entry.status->modified_ns;
     } else if (name.starts_with(kPrefix)) {
       Part part{.path = join_path(folder, name), .compact = name.ends_with(".compact")};
       const auto [rest, error] = std::from_chars(name.data() + kPrefix.size(), name.data() + name.size(), part.number);
@@ -83,7 +85,7 @@ int64_t LogFiles::size() const {
 }
 
 int64_t LogFiles::modified_ms() const {
-  int64_t latest = 0;
+  int64_t latest = parts.empty() ? marked_ns : 0;  // in a bucket, a driver that is killed may leave only its marker
   for (const Part& part : parts) latest = std::max(latest, part.modified_ns);
   return latest / 1'000'000;
 }

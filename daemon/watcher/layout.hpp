@@ -31,6 +31,7 @@ struct LogFiles {
   std::vector<Part> parts;  // by number, a compact part after its plain namesake
   bool exists = false;
   bool in_progress = false;  // by name, which a driver that dies leaves behind
+  int64_t marked_ns = 0;     // when a rolling log's marker was made, if the listing says
 
   [[nodiscard]] int64_t size() const;
   [[nodiscard]] int64_t modified_ms() const;

@@ -106,6 +106,14 @@ def test_a_quiet_log_is_left_to_the_scans_which_wake_it(bucket, tmp_path):
         wait_for(lambda: watch.metric("read_bytes_total") == len(head + tail))
 
 
+def test_an_old_marker_without_a_part_is_no_running_application_until_a_part_comes(bucket, tmp_path):
+    bucket.put(ROLLING + "appstatus_app.inprogress", b"", ago=2 * HOUR)
+    with watch_of(bucket, tmp_path) as watch:
+        assert watch.finished(1).metric("logs", state="live") == 0
+        bucket.put(ROLLING + "events_1_app", split_at_skew(run())[0])
+        wait_for(lambda: watch.metric("active_findings", kind="skew") == watch.metric("logs", state="live") == 1)
+
+
 def test_a_listing_that_fails_part_way_does_not_say_that_logs_are_gone(bucket, tmp_path):
     head, tail = split_at_skew(run())
     for number in range(1000):
