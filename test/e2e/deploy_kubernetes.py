@@ -54,6 +54,9 @@ def chart(work: Path) -> None:
         refuses(cluster, {}, "say where the event logs are")
         refuses(cluster, {"logs": {"claim": "events"}, "shard": 2}, "'shard' not allowed")
         refuses(cluster, {"logs": {"claim": "events"}, "shards": 2, "externalUrl": "http://x"}, "must hold {shard}")
+        emptied = {"logs": {"claim": "events"}, "config": None, "podSecurityContext": None}
+        expect('{"supplementalGroups":[185]}' in cluster.helm("template", INSTALL[-1], values=emptied),
+               "a section of the values may be null")
         values = {"logs": {"claim": "events", "subPath": "spark", "labels": {"cluster": "eu"}}, "shards": 3,
                   "alertmanagers": [peer.url], "ingress": {"host": "watch.example.com", "tlsSecret": "tls"},
                   "allowFrom": [{"podSelector": {}}], "podSecurityContext": {"supplementalGroups": [7]},

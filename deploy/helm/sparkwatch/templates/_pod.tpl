@@ -15,15 +15,16 @@
 {{- $config := dict "state_dir" "/var/lib/sparkwatch" "server" $server "alertmanagers" .Values.alertmanagers -}}
 {{- $_ := set $config "directories" (list (dict "path" ($logs.url | default (include "sparkwatch.logPath" .)) "labels" $logs.labels)) -}}
 {{- $_ := set $config "history_server_url" .Values.historyServerUrl -}}
-{{- mergeOverwrite $config .Values.config | toYaml -}}
+{{- mergeOverwrite $config (.Values.config | default dict) | toYaml -}}
 {{- end -}}
 
 {{- define "sparkwatch.pod" -}}
 serviceAccountName: {{ .Values.serviceAccount.name | default (include "sparkwatch.name" .) }}
 automountServiceAccountToken: false
 enableServiceLinks: false
-{{- $groups := append (.Values.podSecurityContext.supplementalGroups | default list) .Values.logs.group }}
-securityContext: {{ set (deepCopy .Values.podSecurityContext) "supplementalGroups" $groups | toJson }}
+{{- $context := .Values.podSecurityContext | default dict | deepCopy }}
+{{- $groups := append ($context.supplementalGroups | default list) .Values.logs.group }}
+securityContext: {{ set $context "supplementalGroups" $groups | toJson }}
 imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
 {{ pick .Values "nodeSelector" "tolerations" "affinity" | toYaml }}
 {{- end -}}
