@@ -56,11 +56,12 @@ class Browser(Closing):
         except TimeoutError:
             raise AssertionError(f"no {selector} with {text!r} in {self.texts('main')}; {self.errors()}") from None
 
-    def in_view(self, selector: str) -> bool:
-        """Whether its middle is on the screen, with nothing over it."""
-        return bool(self.run("""const element = document.querySelector(arguments[0]);
-            const {x, y, width, height} = element.getBoundingClientRect();
-            return element.contains(document.elementFromPoint(x + width / 2, y + height / 2))""", selector))
+    def has_in_view(self, selector: str) -> None:
+        """Waits until its middle is on the screen, with nothing over it."""
+        script = """const element = document.querySelector(arguments[0]);
+            const {x, y, width, height} = element?.getBoundingClientRect() ?? new DOMRect();
+            return element?.contains(document.elementFromPoint(x + width / 2, y + height / 2))"""
+        wait_for(lambda: bool(self.run(script, selector)), PATIENCE)
 
     def click(self, selector: str) -> None:
         self.shows(selector)

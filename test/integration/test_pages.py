@@ -52,8 +52,7 @@ def check_the_skew_and_that_html_stays_text(browser):
     browser.shows(f"{SELECTED}.marked", "SortMergeJoin")
     assert len(browser.texts(".node.marked")) == 1
     for part in f"{SELECTED} .flag", ".finding .summary", ".advice", ".span.selected":
-        browser.shows(part)
-        assert browser.in_view(part), part
+        browser.has_in_view(part)
     browser.shows(".scatter .note", "task 11: 22 s, 153 MiB")
     shows_as_text("h1", DESCRIPTION)
     for part in SELECTED, ".finding .summary", ".advice", ".node-details":
@@ -150,6 +149,7 @@ def test_a_reports_findings_are_filtered_and_a_slow_executor_stands_out_on_a_pho
 
     browser.click(".finding-row")
     browser.shows(".legend .series-0", "executor 2")
+    browser.shows(".task")
     heights = browser.run("return [...document.querySelectorAll('.task')].map(each => [each.getBBox().y, "
                           "each.matches('.series-0')])")
     assert [blamed for _, blamed in sorted(heights)] == [True] * 4 + [False] * 92
@@ -157,8 +157,16 @@ def test_a_reports_findings_are_filtered_and_a_slow_executor_stands_out_on_a_pho
     assert fits()
     browser.click(".advice .copy button:last-child")
     browser.press(".find input", Keys.CONTROL + "v")
-    assert browser.run("return document.activeElement.value") == "--conf spark.speculation=true"
+    wait_for(lambda: browser.run("return document.activeElement.value") == "--conf spark.speculation=true")
     assert browser.errors() == []
+
+
+def test_a_spill_is_given_by_one_measure_and_its_size_on_disk_is_named(browser, tmp_path):
+    browser.open(report(tmp_path, LOGS / "samples/spilling-sort.zstd"))
+    browser.click(".finding-row")
+    for part in SELECTED, ".page-head", ".tasks":
+        browser.shows(part, "912 MiB")
+    browser.shows(".tasks", "Spill on disk")
 
 
 def test_the_keyboard_walks_a_large_plan_whose_shared_subplan_is_drawn_once(browser, tmp_path):
@@ -175,7 +183,7 @@ def test_the_keyboard_walks_a_large_plan_whose_shared_subplan_is_drawn_once(brow
 
     browser.press(".find input", "needle" + Keys.ENTER)
     browser.shows(SELECTED, "needle")
-    assert browser.in_view(SELECTED)
+    browser.has_in_view(SELECTED)
     for key, reached in (Keys.UP, "BroadcastExchange"), (Keys.ENTER, "2 more"), (Keys.UP, "key_0"), (Keys.UP, "key_1"):
         browser.press(".frame", key)
         browser.shows(SELECTED, reached)

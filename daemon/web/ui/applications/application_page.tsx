@@ -90,7 +90,8 @@ function view(detail: ApplicationDetail, order: QueryOrder) {
         </header>
         {queries.length
           ? <QueryTable application={application.key} queries={inOrder(queries, order)} />
-          : <p class="empty">None{application.status === "running" && " so far"}.</p>}
+          : application.status !== "running" && <p class="empty">None.</p>}
+        {application.status === "running" && <p class="empty">A query appears here when it ends or has a finding.</p>}
       </section>
     </div>
   );

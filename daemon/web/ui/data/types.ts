@@ -107,6 +107,7 @@ export interface Stage extends StageRow {
   input_bytes: number;
   shuffle_read_bytes: number;
   shuffle_write_bytes: number;
+  memory_spill_bytes: number;
   disk_spill_bytes: number;
   finding_ids: string[];
   history_url: string | null;

@@ -31,7 +31,8 @@ export function StageCard({ stages, stage, finding }: { stages: Stage[]; stage: 
         ["Input", stage.input_bytes && bytes(stage.input_bytes)],
         ["Shuffle read", stage.shuffle_read_bytes && bytes(stage.shuffle_read_bytes)],
         ["Shuffle write", stage.shuffle_write_bytes && bytes(stage.shuffle_write_bytes)],
-        ["Spill", stage.disk_spill_bytes && bytes(stage.disk_spill_bytes)],
+        ["Spill", stage.memory_spill_bytes && bytes(stage.memory_spill_bytes)],
+        ["Spill on disk", stage.disk_spill_bytes && bytes(stage.disk_spill_bytes)],
       ]} />
     </section>
   );
