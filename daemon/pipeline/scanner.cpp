@@ -78,29 +78,49 @@ void Scanner::run() {
 }
 
 bool Scanner::scan(std::set<std::string>& errors) {
-  LogRegistry& registry = scheduler_.context().registry;
   const SteadyTime now = std::chrono::steady_clock::now();
-  if (!has_loaded_) {
-    for (KnownLog& known : registry.known_logs(directory_)) {
-      last_new_log_ = std::max(last_new_log(), known.found_at);
-      if (known.name.ends_with('/')) {
-        unlisted_folders_.insert(std::move(known.name));
-      } else {
-        entry_for(std::move(known.name), now).finished = known.finished;
-      }
-    }
-    has_loaded_ = true;
+  if (!has_loaded_) load_known_logs(now);
+  Listing listing = list(now, errors);
+  if (listing.root_failed) return false;
+  // A bucket has no folders, so a mistyped one gives no error.
+  if (!has_reported_ && !listing.saw_any && errors.empty() && source_->traits().is_remote) {
+    spdlog::warn("{} holds no event logs yet; if it should, check the path", directory_);
   }
 
+  // A listing that failed must not read as "the logs are gone".
+  const std::vector<std::string> removed = errors.empty() ? gone_from(listing, now) : std::vector<std::string>();
+  if (!has_reported_ || !listing.added.empty() || !removed.empty()) {
+    scheduler_.context().registry.on_scan(directory_, listing.added, removed);
+  }
+  // A directory that has never had a log counts from when it was first seen empty.
+  if (!listing.added.empty() || last_new_log_ == 0) last_new_log_ = wall_clock();
+  forget(removed);
+  if (!listing.changes.empty()) unchanged_.clear();
+  for (Sighting& change : listing.changes) take_up(std::move(change), now);
+  if (has_reported_) look_again(now);
+  has_reported_ = true;
+  return true;
+}
+
+void Scanner::load_known_logs(SteadyTime now) {
+  for (KnownLog& known : scheduler_.context().registry.known_logs(directory_)) {
+    last_new_log_ = std::max(last_new_log(), known.found_at);
+    if (known.name.ends_with('/')) {
+      unlisted_folders_.insert(std::move(known.name));
+    } else {
+      entry_for(std::move(known.name), now).finished = known.finished;
+    }
+  }
+  has_loaded_ = true;
+}
+
+Scanner::Listing Scanner::list(SteadyTime now, std::set<std::string>& errors) {
   const std::string& root = discovery_.root();
-  std::vector<Sighting> changes;
-  std::vector<std::string> added;
-  bool root_failed = false;
-  bool saw_any = false;
+  Listing listing;
   std::string storage;
   size_t listed = 0;
   const auto on_log = [&](LogLocation location, uint64_t version) {
-    saw_any = true;
+    listing.saw_any = true;
     const std::string_view name = log_name(root, location, storage);
     if (!scheduler_.context().analysis.shard.owns(name)) return;
     const uint64_t fingerprint = stable_hash(location.path, version);
@@ -110,53 +130,49 @@ bool Scanner::scan(std::set<std::string>& errors) {
     }
     unchanged_.resize(listed);
     const auto known = logs_.find(name);
-    if (known == logs_.end()) added.emplace_back(name);
+    if (known == logs_.end()) listing.added.emplace_back(name);
     if (known != logs_.end() && known->second.version == version && known->second.location.path == location.path) {
       known->second.listed_at = now;
       unchanged_.push_back({fingerprint, &known->second});
       ++listed;
     } else {
       std::string kept_name(name);
-      changes.push_back({std::move(kept_name), std::move(location), version});
+      listing.changes.push_back({std::move(kept_name), std::move(location), version});
     }
   };
-  const SteadyTime listing_start = std::chrono::steady_clock::now();
+  const SteadyTime start = std::chrono::steady_clock::now();
   discovery_.scan(on_log, [&](const SourceError& error) {
-    root_failed |= error.path == root;
+    listing.root_failed |= error.path == root;
     errors.insert(error.what());
-    if (has_reported_ || root_failed || !error.path.starts_with(root)) return;
-    added.push_back(*unlisted_folders_.insert(std::string(relative_path(root, error.path)) + '/').first);
+    if (has_reported_ || listing.root_failed || !error.path.starts_with(root)) return;
+    listing.added.push_back(*unlisted_folders_.insert(std::string(relative_path(root, error.path)) + '/').first);
   });
-  listing_times_ = {listing_times_.back(), std::chrono::steady_clock::now() - listing_start};
-  if (root_failed) return false;
-  // A bucket has no folders, so a mistyped one gives no error.
-  if (!has_reported_ && !saw_any && errors.empty() && source_->traits().is_remote) {
-    spdlog::warn("{} holds no event logs yet; if it should, check the path", directory_);
-  }
+  listing_times_ = {listing_times_.back(), std::chrono::steady_clock::now() - start};
+  std::ranges::sort(listing.added);
+  listing.added.erase(std::unique(listing.added.begin(), listing.added.end()), listing.added.end());
+  return listing;
+}
 
-  // A listing that failed, or an empty mount point, must not read as "the logs are gone".
-  std::vector<std::string> removed;
-  if (errors.empty() && saw_any && now - swept_at_ > 1min) {
-    swept_at_ = now;
-    removed = long_gone(now);
-    for (const Sighting& change : changes) std::erase(removed, change.name);
+std::vector<std::string> Scanner::gone_from(const Listing& listing, SteadyTime now) {
+  std::vector<std::string> names(unlisted_folders_.begin(), unlisted_folders_.end());
+  // An empty directory may be a mount point that has lost its file system.
+  if (!listing.saw_any || now - swept_at_ <= 1min) return names;
+  swept_at_ = now;
+  for (const auto& [name, log] : logs_) {
+    if (now - log.listed_at > kForgetAfter) names.push_back(name);
   }
-  if (errors.empty()) removed.insert(removed.end(), unlisted_folders_.begin(), unlisted_folders_.end());
-  std::ranges::sort(added);
-  added.erase(std::unique(added.begin(), added.end()), added.end());
-  if (!has_reported_ || !added.empty() || !removed.empty()) registry.on_scan(directory_, added, removed);
-  // A directory that has never had a log counts from when it was first seen empty.
-  if (!added.empty() || last_new_log_ == 0) last_new_log_ = wall_clock();
-  for (const std::string& name : removed) {
+  for (const Sighting& change : listing.changes) std::erase(names, change.name);
+  return names;
+}
+
+void Scanner::forget(const std::vector<std::string>& names) {
+  if (names.empty()) return;
+  for (const std::string& name : names) {
     if (const auto log = logs_.find(name); log != logs_.end() && scheduler_.remove(log->second)) logs_.erase(log);
     unlisted_folders_.erase(name);
   }
-  if (!removed.empty() || !changes.empty()) unchanged_.clear();
-  if (!removed.empty()) to_look_at_again_ = dormant_ = {};
-  for (Sighting& change : changes) take_up(std::move(change), now);
-  if (has_reported_) look_again(now);
-  has_reported_ = true;
-  return true;
+  unchanged_.clear();
+  to_look_at_again_ = dormant_ = {};
 }
 
 WatchedLog& Scanner::entry_for(std::string name, SteadyTime now) {
@@ -177,14 +193,6 @@ void Scanner::take_up(Sighting sighting, SteadyTime now) {
   if (location.surveyed) log.surveyed_modified_at = location.surveyed->modified_ms();
   scheduler_.relocate(log, std::move(sighting.location));
   scheduler_.look_at(log, urgent ? Scheduler::Urgency::now : Scheduler::Urgency::in_time);
-}
-
-std::vector<std::string> Scanner::long_gone(SteadyTime now) const {
-  std::vector<std::string> names;
-  for (const auto& [name, log] : logs_) {
-    if (now - log.listed_at > kForgetAfter) names.push_back(name);
-  }
-  return names;
 }
 
 // A listing does not show a file that was rewritten in place, or a dormant log that grows again. So each scan also

@@ -37,6 +37,13 @@ class Scanner {
     uint64_t version = 0;
   };
 
+  struct Listing {
+    std::vector<Sighting> changes;
+    std::vector<std::string> added;
+    bool saw_any = false;  // of any shard
+    bool root_failed = false;
+  };
+
   // A log that the last scan listed as it was before.
   struct Unchanged {
     uint64_t fingerprint = 0;  // of its path and version
@@ -44,9 +51,12 @@ class Scanner {
   };
 
   bool scan(std::set<std::string>& errors);
+  void load_known_logs(SteadyTime now);
+  Listing list(SteadyTime now, std::set<std::string>& errors);
+  std::vector<std::string> gone_from(const Listing& listing, SteadyTime now);
+  void forget(const std::vector<std::string>& names);
   WatchedLog& entry_for(std::string name, SteadyTime now);
   void take_up(Sighting sighting, SteadyTime now);
-  [[nodiscard]] std::vector<std::string> long_gone(SteadyTime now) const;
   void look_again(SteadyTime now);
 
   std::string directory_;
