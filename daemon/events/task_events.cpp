@@ -14,7 +14,7 @@ void read_accumulable(Object accumulable, TaskEnd& end) {
   constexpr std::string_view kInternal = "internal.metrics.";
   std::optional<int64_t> id;
   std::optional<int64_t> update;
-  std::optional<bool> counts_rows;
+  bool counts_rows = false;
   for (simdjson::ondemand::field field : accumulable) {
     const Key key = field.key();
     Value& value = field.value();
@@ -32,12 +32,10 @@ void read_accumulable(Object accumulable, TaskEnd& end) {
       if ((quoted ? value.get_int64_in_string() : value.get_int64()).get(number) != simdjson::SUCCESS) return;
       update = number;
     }
-    if (id && update && counts_rows) {
-      end.updates.push_back({*id, *update});
-      if (*counts_rows) end.most_rows = std::max(end.most_rows, *update);
-      return;
-    }
   }
+  if (!id || !update) return;
+  end.updates.push_back({*id, *update});
+  if (counts_rows) end.most_rows = std::max(end.most_rows, *update);
 }
 
 // `end` is null for a start event, whose accumulables are not to be trusted.

@@ -3,6 +3,7 @@
 #include <simdjson.h>
 
 #include <cstring>
+#include <utility>
 
 namespace sparkwatch::events {
 namespace {
@@ -18,7 +19,16 @@ class Pieces {
     start_ = end_ = storage.data();
   }
 
-  void add(std::string_view piece) { end_ = static_cast<char*>(mempcpy(end_, piece.data(), piece.size())); }
+  void add(std::string_view piece) {
+    // Both the line and the storage are padded, so a short piece is copied by a fixed size, with no call.
+    constexpr size_t kShort = 32;
+    if (piece.size() > kShort) {
+      std::memcpy(end_, piece.data(), piece.size());
+    } else if (!piece.empty()) {
+      std::memcpy(end_, piece.data(), kShort);
+    }
+    end_ += piece.size();
+  }
   void add(char byte) { *end_++ = byte; }
   [[nodiscard]] std::string_view text() const { return {start_, end_}; }
 
@@ -51,18 +61,39 @@ class Pieces {
 
 bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
-bool is_internal_accumulable(std::string_view piece) {
-  if (!drop_suffix(piece, R"(,"Count Failed Values":true})") || !begins(piece, R"(,{"ID":)")) return false;
-  piece.remove_prefix(std::strlen(R"(,{"ID":)"));
-  while (!piece.empty() && is_digit(piece.front())) piece.remove_prefix(1);
-  return begins(piece, R"(,"Name":"internal.metrics.)");
+// The start of an accumulable up to its name, if that follows its id; otherwise empty.
+[[gnu::always_inline]] inline std::string_view id_member(std::string_view piece) {
+  constexpr std::string_view kId = R"(,{"ID":)";
+  if (!begins(piece, kId)) return {};
+  size_t end = kId.size();
+  while (end < piece.size() && is_digit(piece[end])) ++end;
+  return begins(piece.substr(end), R"(,"Name":")") ? piece.substr(0, end) : std::string_view();
 }
 
-std::string_view without_running_total(std::string_view accumulable) {
-  std::string_view rest = accumulable;
-  if (!drop_suffix(rest, "\"")) return accumulable;
+bool is_internal_accumulable(std::string_view piece) {
+  if (!drop_suffix(piece, R"(,"Count Failed Values":true})")) return false;
+  const std::string_view id = id_member(piece);
+  return !id.empty() && begins(piece.substr(id.size()), R"(,"Name":"internal.metrics.)");
+}
+
+// Takes `opening`, digits and a quote off the end, and returns them.
+[[gnu::always_inline]] inline std::string_view take_last_figure(std::string_view& members, std::string_view opening) {
+  std::string_view rest = members;
+  if (!drop_suffix(rest, "\"")) return {};
   while (!rest.empty() && is_digit(rest.back())) rest.remove_suffix(1);
-  return drop_suffix(rest, R"(,"Value":")") ? rest : accumulable;
+  return drop_suffix(rest, opening) ? std::exchange(members, rest).substr(rest.size()) : std::string_view();
+}
+
+// Of an SQL metric only the id and the update are read, and its name if it counts rows.
+void add_sql_accumulable(std::string_view members, Pieces& kept) {
+  take_last_figure(members, R"(,"Value":")");
+  const std::string_view update = take_last_figure(members, R"(,"Update":")");
+  const std::string_view id = id_member(members);
+  const bool is_nameless =
+      !update.empty() && !id.empty() && !begins(members.substr(id.size()), R"(,"Name":"number of output rows")");
+  kept.add(is_nameless ? id : members);
+  kept.add(update);
+  kept.add('}');
 }
 
 // `piece` ends at its only closing brace.
@@ -105,8 +136,7 @@ std::string_view trimmed_task_end(std::string_view line, std::string& storage) {
     std::string_view piece = line.substr(0, brace + 1);
     line.remove_prefix(piece.size());
     if (drop_suffix(piece, R"(,"Internal":true,"Count Failed Values":true,"Metadata":"sql"})")) {
-      kept.add(without_running_total(piece));
-      kept.add('}');
+      add_sql_accumulable(piece, kept);
     } else if (!is_internal_accumulable(piece)) {
       kept.add(without_unread_metrics(piece));
     }
@@ -122,7 +152,8 @@ std::string_view trimmed_job_start(std::string_view line, std::string& storage) 
     if (details == kNowhere) return line;
     kept.add(rest.substr(0, details));
     if (const size_t next = find_stage(rest, details); next != kNowhere) {
-      kept.add("},");
+      kept.add('}');
+      kept.add(',');
       rest.remove_prefix(next);
       continue;
     }

@@ -1,5 +1,6 @@
 #include "pipeline/event_stream.hpp"
 
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <map>
@@ -44,6 +45,15 @@ EventBatch decode_chunk(const Chunk& chunk, events::Decoder& decoder) {
     start = end + 1;
   }
   return batch;
+}
+
+// A read from the page cache is over sooner than a sleeping thread could be woken.
+std::unique_lock<std::mutex> lock_soon(std::mutex& mutex) {
+  const auto sleep_at = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+  while (std::chrono::steady_clock::now() < sleep_at) {
+    if (mutex.try_lock()) return {mutex, std::adopt_lock};
+  }
+  return std::unique_lock(mutex);
 }
 
 // Each thread reads a chunk and decodes it while it is still in its cache. Whichever thread finds the next batch ready
@@ -97,7 +107,7 @@ class Relay {
       drained_.wait(lock, [&] { return failure_ || decoded_.size() < kMostBatchesWaiting; });
       if (failure_) return std::nullopt;
     }
-    const std::scoped_lock lock(read_mutex_);
+    const std::unique_lock lock = lock_soon(read_mutex_);
     if (stretch_.caught_up || stretch_.bytes >= budget_) return std::nullopt;
     stretch_.caught_up = true;  // also if the read throws, so that no other thread reads past the hole
     if (!reader_.read(chunk, patience_)) return std::nullopt;
