@@ -40,7 +40,8 @@ void create(const std::string& path, std::span<const char* const> migrations) {
   for (const char* leftover : {".new", ".new-journal", "-wal", "-shm"}) std::filesystem::remove(path + leftover);
   {
     SQLite::Database connection(draft, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
-    connection.exec("PRAGMA auto_vacuum = INCREMENTAL");
+    // A commit changes a few bytes in each of many indexes, and writes each such page whole.
+    connection.exec("PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL");
     migrate(connection, 0, migrations);
   }
   std::filesystem::rename(draft, path);
@@ -65,8 +66,7 @@ SQLite::Database connect(const std::string& path, std::span<const char* const> m
   }
   // A commit then costs no fsync and still survives the process. A power cut can undo the last few, each as a whole.
   connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
-  // A checkpoint does cost two, and writes each page once however many commits have changed it.
-  connection.exec("PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 20971520");
+  connection.exec("PRAGMA journal_size_limit = 41943040");
   connection.exec("PRAGMA temp_store = MEMORY");  // a container may have nowhere else to write
   migrate(connection, version, migrations);
   connection.exec("PRAGMA foreign_keys = ON");
@@ -85,8 +85,11 @@ StateError state_damage(const std::string& path, std::string_view detail) {
       true};
 }
 
-Database::Database(const std::string& path, std::span<const char* const> migrations)
-    : path_(path), connection_(connect(path, migrations)) {}
+Database::Database(const std::string& path, std::span<const char* const> migrations) try
+    : path_(path), connection_(connect(path, migrations)), checkpointer_(std::in_place, connection_) {
+} catch (const SQLite::Exception& error) {
+  throw explain(path, error);
+}
 
 Database::Database(const std::string& path, ReadOnly /*tag*/) try
     : path_(path), connection_(path, SQLite::OPEN_READONLY | SQLite::OPEN_NOMUTEX, kBusyTimeoutMs) {

@@ -14,6 +14,7 @@
 #include <type_traits>
 #include <unordered_map>
 
+#include "store/checkpointer.hpp"
 #include "store/schema.hpp"
 
 namespace sparkwatch {
@@ -92,6 +93,7 @@ class Database {
 
   std::string path_;
   SQLite::Database connection_;
+  std::optional<Checkpointer> checkpointer_;  // unless it is read-only
   std::unordered_map<const char*, SQLite::Statement> statements_;
 };
 
