@@ -1,5 +1,6 @@
 #include "pipeline/event_stream.hpp"
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <exception>
@@ -107,11 +108,12 @@ class Relay {
       drained_.wait(lock, [&] { return failure_ || decoded_.size() < kMostBatchesWaiting; });
       if (failure_) return std::nullopt;
     }
-    const std::unique_lock lock = lock_soon(read_mutex_);
+    const std::unique_lock lock = reads_are_quick_ ? lock_soon(read_mutex_) : std::unique_lock(read_mutex_);
     if (stretch_.caught_up || stretch_.bytes >= budget_) return std::nullopt;
     stretch_.caught_up = true;  // also if the read throws, so that no other thread reads past the hole
     if (!reader_.read(chunk, patience_)) return std::nullopt;
     stretch_.caught_up = false;
+    reads_are_quick_ = reader_.codec() == Codec::plain;
     stretch_.bytes += static_cast<int64_t>(chunk.lines.size());
     return tickets_++;
   }
@@ -136,6 +138,7 @@ class Relay {
   const Patience patience_;
   const std::function<void(EventBatch&)>& apply_;
 
+  std::atomic<bool> reads_are_quick_ = false;
   std::mutex read_mutex_;
   Stretch stretch_;
   int64_t tickets_ = 0;

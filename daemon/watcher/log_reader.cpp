@@ -12,7 +12,7 @@ namespace {
 
 // Large enough that handing a chunk to another thread costs nothing, and small enough to stay in the cache.
 constexpr size_t kReadSize = size_t{256} << 10;
-constexpr size_t kShortRead = size_t{48} << 10;
+constexpr size_t kShortRead = size_t{64} << 10;  // whole blocks of Spark's codecs
 constexpr size_t kLargestKeptBuffer = size_t{4} << 20;
 
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }

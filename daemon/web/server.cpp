@@ -225,6 +225,7 @@ class Server::Listener {
         pause_.expires_after(std::chrono::milliseconds(100));
         return pause_.async_wait([this](Error /*error*/) { accept(); });
       }
+      socket.set_option(tcp::no_delay(true), error);  // or an answer's last bytes can wait 40 ms for an ACK
       if (make_room()) {
         const std::scoped_lock lock(tls_mutex_);
         const auto connection = std::make_shared<Connection>(std::move(socket), tls_, site_);
