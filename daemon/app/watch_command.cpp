@@ -36,10 +36,11 @@ class Daemon {
         shards_(config.analysis.shard.count),
         directory_(state_dir_),
         server_(server_options_, routes()) {
+    serves_pages_ = server_.serves_trusted_routes();
     settings_ = prepare(std::move(config));
     open_state();  // first, so that the addresses work once they are announced
     spdlog::info("metrics are at {}/metrics", server_.url());
-    if (server_.serves_trusted_routes()) {
+    if (serves_pages_) {
       spdlog::info("findings are at {}/", server_.url());
     } else {
       spdlog::warn("the pages and the API are off: on an address other than loopback they need server.password_file");
@@ -85,7 +86,7 @@ class Daemon {
       spdlog::warn("changes to `server` and `state_dir` take effect at the next start");
     }
     config.server = server_options_;
-    if (!server_.serves_trusted_routes()) config.server.external_url.clear();  // links to it could not work
+    if (!serves_pages_) config.server.external_url.clear();  // links to it could not work
     return std::make_shared<const DaemonSettings>(std::move(config));
   }
 
@@ -131,7 +132,7 @@ class Daemon {
     const auto [state, watch] = snapshot();
     Health health{.version = SPARKWATCH_VERSION,
                   .started_at = started_at_,
-                  .external_url = server_.serves_trusted_routes() ? base_url(server_options_.external_url) : "",
+                  .external_url = serves_pages_ ? base_url(server_options_.external_url) : "",
                   .shards = shards_,
                   .config_loaded = config_loaded_,
                   .state_errors = failures_to_open_,
@@ -176,6 +177,7 @@ class Daemon {
   bool watching_ = false;
   std::atomic<int64_t> failures_to_open_ = 0;
   std::atomic<bool> config_loaded_ = true;
+  std::atomic<bool> serves_pages_ = false;  // a handler can run before `server_` is whole, so it must not ask that
 
   mutable std::mutex mutex_;
   std::unique_ptr<DaemonState> state_;  // set once
