@@ -2,6 +2,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import termios
 from collections.abc import Iterable
@@ -58,4 +59,5 @@ def on_terminal(*arguments: object, columns: int = 100, **environment: str) -> s
         except OSError:  # how Linux says that the other end has closed
             pass
     os.close(screen)
-    return shown.decode().replace("\r\n", "\n")
+    # A slow run draws a progress bar, and erases it again.
+    return re.sub(r"(\rReading [^\r]*)+\r\x1b\[K", "", shown.decode()).replace("\r\n", "\n")

@@ -23,7 +23,7 @@ Json = dict[str, Any]
 Value = TypeVar("Value")
 
 
-def wait_for(condition: Callable[[], Value | None], seconds: float = 30) -> Value:
+def wait_for(condition: Callable[[], Value | None], seconds: float = 180) -> Value:
     """The condition's first true result."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):

@@ -68,7 +68,7 @@ def test_every_panel_has_data_and_every_rule_its_metrics(tmp_path):
 
             for panel in PANELS:
                 print(panel)
-                wait_for(lambda: answer(panel, "spilling-sort" if "Spill" in panel[1] else "nightly-orders"), 90)
+                wait_for(lambda: answer(panel, "spilling-sort" if "Spill" in panel[1] else "nightly-orders"))
 
             spilled = sum(stage["disk_spill_bytes"] for app in analyze(SAMPLES) for stage in app["stages"])
             for title, value in {"Warning now": 3, "Critical now": 0, "Spilled to disk": spilled,

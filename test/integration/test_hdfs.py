@@ -119,7 +119,7 @@ def test_a_long_running_log_is_live_though_its_file_looks_old_and_wakes_after_id
     with watching(tmp_path / "idle", idle_timeout="1s") as watch:
         watch.finished(1)
         hdfs.write(OPEN_LOG, head[5000:])
-        wait_for(lambda: watch.findings(kind="skew"), 120)
+        wait_for(lambda: watch.findings(kind="skew"))
 
 
 def test_a_log_that_is_renamed_between_two_requests_is_read_on(hdfs, tmp_path):

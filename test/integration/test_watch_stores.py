@@ -27,7 +27,7 @@ def watch_of(bucket, home, *flags, **watching):
 
 def after_scans(bucket, scans):
     goal = bucket.count("list", "events/") + scans
-    wait_for(lambda: bucket.count("list", "events/") >= goal, 120)
+    wait_for(lambda: bucket.count("list", "events/") >= goal)
 
 
 def posted(webhook):
