@@ -121,13 +121,13 @@ Scanner::Listing Scanner::list(SteadyTime now, std::set<std::string>& errors) {
   size_t listed = 0;
   const auto on_log = [&](LogLocation location, uint64_t version) {
     listing.saw_any = true;
-    const std::string_view name = log_name(root, location, storage);
-    if (!scheduler_.context().analysis.shard.owns(name)) return;
     const uint64_t fingerprint = stable_hash(location.path, version);
     if (listed < unchanged_.size() && unchanged_[listed].fingerprint == fingerprint) {
       unchanged_[listed++].log->listed_at = now;
       return;
     }
+    const std::string_view name = log_name(root, location, storage);
+    if (!scheduler_.context().analysis.shard.owns(name)) return;
     unchanged_.resize(listed);
     const auto known = logs_.find(name);
     if (known == logs_.end()) listing.added.emplace_back(name);
