@@ -1,19 +1,21 @@
 #include "app/heap.hpp"
 
 #include <malloc.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
 #include <condition_variable>
+#include <fstream>
 
 #include "model/units.hpp"
 
 namespace sparkwatch {
 namespace {
 
-int64_t pages_faulted_in() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_minflt;
+int64_t resident_bytes() {
+  int64_t mapped_pages = 0;
+  int64_t resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  return resident_pages * sysconf(_SC_PAGESIZE);
 }
 
 }  // namespace
@@ -27,16 +29,17 @@ void keep_free_memory() {
 std::jthread return_free_memory() {
   return std::jthread([](const std::stop_token& stop) {
     constexpr std::chrono::milliseconds kRound{200};
-    constexpr int kRoundsWhenSteady = 50;
-    constexpr int64_t kGrowthInPages = 2048;
+    // A trim walks the whole heap, which with 100,000 logs costs more than listing them.
+    constexpr int kRoundsWhenSteady = 600;
+    constexpr int64_t kGrowth = 4 * kMiB;
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any stopped;
-    int64_t pages = 0;
+    int64_t trimmed_to = 0;
     for (int64_t round = 1; !stopped.wait_for(lock, stop, kRound, [&] { return stop.stop_requested(); }); ++round) {
-      if (round % kRoundsWhenSteady != 0 && pages_faulted_in() - pages < kGrowthInPages) continue;
+      if (round % kRoundsWhenSteady != 0 && resident_bytes() - trimmed_to < kGrowth) continue;
       malloc_trim(0);
-      pages = pages_faulted_in();
+      trimmed_to = resident_bytes();
     }
   });
 }

@@ -24,7 +24,7 @@ constexpr size_t kMostErrorsNamed = 20;
 // A large directory is scanned less often, to spend about 1% of a core on it and still find a new log within seconds.
 SteadyTime::duration pause_after(SteadyTime::duration scan_time, std::chrono::milliseconds poll_interval) {
   return std::max<SteadyTime::duration>(
-      {poll_interval, std::min<SteadyTime::duration>(100 * scan_time, 7s), 2 * scan_time});
+      {poll_interval, std::min<SteadyTime::duration>(100 * scan_time, 8s), 2 * scan_time});
 }
 
 // A remote one is listed at one request in each interval, but often enough to find a new log within 17 of them: it can
