@@ -7,11 +7,11 @@
 #include <charconv>
 #include <sstream>
 
+#include "api/json_writer.hpp"
 #include "app/pages.hpp"
-#include "app/user_input.hpp"
+#include "config/user_input.hpp"
 #include "detectors/detector.hpp"
 #include "pipeline/clock.hpp"
-#include "report/json_writer.hpp"
 #include "store/finding_search.hpp"
 #include "store/stored_pages.hpp"
 
@@ -61,7 +61,7 @@ class Parameters {
     return search;
   }
 
-  [[nodiscard]] uint64_t application() const {
+  [[nodiscard]] uint64_t run() const {
     return required(whole_number<uint64_t>((*this)["application"].value_or(""), 16),
                     "`application` must be an application's `key`, which is 16 hexadecimal digits");
   }
@@ -118,17 +118,17 @@ Lookup applications_lookup(const Request& request) {
 }
 
 Lookup application_lookup(const Request& request) {
-  const uint64_t run = Parameters(request, {"application"}).application();
-  return [run](Database& database) { return find_application(database, run); };
+  const uint64_t run_key = Parameters(request, {"application"}).run();
+  return [run_key](Database& database) { return find_application(database, run_key); };
 }
 
 Lookup query_lookup(const Request& request) {
   const Parameters given(request, {"application", "query", "finding"});
-  const uint64_t run = given.application();
+  const uint64_t run_key = given.run();
   const int64_t key = required(whole_number<int64_t>(given["query"].value_or("")),
                                "`query` must be a query's `key`, which is an integer");
-  return [run, key, finding = given["finding"].value_or("")](Database& database) {
-    return find_query(database, run, key, finding);
+  return [run_key, key, finding = given["finding"].value_or("")](Database& database) {
+    return find_query(database, run_key, key, finding);
   };
 }
 

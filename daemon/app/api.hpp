@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "app/daemon_state.hpp"
+#include "recorder/daemon_state.hpp"
 #include "web/server.hpp"
 
 namespace sparkwatch {

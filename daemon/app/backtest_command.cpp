@@ -4,11 +4,11 @@
 
 #include "app/commands.hpp"
 #include "app/daemon_commands.hpp"
-#include "app/daemon_settings.hpp"
 #include "app/read_logs.hpp"
-#include "exporters/backtest.hpp"
+#include "config/daemon_settings.hpp"
+#include "exporters/alerts/backtest.hpp"
 #include "model/hash.hpp"
-#include "report/time_text.hpp"
+#include "text/time_text.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -25,30 +25,30 @@ class BacktestReceiver : public BatchReceiver {
   BacktestReceiver(const DaemonSettings& settings, const std::string& path, Totals& totals)
       : labeller_(settings.labeller),
         directory_(settings.directory_of(directory_key(path)).labels),
-        run_(stable_hash(path)),
+        run_key_(stable_hash(path)),
         backtest_(settings.config.alerts),
         totals_(totals) {}
 
   void on_review(const Review& review) override {
-    if (app_name_.empty()) app_name_ = labeller_.app_name(review.application.name);
-    backtest_.add_review(review, run_, labeller_.job(app_name_, directory_, review.application, review.execution));
+    if (app_name_.empty()) app_name_ = labeller_.app_name(review.run.name);
+    backtest_.add_review(review, run_key_, labeller_.job(app_name_, directory_, review.run, review.query));
   }
-  void on_stage(const Application& /*application*/, const StageSummary& /*stage*/, Position /*position*/) override {}
+  void on_stage(const Run& /*run*/, const StageSummary& /*stage*/, Position /*position*/) override {}
   void on_skipped_line(const SkippedLine& /*line*/, Position /*position*/) override {}
   void take_turn() override {}
 
-  void finish(const Application& application) override {
-    backtest_.add_end(application);
+  void finish(const Run& run) override {
+    backtest_.add_end(run);
     totals_.backtest.merge(std::move(backtest_));
     ++totals_.applications;
-    if (application.started_at != 0) totals_.first_at = std::min(totals_.first_at, application.started_at);
-    totals_.last_at = std::max(totals_.last_at, application.latest_event_at);
+    if (run.started_at != 0) totals_.first_at = std::min(totals_.first_at, run.started_at);
+    totals_.last_at = std::max(totals_.last_at, run.latest_event_at);
   }
 
  private:
   const Labeller& labeller_;
   Labels directory_;
-  uint64_t run_;
+  uint64_t run_key_;
   std::string app_name_;
   Backtest backtest_;
   Totals& totals_;

@@ -6,8 +6,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "app/setting.hpp"
-#include "app/user_input.hpp"
+#include "config/config_key.hpp"
+#include "config/user_input.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -145,7 +145,7 @@ class Parser {
     add_choice(
         plan, "--execution", "N", "Draw this SQL execution (default: the five longest)", [this](const std::string& id) {
           const bool valid = !id.empty() && id.size() < 19 && id.find_first_not_of("0123456789") == std::string::npos;
-          if (valid) result_.plans.execution = std::stoll(id);
+          if (valid) result_.plans.query = std::stoll(id);
           return valid;
         });
     plan.add_flag("--all", result_.plans.all, "Draw every execution")->excludes("--execution");

@@ -7,16 +7,16 @@
 #include <filesystem>
 
 #include "app/compare_command.hpp"
-#include "app/config_file.hpp"
 #include "app/console.hpp"
 #include "app/daemon_commands.hpp"
 #include "app/logging.hpp"
 #include "app/pages.hpp"
 #include "app/read_logs.hpp"
-#include "app/spark_conf.hpp"
-#include "app/user_input.hpp"
+#include "config/config_file.hpp"
+#include "config/spark_conf.hpp"
+#include "config/user_input.hpp"
 #include "remote/location.hpp"
-#include "report/manual.hpp"
+#include "text/manual.hpp"
 
 namespace sparkwatch {
 namespace {

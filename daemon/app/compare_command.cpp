@@ -2,10 +2,11 @@
 
 #include <unistd.h>
 
+#include "api/comparison_json.hpp"
 #include "app/commands.hpp"
 #include "app/read_logs.hpp"
 #include "compare/profiler.hpp"
-#include "report/comparison_report.hpp"
+#include "text/comparison_text.hpp"
 
 namespace sparkwatch {
 

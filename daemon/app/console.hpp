@@ -5,7 +5,7 @@
 #include <mutex>
 #include <string_view>
 
-#include "report/terminal.hpp"
+#include "text/terminal.hpp"
 
 namespace sparkwatch {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "app/daemon_config.hpp"
+#include "config/daemon_config.hpp"
 
 // Both return the exit status, and throw a std::exception with a message for the user if they cannot start.
 namespace sparkwatch {

@@ -5,7 +5,7 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include "report/terminal.hpp"
+#include "text/terminal.hpp"
 
 namespace sparkwatch {
 namespace {

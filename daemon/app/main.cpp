@@ -6,7 +6,7 @@
 #include "app/commands.hpp"
 #include "app/heap.hpp"
 #include "app/logging.hpp"
-#include "app/user_input.hpp"
+#include "config/user_input.hpp"
 
 int main(int count, char** arguments) {
   using namespace sparkwatch;

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "app/daemon_settings.hpp"
+#include "config/daemon_settings.hpp"
 #include "web/ui/assets.hpp"
 
 namespace sparkwatch {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/daemon_config.hpp"
+#include "config/daemon_config.hpp"
 #include "report/formats.hpp"
 #include "web/server.hpp"
 

@@ -7,10 +7,10 @@
 #include "app/commands.hpp"
 #include "app/daemon_commands.hpp"
 #include "app/heap.hpp"
-#include "app/log_recorder.hpp"
-#include "exporters/health_metrics.hpp"
+#include "exporters/metrics/health_metrics.hpp"
 #include "http/client.hpp"
 #include "pipeline/clock.hpp"
+#include "recorder/log_recorder.hpp"
 #include "store/state_directory.hpp"
 
 namespace sparkwatch {

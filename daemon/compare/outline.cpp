@@ -7,8 +7,8 @@
 #include <cctype>
 #include <set>
 
-#include "detectors/plan_walks.hpp"
 #include "model/units.hpp"
+#include "plan/plan_walks.hpp"
 #include "reconstructor/query_shape.hpp"
 
 namespace sparkwatch::compare {

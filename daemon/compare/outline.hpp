@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/plan.hpp"
-#include "reconstructor/column_names.hpp"
+#include "plan/column_names.hpp"
 
 // A plan as a bag of facts that two runs can be held against. They take only operator, column and table names.
 namespace sparkwatch::compare {

@@ -50,8 +50,8 @@ const QueryProfile* Profile::find(const std::string& shape) const {
 int64_t Profile::total(Measure measure) const {
   int64_t sum = 0;
   if (measure == Measure::time) {
-    for (const auto& [path, application] : applications) {
-      sum = saturating_add(sum, std::max<int64_t>(application.latest_event_at - application.started_at, 0));
+    for (const auto& [path, run] : applications) {
+      sum = saturating_add(sum, std::max<int64_t>(run.latest_event_at - run.started_at, 0));
     }
     return sum;
   }

@@ -49,13 +49,13 @@ struct QueryProfile {
   [[nodiscard]] const Workload& workload() const { return completed.runs() > 0 ? completed : cut_short; }
 };
 
-struct LoggedApplication {
+struct LoggedRun {
   std::string path;
-  Application application;  // without its executors and properties
+  Run run;  // without its executors and properties
 };
 
 struct Profile {
-  std::vector<LoggedApplication> applications;
+  std::vector<LoggedRun> applications;
   std::vector<QueryProfile> queries;  // in the order in which they first ended
   SettingValues settings;
   int32_t cores = 0;           // the most that a stage had

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "model/hash.hpp"
-#include "reconstructor/expressions.hpp"
+#include "plan/expressions.hpp"
 #include "reconstructor/plan_builder.hpp"
 #include "reconstructor/query_shape.hpp"
 
@@ -49,17 +49,15 @@ std::map<std::string, Fault> faults_of(const std::vector<Finding>& findings) {
 }
 
 // Making a view, setting a property, or the wrapper around a write or a batch that is an execution of its own.
-bool did_no_work(const Execution& execution) {
-  return execution.stages.empty() && execution.status == Status::completed;
-}
+bool did_no_work(const Query& query) { return query.stages.empty() && query.status == Status::completed; }
 
-std::string title_of(const Execution& execution) {
-  const std::string& text = execution.description;
+std::string title_of(const Query& query) {
+  const std::string& text = query.description;
   // "orders\nid = ...\nrunId = ...\nbatch = 7", where only the name lasts from one run to the next.
-  if (const size_t ids = text.find("\nid = "); execution.batch && ids != std::string::npos) {
+  if (const size_t ids = text.find("\nid = "); query.batch && ids != std::string::npos) {
     return ids == 0 ? "stream" : "stream " + text.substr(0, ids);
   }
-  return text.empty() && !execution.stages.empty() ? execution.stages.back()->call_site : text;
+  return text.empty() && !query.stages.empty() ? query.stages.back()->call_site : text;
 }
 
 class Profiler : public BatchReceiver {
@@ -67,35 +65,35 @@ class Profiler : public BatchReceiver {
   Profiler(Profile& whole, std::string path) : whole_(whole), path_(std::move(path)) {}
 
   void on_review(const Review& review) override {
-    const Execution& execution = review.execution;
+    const Query& query = review.query;
     if (!review.final) return;
-    if (execution.started_at >= latest_start_) {
-      latest_start_ = execution.started_at;
-      latest_status_ = execution.status;
+    if (query.started_at >= latest_start_) {
+      latest_start_ = query.started_at;
+      latest_status_ = query.status;
     }
-    if (did_no_work(execution) && review.findings.empty()) return;
-    QueryProfile query = plan_profile(execution);
-    const bool completed = execution.status == Status::completed;
-    (completed ? query.completed : query.cut_short) = Workload::of(execution, claim_stages(execution));
-    query.failed_runs = execution.status == Status::failed ? 1 : 0;
-    fill_in_settings(query.settings, execution.properties);
-    fill_in_settings(query.settings, review.application.properties);
-    query.faults = faults_of(review.findings);
-    log_.add(std::move(query));
+    if (did_no_work(query) && review.findings.empty()) return;
+    QueryProfile profile = plan_profile(query);
+    const bool completed = query.status == Status::completed;
+    (completed ? profile.completed : profile.cut_short) = Workload::of(query, claim_stages(query));
+    profile.failed_runs = query.status == Status::failed ? 1 : 0;
+    fill_in_settings(profile.settings, query.properties);
+    fill_in_settings(profile.settings, review.run.properties);
+    profile.faults = faults_of(review.findings);
+    log_.add(std::move(profile));
   }
 
-  void on_stage(const Application& /*application*/, const StageSummary& /*stage*/, Position /*position*/) override {}
+  void on_stage(const Run& /*run*/, const StageSummary& /*stage*/, Position /*position*/) override {}
   void on_skipped_line(const SkippedLine& /*line*/, Position /*position*/) override {}
   void take_turn() override {}
 
-  void finish(const Application& application) override {
-    for (QueryProfile& query : log_.queries) whole_.add(std::move(query));
+  void finish(const Run& run) override {
+    for (QueryProfile& profile : log_.queries) whole_.add(std::move(profile));
     SettingValues settings;
-    fill_in_settings(settings, application.properties);
+    fill_in_settings(settings, run.properties);
     merge_settings(whole_.settings, std::move(settings));
     whole_.cores = std::max(whole_.cores, log_.cores);
-    whole_.stopped_early |= application.status == Status::failed || latest_status_ != Status::completed;
-    Application brief = application;
+    whole_.stopped_early |= run.status == Status::failed || latest_status_ != Status::completed;
+    Run brief = run;
     brief.properties.clear();
     brief.executors = std::vector<Executor>();
     brief.lost_executors = std::vector<ExecutorLoss>();
@@ -103,30 +101,30 @@ class Profiler : public BatchReceiver {
   }
 
  private:
-  [[nodiscard]] QueryProfile plan_profile(const Execution& execution) const {
-    const Plan initial = build_initial_plan(execution);
+  [[nodiscard]] QueryProfile plan_profile(const Query& query) const {
+    const Plan initial = build_initial_plan(query);
     const ColumnNames names(initial);
-    const Traits traits = traits_of(execution, initial, names);
-    QueryProfile query{.shape = query_shape(traits), .planned = outline_of(initial, names)};
-    if (execution.status == Status::completed) {
-      query.executed = with_final_joins(query.planned, initial, names, execution.plan);
+    const Traits traits = traits_of(query, initial, names);
+    QueryProfile profile{.shape = query_shape(traits), .planned = outline_of(initial, names)};
+    if (query.status == Status::completed) {
+      profile.executed = with_final_joins(profile.planned, initial, names, query.plan);
     }
-    if (log_.find(query.shape) != nullptr) return query;
-    query.features = features_of(traits);
-    for (const auto& [fact, count] : query.planned) {
-      if (!fact.table.empty()) query.tables.insert(fact.table);
+    if (log_.find(profile.shape) != nullptr) return profile;
+    profile.features = features_of(traits);
+    for (const auto& [fact, count] : profile.planned) {
+      if (!fact.table.empty()) profile.tables.insert(fact.table);
     }
-    query.description = title_of(execution);
-    query.execution_id = execution.id;
-    query.job_id = execution.job_id;
-    return query;
+    profile.description = title_of(query);
+    profile.execution_id = query.id;
+    profile.job_id = query.job_id;
+    return profile;
   }
 
   // A stage that overlapping executions share counts for the first to end.
-  std::vector<bool> claim_stages(const Execution& execution) {
+  std::vector<bool> claim_stages(const Query& query) {
     std::erase_if(claimed_, [](const auto& entry) { return entry.second.expired(); });
     std::vector<bool> is_own;
-    for (const auto& stage : execution.stages) {
+    for (const auto& stage : query.stages) {
       is_own.push_back(!stage->attempts.empty() && claimed_.emplace(stage->id, stage).second);
       for (const StageAttempt& attempt : stage->attempts) log_.cores = std::max(log_.cores, attempt.cores);
     }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/application.hpp"
+#include "model/run.hpp"
 
 namespace sparkwatch::compare {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detectors/plan_walks.hpp"
 #include "model/statistics.hpp"
-#include "reconstructor/node_figures.hpp"
+#include "plan/node_figures.hpp"
+#include "plan/plan_walks.hpp"
 
 namespace sparkwatch::compare {
 namespace {
@@ -24,20 +24,20 @@ std::optional<int64_t> output_rows(const Plan& plan) {
 
 }  // namespace
 
-Workload Workload::of(const Execution& execution, const std::vector<bool>& is_own) {
+Workload Workload::of(const Query& query, const std::vector<bool>& is_own) {
   Workload run;
   run.runs_ = 1;
   for (const MeasureInfo& info : kMeasures) {
     if (info.adds_up) run.add(info.measure, 0);
   }
-  run.add(Measure::time, std::max<int64_t>(execution.duration_ms(), 0));
-  for (size_t index = 0; index < execution.stages.size(); ++index) {
-    if (is_own[index]) run.add_stage(*execution.stages[index]);
+  run.add(Measure::time, std::max<int64_t>(query.duration_ms(), 0));
+  for (size_t index = 0; index < query.stages.size(); ++index) {
+    if (is_own[index]) run.add_stage(*query.stages[index]);
   }
-  for (const Node& node : execution.plan.nodes) {
+  for (const Node& node : query.plan.nodes) {
     if (const std::optional<int64_t> rows = own_rows(node)) run.raise(Measure::peak_rows, *rows);
   }
-  if (const std::optional<int64_t> rows = output_rows(execution.plan)) run.add(Measure::output_rows, *rows);
+  if (const std::optional<int64_t> rows = output_rows(query.plan)) run.add(Measure::output_rows, *rows);
   return run;
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "model/execution.hpp"
+#include "model/query.hpp"
 #include "model/units.hpp"
 
 // How much a query did, and whether two amounts differ by enough to matter.
@@ -55,7 +55,7 @@ constexpr const MeasureInfo& info_of(Measure measure) { return kMeasures.at(stat
 class Workload {
  public:
   // Of one run. Stages for which `is_own` is false are left out.
-  static Workload of(const Execution& execution, const std::vector<bool>& is_own);
+  static Workload of(const Query& query, const std::vector<bool>& is_own);
 
   Workload& operator+=(const Workload& other);
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "detectors/plan_walks.hpp"
+#include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
 namespace {

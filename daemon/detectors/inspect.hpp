@@ -6,20 +6,20 @@
 #include <vector>
 
 #include "detectors/detector.hpp"
-#include "model/execution.hpp"
 #include "model/finding.hpp"
+#include "model/query.hpp"
 
 // The moments at which an execution is judged. Findings come back graded, linked to their causes and ordered.
 namespace sparkwatch {
 
 struct Subject {
-  const Application& application;
-  const Execution& execution;
+  const Run& run;
+  const Query& query;
   const Tuning& tuning;
   std::function<Plan()> build_plan;  // costly, and called only once some figure has passed a floor
 };
 
-struct StageRun {
+struct StageRef {
   const Stage& stage;
   const StageAttempt& attempt;
 };
@@ -31,10 +31,10 @@ struct Silence {
 
 // When a stage completes. Its findings may be effects of `earlier` ones. In a query of very many stages, one that is
 // too short for a warning is left to the query's end.
-std::vector<Finding> inspect_stage(const Subject& subject, StageRun run, std::span<const Finding> earlier);
+std::vector<Finding> inspect_stage(const Subject& subject, StageRef ref, std::span<const Finding> earlier);
 
 // When the execution has ended and its plan is filled in.
-std::vector<Finding> inspect_execution(const Subject& subject);
+std::vector<Finding> inspect_query(const Subject& subject);
 
 // While stages are still running. One that has been warned of among the `earlier` findings is left alone.
 std::vector<Finding> inspect_silence(const Subject& subject, const Silence& silence, std::span<const Finding> earlier);

@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
-#include "detectors/plan_walks.hpp"
 #include "model/hash.hpp"
+#include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
-std::vector<StageRun> ended_stages(const Execution& execution) {
-  std::vector<StageRun> runs;
-  for (const auto& stage : execution.stages) {
+std::vector<StageRef> ended_stages(const Query& query) {
+  std::vector<StageRef> refs;
+  for (const auto& stage : query.stages) {
     for (const StageAttempt& attempt : stage->attempts) {
       // The completion event can be dropped like any other.
-      const bool ended = attempt.status != Status::running || execution.status == Status::completed;
-      if (ended && !attempt.tasks.empty()) runs.push_back({*stage, attempt});
+      const bool ended = attempt.status != Status::running || query.status == Status::completed;
+      if (ended && !attempt.tasks.empty()) refs.push_back({*stage, attempt});
     }
   }
-  return runs;
+  return refs;
 }
 
 int64_t wall_ms(const StageAttempt& attempt) {
@@ -37,15 +37,15 @@ void allow_for_missing_events(Candidate& finding, double share_seen) {
   if (share_seen < 0.5) finding.impact.ceiling = Severity::info;
 }
 
-std::string finding_id(const Application& application, std::string_view kind, std::string_view anchor) {
-  return fmt::format("{:016x}", stable_hash(fmt::format("{}/{}/{}", application.identity(), kind, anchor)));
+std::string finding_id(const Run& run, std::string_view kind, std::string_view anchor) {
+  return fmt::format("{:016x}", stable_hash(fmt::format("{}/{}/{}", run.identity(), kind, anchor)));
 }
 
-std::optional<StageRun> Inspection::run_of(NodeIndex node) {
-  std::optional<StageRun> longest;
-  for (const StageRun& run : stages_) {
-    if (!std::ranges::binary_search(plan()[node].stage_ids, run.stage.id)) continue;
-    if (!longest || wall_ms(run.attempt) > wall_ms(longest->attempt)) longest.emplace(run);
+std::optional<StageRef> Inspection::stage_of(NodeIndex node) {
+  std::optional<StageRef> longest;
+  for (const StageRef& ref : stages_) {
+    if (!std::ranges::binary_search(plan()[node].stage_ids, ref.stage.id)) continue;
+    if (!longest || wall_ms(ref.attempt) > wall_ms(longest->attempt)) longest.emplace(ref);
   }
   return longest;
 }
@@ -57,7 +57,7 @@ int64_t Inspection::whole_duration_ms(int64_t so_far_ms) const {
 
 const Stage* Inspection::first_stage_with(const Metric& metric) {
   if (stages_by_accumulator_.empty()) {
-    for (const auto& stage : execution().stages) {
+    for (const auto& stage : query().stages) {
       for (const MetricColumn& column : stage->metrics.columns()) {
         if (column.total() >= 0) stages_by_accumulator_.try_emplace(column.accumulator(), stage.get());
       }
@@ -67,8 +67,8 @@ const Stage* Inspection::first_stage_with(const Metric& metric) {
   return found == stages_by_accumulator_.end() ? nullptr : found->second;
 }
 
-bool Inspection::is_major(StageRun run) const {
-  return is_major_stage(wall_ms(run.attempt), whole_duration_ms(execution().duration_ms()), subject_.tuning);
+bool Inspection::is_major(StageRef ref) const {
+  return is_major_stage(wall_ms(ref.attempt), whole_duration_ms(query().duration_ms()), subject_.tuning);
 }
 
 int64_t Inspection::task_floor(const Threshold& threshold) const {
@@ -77,7 +77,7 @@ int64_t Inspection::task_floor(const Threshold& threshold) const {
 }
 
 const Plan& Inspection::plan() {
-  if (final_) return execution().plan;
+  if (final_) return query().plan;
   if (!interim_plan_) interim_plan_ = subject_.build_plan();
   return *interim_plan_;
 }
@@ -97,10 +97,10 @@ std::vector<NodeIndex> Inspection::final_nodes(Role role) {
 
 Candidate& Inspection::add_candidate(std::string_view anchor, NodeIndex node) {
   Candidate& finding = candidates_.emplace_back();
-  finding.id = finding_id(application(), detector_->kind, anchor);
+  finding.id = finding_id(run(), detector_->kind, anchor);
   finding.kind = detector_->kind;
-  finding.execution_id = execution().id;
-  finding.observed_at = execution().latest_event_at;
+  finding.execution_id = query().id;
+  finding.observed_at = query().latest_event_at;
   finding.at = node;
   if (node != kNoNode) {
     finding.node_id = plan()[node].id;
@@ -110,39 +110,36 @@ Candidate& Inspection::add_candidate(std::string_view anchor, NodeIndex node) {
   return finding;
 }
 
-Candidate& Inspection::report(StageRun run, NodeIndex node) {
-  Candidate& finding = add_candidate(fmt::format("stage {}", run.stage.id), node);
-  finding.stage_ids = {run.stage.id};
-  finding.stage_attempt = run.attempt.number;
-  finding.observed_at = run.attempt.latest_event_at;
+Candidate& Inspection::report(StageRef ref, NodeIndex node) {
+  Candidate& finding = add_candidate(fmt::format("stage {}", ref.stage.id), node);
+  finding.stage_ids = {ref.stage.id};
+  finding.stage_attempt = ref.attempt.number;
+  finding.observed_at = ref.attempt.latest_event_at;
   return finding;
 }
 
 Candidate& Inspection::report(NodeIndex node) {
-  Candidate& finding =
-      add_candidate(fmt::format("node {} {}", execution().id.value_or(0), anchor_of(plan(), node)), node);
+  Candidate& finding = add_candidate(fmt::format("node {} {}", query().id.value_or(0), anchor_of(plan(), node)), node);
   finding.stage_ids = plan()[node].stage_ids;
   return finding;
 }
 
 Candidate& Inspection::report() {
-  return add_candidate(fmt::format("execution {} {}", execution().id.value_or(-1), execution().job_id.value_or(-1)),
-                       kNoNode);
+  return add_candidate(fmt::format("execution {} {}", query().id.value_or(-1), query().job_id.value_or(-1)), kNoNode);
 }
 
-void Inspection::run(const Detector& detector, const std::function<void(Inspection&)>& check) {
+void Inspection::run_detector(const Detector& detector, const std::function<void(Inspection&)>& check) {
   detector_ = &detector;
   if (!subject_.tuning.disabled.contains(&detector)) check(*this);
 }
 
 void Inspection::run_all() {
-  for (const Detector* detector : all_detectors()) run(*detector, detector->check);
+  for (const Detector* detector : all_detectors()) run_detector(*detector, detector->check);
 }
 
 std::vector<Candidate> Inspection::take_candidates() {
-  int64_t duration = std::max<int64_t>(execution().duration_ms(), 0);
-  for (const Candidate& finding : candidates_)
-    duration = std::max(duration, finding.observed_at - execution().started_at);
+  int64_t duration = std::max<int64_t>(query().duration_ms(), 0);
+  for (const Candidate& finding : candidates_) duration = std::max(duration, finding.observed_at - query().started_at);
   for (Candidate& finding : candidates_) {
     std::optional<int64_t>& lost = finding.impact.lost_ms;
     if (lost) lost = std::clamp<int64_t>(*lost, 0, duration);

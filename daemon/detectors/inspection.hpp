@@ -9,15 +9,15 @@
 #include <string>
 #include <unordered_map>
 
+#include "detectors/advice/wording.hpp"
 #include "detectors/impact.hpp"
 #include "detectors/inspect.hpp"
-#include "detectors/settings.hpp"
-#include "detectors/wording.hpp"
 #include "model/statistics.hpp"
 #include "model/units.hpp"
-#include "reconstructor/column_names.hpp"
-#include "reconstructor/node_figures.hpp"
-#include "reconstructor/operators.hpp"
+#include "plan/column_names.hpp"
+#include "plan/node_figures.hpp"
+#include "plan/operators.hpp"
+#include "plan/spark_settings.hpp"
 
 namespace sparkwatch {
 
@@ -43,20 +43,20 @@ struct Candidate : Finding {
 // What a detector is handed: the stages to judge, the plan if it asks, its limits, and somewhere to report.
 class Inspection {
  public:
-  Inspection(const Subject& subject, std::vector<StageRun> stages, bool final)
+  Inspection(const Subject& subject, std::vector<StageRef> stages, bool final)
       : subject_(subject), stages_(std::move(stages)), final_(final) {}
 
-  [[nodiscard]] const Application& application() const { return subject_.application; }
-  [[nodiscard]] const Execution& execution() const { return subject_.execution; }
-  [[nodiscard]] Settings settings() const { return {subject_.application, subject_.execution}; }
+  [[nodiscard]] const Run& run() const { return subject_.run; }
+  [[nodiscard]] const Query& query() const { return subject_.query; }
+  [[nodiscard]] SparkSettings settings() const { return {subject_.run, subject_.query}; }
   [[nodiscard]] bool is_final() const { return final_; }
-  [[nodiscard]] bool is_stream() const { return subject_.execution.batch.has_value(); }
+  [[nodiscard]] bool is_stream() const { return subject_.query.batch.has_value(); }
   // Attempts that have ended: a stage's when it completes, all when the execution does.
-  [[nodiscard]] const std::vector<StageRun>& stages() const { return stages_; }
-  [[nodiscard]] std::optional<StageRun> run_of(NodeIndex node);
+  [[nodiscard]] const std::vector<StageRef>& stages() const { return stages_; }
+  [[nodiscard]] std::optional<StageRef> stage_of(NodeIndex node);
   // The first stage whose tasks reported the metric, or null.
   [[nodiscard]] const Stage* first_stage_with(const Metric& metric);
-  [[nodiscard]] bool is_major(StageRun run) const;
+  [[nodiscard]] bool is_major(StageRef ref) const;
 
   [[nodiscard]] double limit(const Threshold& threshold) const { return subject_.tuning[threshold]; }
   [[nodiscard]] bool reaches(int64_t value, const Threshold& threshold) const {
@@ -74,14 +74,14 @@ class Inspection {
   std::vector<NodeIndex> final_nodes(Role role);
 
   // A finding about a stage, which may point at a node.
-  Candidate& report(StageRun run, NodeIndex node = kNoNode);
+  Candidate& report(StageRef ref, NodeIndex node = kNoNode);
   // A finding about a node, in whichever stages it ran.
   Candidate& report(NodeIndex node);
   // A finding about the execution as a whole.
   Candidate& report();
 
   // Does nothing if the detector is switched off.
-  void run(const Detector& detector, const std::function<void(Inspection&)>& check);
+  void run_detector(const Detector& detector, const std::function<void(Inspection&)>& check);
   void run_all();
   // Graded, and of candidates with one id only the costliest.
   std::vector<Candidate> take_candidates();
@@ -91,7 +91,7 @@ class Inspection {
   Candidate& add_candidate(std::string_view anchor, NodeIndex node);
 
   const Subject& subject_;
-  std::vector<StageRun> stages_;
+  std::vector<StageRef> stages_;
   bool final_;
   std::optional<Plan> interim_plan_;
   std::optional<ColumnNames> names_;
@@ -102,7 +102,7 @@ class Inspection {
 };
 
 // The attempts that have ended.
-std::vector<StageRun> ended_stages(const Execution& execution);
+std::vector<StageRef> ended_stages(const Query& query);
 
 // From its first task's launch to its completion.
 int64_t wall_ms(const StageAttempt& attempt);
@@ -113,6 +113,6 @@ double completeness(const StageAttempt& attempt);
 // Says so if events are missing, and keeps the finding at `info` if most are.
 void allow_for_missing_events(Candidate& finding, double share_seen);
 
-std::string finding_id(const Application& application, std::string_view kind, std::string_view anchor);
+std::string finding_id(const Run& run, std::string_view kind, std::string_view anchor);
 
 }  // namespace sparkwatch

@@ -3,19 +3,19 @@
 #include <algorithm>
 
 #include "detectors/inspection.hpp"
-#include "detectors/peers.hpp"
-#include "detectors/plan_walks.hpp"
-#include "detectors/row_growth.hpp"
+#include "detectors/rows/row_growth.hpp"
+#include "detectors/tasks/peers.hpp"
+#include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
 
-Measures measure(const Execution& execution) {
+Measures measure(const Query& query) {
   // A median below these would make the ratio one of overheads.
   constexpr int64_t kLeastMs = kSecondMs;
   constexpr int64_t kLeastBytes = kMiB;
   constexpr int64_t kLeastRows = 100'000;
   Measures worst;
-  for (const auto& [stage, attempt] : ended_stages(execution)) {
+  for (const auto& [stage, attempt] : ended_stages(query)) {
     const Tasks tasks = successes_of(attempt);
     const Typical typical = typical_of(tasks);
     for (const Task* task : tasks) {
@@ -24,8 +24,8 @@ Measures measure(const Execution& execution) {
           std::max(worst.task_bytes_skew, ratio(task->volume.bytes_in(), std::max(typical.bytes, kLeastBytes)));
     }
     if (stage.most_rows_from_one_operator < kLeastRows) continue;
-    for (const NodeIndex node : operators_of(execution.plan, stage)) {
-      const std::optional<RowGrowth> rows = row_growth(execution.plan, node, stage);
+    for (const NodeIndex node : operators_of(query.plan, stage)) {
+      const std::optional<RowGrowth> rows = row_growth(query.plan, node, stage);
       if (rows && rows->rows_out >= kLeastRows) worst.fanout = std::max(worst.fanout, rows->factor());
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/execution.hpp"
+#include "model/query.hpp"
 
 namespace sparkwatch {
 
@@ -12,6 +12,6 @@ struct Measures {
   double fanout = 1;
 };
 
-Measures measure(const Execution& execution);
+Measures measure(const Query& query);
 
 }  // namespace sparkwatch

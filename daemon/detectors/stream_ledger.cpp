@@ -26,12 +26,12 @@ std::string fault_id(const Subject& batch, const MicroBatch& which, const Candid
   for (const auto& [name, value] : finding.evidence) {
     if (name == "keys") anchor += "/" + std::get<std::string>(value);
   }
-  return finding_id(batch.application, finding.kind, anchor);
+  return finding_id(batch.run, finding.kind, anchor);
 }
 
 }  // namespace
 
-StreamLedger::Stream& StreamLedger::stream_of(const Execution& batch) {
+StreamLedger::Stream& StreamLedger::stream_of(const Query& batch) {
   const MicroBatch& which = batch.batch.value();
   if (streams_.size() == kMostStreams && !streams_.contains(which.stream_id)) {
     streams_.erase(
@@ -48,7 +48,7 @@ StreamLedger::Stream& StreamLedger::stream_of(const Execution& batch) {
 
 // False while there is nothing to say, or while what was a warning is no more than a trace.
 bool StreamLedger::record(Fault& fault, const Stream& stream, const Subject& batch, Candidate& candidate) {
-  const int64_t number = batch.execution.batch.value().number;
+  const int64_t number = batch.query.batch.value().number;
   if (!fault.recent.emplace(number, candidate.impact).second) return false;
   keep_window(fault.recent, number);
   if (fault.recent.size() == 1) fault.worst_cost_ms = -1;  // a new episode
@@ -79,9 +79,9 @@ bool StreamLedger::record(Fault& fault, const Stream& stream, const Subject& bat
 }
 
 std::vector<Finding> StreamLedger::inspect_batch(const Subject& batch) {
-  const MicroBatch& which = batch.execution.batch.value();
-  Stream& stream = stream_of(batch.execution);
-  Inspection inspection(batch, ended_stages(batch.execution), true);
+  const MicroBatch& which = batch.query.batch.value();
+  Stream& stream = stream_of(batch.query);
+  Inspection inspection(batch, ended_stages(batch.query), true);
   inspection.run_all();
   std::vector<Candidate> updated;
   for (Candidate& candidate : inspection.take_candidates()) {
@@ -92,7 +92,7 @@ std::vector<Finding> StreamLedger::inspect_batch(const Subject& batch) {
     updated.push_back(std::move(candidate));
   }
   // Causes are linked by this batch's stages and nodes; the words and figures are then the worst batch's.
-  link_causes(updated, {}, batch.execution.plan);
+  link_causes(updated, {}, batch.query.plan);
   std::vector<Finding> findings;
   for (const Candidate& latest : updated) {
     const Fault& fault = stream.faults.at(latest.id);

@@ -35,7 +35,7 @@ class StreamLedger {
     Timestamp latest_batch_at = 0;
   };
 
-  Stream& stream_of(const Execution& batch);
+  Stream& stream_of(const Query& batch);
   static bool record(Fault& fault, const Stream& stream, const Subject& batch, Candidate& candidate);
 
   std::map<std::string, Stream> streams_;

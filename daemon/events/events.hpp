@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "model/execution.hpp"
+#include "model/query.hpp"
 
 // The parts of Spark's events that something uses.
 namespace sparkwatch::events {

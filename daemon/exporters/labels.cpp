@@ -84,12 +84,12 @@ std::string Labeller::app_name(const std::string& application_name) const {
   return name.empty() ? "unnamed" : label_value(name);
 }
 
-JobLabels Labeller::job(const std::string& app_name, const Labels& directory, const Application& application,
-                        const Execution& execution) const {
+JobLabels Labeller::job(const std::string& app_name, const Labels& directory, const Run& run,
+                        const Query& query) const {
   JobLabels job{.all = directory, .directory = directory};
   job.all["app_name"] = app_name;
   for (const auto& [label, key] : from_properties_) {
-    std::string value = label_value(property(application, execution, key).value_or(""));
+    std::string value = label_value(property(run, query, key).value_or(""));
     if (!value.empty()) job.all[label] = std::move(value);
   }
   return job;

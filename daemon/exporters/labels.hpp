@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "exporters/options.hpp"
-#include "model/execution.hpp"
+#include "model/query.hpp"
 
 namespace re2 {
 class RE2;
@@ -42,8 +42,8 @@ class Labeller {
 
   [[nodiscard]] std::string app_name(const std::string& application_name) const;
   // Takes the result of `app_name`, which is worth keeping from one execution to the next.
-  [[nodiscard]] JobLabels job(const std::string& app_name, const Labels& directory, const Application& application,
-                              const Execution& execution) const;
+  [[nodiscard]] JobLabels job(const std::string& app_name, const Labels& directory, const Run& run,
+                              const Query& query) const;
 
  private:
   std::vector<std::pair<std::shared_ptr<const re2::RE2>, std::string>> rules_;

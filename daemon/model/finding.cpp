@@ -1,6 +1,7 @@
 #include "model/finding.hpp"
 
 #include <array>
+#include <numeric>
 #include <utility>
 
 namespace sparkwatch {
@@ -15,6 +16,15 @@ std::optional<Severity> severity_named(std::string_view name) {
     if (name == name_of(severity)) return severity;
   }
   return std::nullopt;
+}
+
+int64_t FindingTally::at_least(Severity severity) const {
+  return std::accumulate(by_severity.begin() + static_cast<int>(severity), by_severity.end(), int64_t{0});
+}
+
+FindingTally& FindingTally::operator+=(const FindingTally& other) {
+  for (size_t level = 0; level < by_severity.size(); ++level) by_severity[level] += other.by_severity[level];
+  return *this;
 }
 
 bool more_costly(const Finding& left, const Finding& right) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -22,12 +23,39 @@ struct Evidence {
   std::variant<int64_t, double, bool, std::string> value;
 };
 
+// What a finding is about.
+enum class Scope : uint8_t { stage, query, run, job };
+
+// The things that a finding names. They may be sent to other systems.
+struct Subjects {
+  std::vector<std::string> tables;
+  std::vector<std::string> columns;
+  std::string host;  // only if the whole host is to blame
+  std::string executor;
+};
+
+// A Spark setting and the value to give it.
+struct ProposedSetting {
+  std::string key;
+  std::string value;
+};
+
+// One thing to do, and the settings that it changes.
+struct Advice {
+  Advice(std::string sentence = {}, std::vector<ProposedSetting> changes = {})
+      : text(std::move(sentence)), settings(std::move(changes)) {}
+
+  std::string text;
+  std::vector<ProposedSetting> settings;
+};
+
 // `summary`, `caption`, `notes` and `advice` take only operator, column and table names from the plan, so they may be
 // sent to other systems. `evidence` may not.
 struct Finding {
   std::string id;  // the same on every read of the same log
   std::string kind;
   std::string cause;  // empty for kinds that have none
+  Scope scope = Scope::query;
   Severity severity = Severity::info;
   bool provisional = false;  // its stage is still running, so it may be withdrawn
 
@@ -39,16 +67,25 @@ struct Finding {
   int64_t node_anchor = 0;    // finds the node again in a later plan, where its id may differ
   Timestamp observed_at = 0;  // when its stage completed
   std::string user;
-  std::string query;  // a short hash of the query's shape
-  std::string host;   // the one to blame, for `slow_executor`
+  std::string shape;  // of its query
+  Subjects subjects;
 
   std::string summary;  // stands alone
   std::string caption;  // a few words to print under the marked node
   std::vector<std::string> notes;
-  std::vector<std::string> advice;
+  std::vector<Advice> advice;
   std::vector<Evidence> evidence;
-  std::optional<double> lost_seconds;
-  std::string caused_by;  // the id of its root, if it is an effect
+  std::optional<double> lost_seconds;  // how much sooner its query, or for a finding about a run the run, would end
+  std::optional<double> lost_core_seconds;  // the allocated core time that its fix would free
+  std::string caused_by;                    // the id of its root, if it is an effect
+};
+
+struct FindingTally {
+  std::array<int64_t, 3> by_severity{};
+
+  [[nodiscard]] int64_t exactly(Severity severity) const { return by_severity.at(static_cast<size_t>(severity)); }
+  [[nodiscard]] int64_t at_least(Severity severity) const;
+  FindingTally& operator+=(const FindingTally& other);
 };
 
 // The order of every report: by time lost, then by severity.

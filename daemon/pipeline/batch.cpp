@@ -75,7 +75,7 @@ class Batch {
   struct Result {
     std::unique_ptr<BatchReceiver> receiver;
     bool has_turn = false;
-    Application application;
+    Run run;
     std::optional<InputProblem> problem;
   };
 
@@ -118,7 +118,7 @@ class Batch {
       if (result.problem) handlers_.on_problem(*result.problem);
       lock.unlock();
       if (result.receiver && !result.has_turn) result.receiver->take_turn();
-      if (result.receiver) result.receiver->finish(result.application);
+      if (result.receiver) result.receiver->finish(result.run);
       entry = {};
       lock.lock();
       ++head_;
@@ -140,7 +140,7 @@ class Batch {
     }
     if (result.problem && !analysis.has_events()) return {.problem = std::move(result.problem)};
     analysis.close();
-    result.application = analysis.application();
+    result.run = analysis.run();
     return result;
   }
 

@@ -15,7 +15,7 @@ class BatchReceiver : public LogReceiver {
  public:
   // Every earlier log has finished. Comes once, before `finish`, and as early as it can.
   virtual void take_turn() = 0;
-  virtual void finish(const Application& application) = 0;
+  virtual void finish(const Run& run) = 0;
 };
 
 struct InputProblem {

@@ -124,7 +124,7 @@ Turn Follower::read(const Request& request, bool changed, Timestamp now) {
     turn.read_bytes = stretch.bytes;
     has_news = stretch.bytes > 0;
     if (has_stale_time_ && caught_up_) {
-      changed_at_ = std::min(std::max(changed_at_, analysis_->application().latest_event_at), now);
+      changed_at_ = std::min(std::max(changed_at_, analysis_->run().latest_event_at), now);
       has_stale_time_ = false;
     }
     const bool held_up = caught_up_ && reader.is_held_up();
@@ -135,7 +135,7 @@ Turn Follower::read(const Request& request, bool changed, Timestamp now) {
   if (!caught_up_) {
     turn.next = Turn::Next::read_on;
   } else if (!reader.is_held_up()) {
-    const bool ended = analysis_->application().status != Status::running;
+    const bool ended = analysis_->run().status != Status::running;
     if (idle || (ended && !reader.files().in_progress)) {
       finish(turn, ended ? signature_ : signature_ | kDormantBit);
       return turn;
@@ -145,13 +145,13 @@ Turn Follower::read(const Request& request, bool changed, Timestamp now) {
       has_news |= analysis_->review_silence(now - changed_at_);
     }
   }
-  if (has_news) receiver_->commit(analysis_->application(), reader.position(), std::nullopt);
+  if (has_news) receiver_->commit(analysis_->run(), reader.position(), std::nullopt);
   return turn;
 }
 
 void Follower::finish(Turn& turn, uint64_t signature) {
   analysis_->close();
-  receiver_->commit(analysis_->application(), analysis_->reader().position(), signature);
+  receiver_->commit(analysis_->run(), analysis_->reader().position(), signature);
   drop_reading();
   turn.next = Turn::Next::nothing;
   turn.finished = signature;

@@ -26,10 +26,10 @@ std::string why_not_a_log(std::string_view first_bytes) {
 }
 
 // How much of a running application's log Spark may be holding back, where that never includes the end of a stage.
-std::optional<int64_t> most_bytes_unflushed(std::optional<Codec> codec, const Application& application) {
+std::optional<int64_t> most_bytes_unflushed(std::optional<Codec> codec, const Run& run) {
   if (codec == Codec::zstd) return 270 * kKiB;
   if (codec == Codec::plain || codec == Codec::snappy) return 140 * kKiB;
-  if (codec == Codec::lzf && !application.spark_at_least(4, 0)) return 172 * kKiB;
+  if (codec == Codec::lzf && !run.spark_at_least(4, 0)) return 172 * kKiB;
   return std::nullopt;
 }
 
@@ -38,8 +38,8 @@ std::optional<int64_t> most_bytes_unflushed(std::optional<Codec> codec, const Ap
 LogAnalysis::LogAnalysis(const LogLocation& log, const AnalysisOptions& options, LogReceiver& receiver)
     : filter_(options.mapped_properties),
       reader_(log),
-      reviewer_(application_, options, receiver),
-      reconstructor_(application_, reviewer_) {}
+      reviewer_(run_, options, receiver),
+      reconstructor_(run_, reviewer_) {}
 
 Stretch LogAnalysis::advance(int64_t budget, Patience patience, unsigned helpers) {
   return stream_events(reader_, filter_, budget, patience, helpers, [this](EventBatch& batch) { apply(batch); });
@@ -77,33 +77,31 @@ void LogAnalysis::apply(EventBatch& batch) {
   }
   lines_before_ += batch.lines;
   if (!batch.gap.empty()) {
-    application_.note_gap(batch.gap);
+    run_.note_gap(batch.gap);
   } else if (batch.ends_in_cut_line) {
-    application_.note_gap(
+    run_.note_gap(
         fmt::format("{} is cut off in line {}.", batch.file.substr(batch.file.rfind('/') + 1), lines_before_));
   }
 }
 
 void LogAnalysis::close() {
-  if (application_.id.empty() && application_.name.empty()) {
-    application_.note_gap("The log has no application start, so the application's name and id are unknown.");
+  if (run_.id.empty() && run_.name.empty()) {
+    run_.note_gap("The log has no application start, so the application's name and id are unknown.");
   }
-  if (application_.status == Status::running) {
-    application_.note_gap(
-        "The log has no end: the application is still running, or it died, or the log was cut short.");
+  if (run_.status == Status::running) {
+    run_.note_gap("The log has no end: the application is still running, or it died, or the log was cut short.");
   }
   reviewer_.move_to(reader_.position());
   reconstructor_.close();
 }
 
 bool LogAnalysis::review_silence(int64_t log_silent_ms) {
-  const std::optional<int64_t> unflushed = most_bytes_unflushed(reader_.codec(), application_);
-  if (!unflushed || application_.status != Status::running) return false;
+  const std::optional<int64_t> unflushed = most_bytes_unflushed(reader_.codec(), run_);
+  if (!unflushed || run_.status != Status::running) return false;
   reviewer_.move_to(reader_.position());
-  const Silence silence{.now = application_.latest_event_at + log_silent_ms, .unflushed_bytes = *unflushed};
+  const Silence silence{.now = run_.latest_event_at + log_silent_ms, .unflushed_bytes = *unflushed};
   bool found = false;
-  reconstructor_.each_open_execution(
-      [&](Execution& execution) { found |= reviewer_.review_silence(execution, silence); });
+  reconstructor_.each_open_query([&](Query& query) { found |= reviewer_.review_silence(query, silence); });
   return found;
 }
 

@@ -30,10 +30,10 @@ class LogAnalysis {
   // Looks for stages that have been silent too long, given how long the log itself has been. True if it found one.
   bool review_silence(int64_t log_silent_ms);
 
-  void note_gap(std::string sentence) { application_.note_gap(std::move(sentence)); }
+  void note_gap(std::string sentence) { run_.note_gap(std::move(sentence)); }
 
   [[nodiscard]] LogReader& reader() { return reader_; }
-  [[nodiscard]] const Application& application() const { return application_; }
+  [[nodiscard]] const Run& run() const { return run_; }
   [[nodiscard]] bool has_events() const { return good_lines_ > 0; }
 
  private:
@@ -42,7 +42,7 @@ class LogAnalysis {
 
   events::PropertyFilter filter_;
   LogReader reader_;
-  Application application_;
+  Run run_;
   Reviewer reviewer_;
   Reconstructor reconstructor_;
   std::optional<int64_t> part_;

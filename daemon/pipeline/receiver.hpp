@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "detectors/detector.hpp"
-#include "model/execution.hpp"
 #include "model/finding.hpp"
+#include "model/query.hpp"
 #include "model/shard.hpp"
 #include "remote/store_settings.hpp"
 #include "watcher/position.hpp"
@@ -26,8 +26,8 @@ struct AnalysisOptions {
 // What the detectors say of one execution at one moment. A finding replaces any earlier one with its id, also across
 // executions: a stream keeps one finding, which later batches update.
 struct Review {
-  const Application& application;
-  const Execution& execution;
+  const Run& run;
+  const Query& query;
   // Of the line that led to it. For a review that no line led to, it is the end of what has been read.
   Position position;
   // Nothing more will come of this execution, and its plan is filled in. Its status is still `running` if its end
@@ -37,14 +37,23 @@ struct Review {
   std::vector<std::string> withdrawn;  // ids of earlier findings that turned out wrong
 };
 
+// What the detectors say of the run as a whole. It replaces the run's earlier such review.
+struct RunReview {
+  const Run& run;
+  Position position;
+  bool final = false;  // the log has ended, or is given up
+  std::vector<Finding> findings;
+};
+
 // Hears what one reading of one log yields, in the log's order, from one thread at a time.
 class LogReceiver {
  public:
   virtual ~LogReceiver() = default;
 
   virtual void on_review(const Review& review) = 0;
+  virtual void on_run_review(const RunReview& /*review*/) {}
   // Once for each stage attempt that ran, when its last task has ended. `position` is as in a Review.
-  virtual void on_stage(const Application& application, const StageSummary& stage, Position position) = 0;
+  virtual void on_stage(const Run& run, const StageSummary& stage, Position position) = 0;
   virtual void on_skipped_line(const SkippedLine& line, Position position) = 0;
 };
 

@@ -15,34 +15,33 @@ namespace sparkwatch {
 // and what they take back.
 class Reviewer : public Reconstructor::Observer {
  public:
-  Reviewer(Application& application, const AnalysisOptions& options, LogReceiver& receiver)
-      : application_(application), options_(options), receiver_(receiver) {}
+  Reviewer(Run& run, const AnalysisOptions& options, LogReceiver& receiver)
+      : run_(run), options_(options), receiver_(receiver) {}
 
   void move_to(Position position) { position_ = position; }
   void skip(const SkippedLine& line);
-  bool review_silence(Execution& execution, const Silence& silence);
+  bool review_silence(Query& query, const Silence& silence);
 
-  void on_stage_completed(Execution& execution, const Stage& stage, const StageAttempt& attempt) override;
+  void on_stage_completed(Query& query, const Stage& stage, const StageAttempt& attempt) override;
   void on_stage_settled(const StageSummary& stage) override;
-  void on_execution_closed(Execution& execution) override;
+  void on_query_closed(Query& query) override;
 
  private:
   // What has been said of an execution that is still open.
   struct Record {
     std::vector<Finding> raised;
-    std::string query;
+    std::string shape;
   };
 
-  [[nodiscard]] std::span<const Finding> raised_for(const Execution& execution) const;
-  Subject subject(Execution& execution, const Tuning& tuning);
-  void deliver(const Execution& execution, bool final, std::vector<Finding> findings,
-               std::vector<std::string> withdrawn);
+  [[nodiscard]] std::span<const Finding> raised_for(const Query& query) const;
+  Subject subject(Query& query, const Tuning& tuning);
+  void deliver(const Query& query, bool final, std::vector<Finding> findings, std::vector<std::string> withdrawn);
 
-  Application& application_;
+  Run& run_;
   const AnalysisOptions& options_;
   LogReceiver& receiver_;
   Position position_;
-  std::unordered_map<const Execution*, Record> records_;
+  std::unordered_map<const Query*, Record> records_;
   StreamLedger streams_;
 };
 

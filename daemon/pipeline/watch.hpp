@@ -25,7 +25,7 @@ class FollowReceiver : public LogReceiver {
   // After each stretch of reading, and at most about 20 ms after a review: everything before `end` has been heard.
   // `finished` is set, to a signature of the log's files, when the log has ended or is given up for idle. It is then
   // the last call, and the log is not read again while its signature stays the same.
-  virtual void commit(const Application& application, Position end, std::optional<uint64_t> finished) = 0;
+  virtual void commit(const Run& run, Position end, std::optional<uint64_t> finished) = 0;
 };
 
 struct KnownLog {

@@ -7,8 +7,8 @@
 namespace sparkwatch {
 namespace {
 
-constexpr size_t kMostOpenExecutions = 2000;
-constexpr std::string_view kTooManyOpenExecutions =
+constexpr size_t kMostOpenQueries = 2000;
+constexpr std::string_view kTooManyOpenQueries =
     "More than 2,000 executions were open at once, so the quietest were reported before their end.";
 // How long, on the driver's clock, a stage that outlives its execution waits for its last tasks.
 constexpr int64_t kLingerMs = 5 * kMinuteMs;
@@ -25,26 +25,26 @@ void remember(std::set<Id>& recent, Id id) {
 }  // namespace
 
 void Reconstructor::advance_clock(Timestamp time) {
-  if (application_.started_at == 0) application_.started_at = time;
-  application_.latest_event_at = std::max(application_.latest_event_at, time);
+  if (run_.started_at == 0) run_.started_at = time;
+  run_.latest_event_at = std::max(run_.latest_event_at, time);
   while (!lingering_stages_.empty() && (lingering_stages_.size() > kMostLingering ||
-                                        lingering_stages_.front().first + kLingerMs < application_.latest_event_at)) {
+                                        lingering_stages_.front().first + kLingerMs < run_.latest_event_at)) {
     release_stage(lingering_stages_.front().second);
     lingering_stages_.pop_front();
   }
 }
 
-Reconstructor::OpenExecution& Reconstructor::open_execution(Key key) {
-  if (const auto found = executions_.find(key); found != executions_.end()) return found->second;
-  if (executions_.size() == kMostOpenExecutions) {
-    application_.note_gap(std::string(kTooManyOpenExecutions));
-    const auto latest_event = [](const auto& entry) { return entry.second.execution.latest_event_at; };
-    close_execution(std::ranges::min_element(executions_, {}, latest_event)->first);
+Reconstructor::OpenQuery& Reconstructor::open_query(Key key) {
+  if (const auto found = queries_.find(key); found != queries_.end()) return found->second;
+  if (queries_.size() == kMostOpenQueries) {
+    run_.note_gap(std::string(kTooManyOpenQueries));
+    const auto latest_event = [](const auto& entry) { return entry.second.query.latest_event_at; };
+    close_query(std::ranges::min_element(queries_, {}, latest_event)->first);
   }
-  OpenExecution& open = executions_[key];
-  if (key.first == Owner::execution) open.execution.id = key.second;
-  if (key.first == Owner::job) open.execution.job_id = key.second;
-  open.execution.started_at = open.execution.latest_event_at = application_.latest_event_at;
+  OpenQuery& open = queries_[key];
+  if (key.first == Owner::execution) open.query.id = key.second;
+  if (key.first == Owner::job) open.query.job_id = key.second;
+  open.query.started_at = open.query.latest_event_at = run_.latest_event_at;
   return open;
 }
 
@@ -55,12 +55,12 @@ Reconstructor::Key Reconstructor::owner_of(const events::JobContext& context, Ke
 }
 
 Reconstructor::OpenStage& Reconstructor::attach_stage(int32_t id, Key owner) {
-  Execution& execution = open_execution(owner).execution;
+  Query& query = open_query(owner).query;
   OpenStage& open = stages_[id];
   if (!open.stage) open.stage = std::make_shared<Stage>(Stage{.id = id});
   if (std::ranges::find(open.owners, owner) == open.owners.end()) {
     open.owners.push_back(owner);
-    execution.stages.push_back(open.stage);
+    query.stages.push_back(open.stage);
   }
   return open;
 }
@@ -69,17 +69,17 @@ Reconstructor::OpenStage& Reconstructor::attach_stage(int32_t id, Key owner) {
 Reconstructor::OpenStage* Reconstructor::find_stage(int32_t id, const events::JobContext& context) {
   if (const auto found = stages_.find(id); found != stages_.end()) return &found->second;
   if (recently_released_stages_.contains(id)) return nullptr;
-  application_.note_gap("Spark dropped the start of a job, so its stages are left out of the plan's figures.");
+  run_.note_gap("Spark dropped the start of a job, so its stages are left out of the plan's figures.");
   return &attach_stage(id, owner_of(context, {Owner::stage, id}));
 }
 
-void Reconstructor::close_execution(Key key) {
-  auto entry = executions_.extract(key);
-  OpenExecution& open = entry.mapped();
+void Reconstructor::close_query(Key key) {
+  auto entry = queries_.extract(key);
+  OpenQuery& open = entry.mapped();
   if (key.first == Owner::execution) remember(recently_closed_executions_, key.second);
   for (const auto& [job, stage_ids] : open.running_jobs) job_owners_.erase(job);
-  observer_.on_execution_closed(open.execution);
-  for (const auto& stage : open.execution.stages) {
+  observer_.on_query_closed(open.query);
+  for (const auto& stage : open.query.stages) {
     OpenStage& held = stages_.at(stage->id);
     std::erase(held.owners, key);
     if (!held.owners.empty()) continue;
@@ -87,7 +87,7 @@ void Reconstructor::close_execution(Key key) {
       release_stage(stage->id);
     } else {
       stage->metrics = {};
-      lingering_stages_.emplace_back(application_.latest_event_at, stage->id);
+      lingering_stages_.emplace_back(run_.latest_event_at, stage->id);
     }
   }
 }
@@ -96,13 +96,13 @@ void Reconstructor::close_execution(Key key) {
 void Reconstructor::close_earlier_batches(const MicroBatch& batch) {
   constexpr int64_t kBatchesOfGrace = 100;
   std::vector<Key> stale;
-  for (const auto& [key, open] : executions_) {
-    const std::optional<MicroBatch>& other = open.execution.batch;
+  for (const auto& [key, open] : queries_) {
+    const std::optional<MicroBatch>& other = open.query.batch;
     if (!other || other->number >= batch.number || other->stream_id != batch.stream_id) continue;
-    const bool quiet = open.execution.latest_event_at + kMinuteMs < application_.latest_event_at;
+    const bool quiet = open.query.latest_event_at + kMinuteMs < run_.latest_event_at;
     if ((quiet && open.running_jobs.empty()) || batch.number - other->number > kBatchesOfGrace) stale.push_back(key);
   }
-  for (const Key& key : stale) close_execution(key);
+  for (const Key& key : stale) close_query(key);
 }
 
 void Reconstructor::settle(OpenStage& open, bool even_if_unfinished) {
@@ -123,11 +123,11 @@ void Reconstructor::release_stage(int32_t id) {
 }
 
 void Reconstructor::close() {
-  while (!executions_.empty()) {
+  while (!queries_.empty()) {
     // One with no job running has more likely lost its end than gone on until now.
-    OpenExecution& open = executions_.begin()->second;
-    if (!open.running_jobs.empty()) open.execution.latest_event_at = application_.latest_event_at;
-    close_execution(executions_.begin()->first);
+    OpenQuery& open = queries_.begin()->second;
+    if (!open.running_jobs.empty()) open.query.latest_event_at = run_.latest_event_at;
+    close_query(queries_.begin()->first);
   }
   for (const auto& [since, id] : lingering_stages_) release_stage(id);
   lingering_stages_.clear();

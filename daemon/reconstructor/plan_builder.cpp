@@ -6,12 +6,12 @@
 
 namespace sparkwatch {
 
-Plan build_latest_plan(Execution& execution, const OnBadLine& on_bad_line) {
-  for (auto& logged = execution.logged_plans; !logged.empty(); logged.pop_back()) {
+Plan build_latest_plan(Query& query, const OnBadLine& on_bad_line) {
+  for (auto& logged = query.logged_plans; !logged.empty(); logged.pop_back()) {
     auto tree = events::read_plan_tree(logged.back().json);
     if (Plan* plan = std::get_if<Plan>(&tree)) {
       build_graph(*plan);
-      fill_figures(*plan, execution);
+      fill_figures(*plan, query);
       return std::move(*plan);
     }
     const auto& [reason, detail] = std::get<events::BadLine>(tree);
@@ -20,9 +20,9 @@ Plan build_latest_plan(Execution& execution, const OnBadLine& on_bad_line) {
   return {};
 }
 
-Plan build_initial_plan(const Execution& execution) {
-  if (execution.logged_plans.empty()) return {};
-  auto tree = events::read_plan_tree(execution.logged_plans.front().json);
+Plan build_initial_plan(const Query& query) {
+  if (query.logged_plans.empty()) return {};
+  auto tree = events::read_plan_tree(query.logged_plans.front().json);
   Plan* plan = std::get_if<Plan>(&tree);
   if (plan == nullptr) return {};
   build_graph(*plan);

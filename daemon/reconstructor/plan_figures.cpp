@@ -4,8 +4,8 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "model/statistics.hpp"
-#include "reconstructor/expressions.hpp"
-#include "reconstructor/node_figures.hpp"
+#include "plan/expressions.hpp"
+#include "plan/node_figures.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -20,14 +20,14 @@ struct Contribution {
   [[nodiscard]] bool counts() const { return stage == nullptr || stage->has_job; }
 };
 
-std::vector<Contribution> contributions_to(const Execution& execution) {
+std::vector<Contribution> contributions_to(const Query& query) {
   std::vector<Contribution> all;
-  for (const auto& stage : execution.stages) {
+  for (const auto& stage : query.stages) {
     for (const MetricColumn& column : stage->metrics.columns()) {
       all.push_back({column.accumulator(), stage.get(), &column, column.total()});
     }
   }
-  for (const auto& [id, value] : execution.driver_updates) all.push_back({.accumulator = id, .total = value});
+  for (const auto& [id, value] : query.driver_updates) all.push_back({.accumulator = id, .total = value});
   std::ranges::sort(all, {}, [](const Contribution& part) { return std::pair(part.accumulator, !part.counts()); });
   return all;
 }
@@ -131,8 +131,8 @@ bool is_write_metric(const Metric& metric) {
   return contains(metric.name, "writ") || metric.name.starts_with(metric_names::kDataSize);
 }
 
-void fill_figures(Plan& plan, const Execution& execution) {
-  const std::vector<Contribution> all = contributions_to(execution);
+void fill_figures(Plan& plan, const Query& query) {
+  const std::vector<Contribution> all = contributions_to(query);
   const auto by_accumulator = grouped(all);
   std::vector<std::vector<int32_t>> writers(plan.nodes.size());
   std::vector<int64_t> scratch;

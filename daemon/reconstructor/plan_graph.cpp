@@ -7,7 +7,7 @@
 #include <set>
 
 #include "model/hash.hpp"
-#include "reconstructor/operators.hpp"
+#include "plan/operators.hpp"
 
 namespace sparkwatch {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "model/hash.hpp"
-#include "reconstructor/operators.hpp"
+#include "plan/operators.hpp"
 #include "reconstructor/plan_builder.hpp"
 
 namespace sparkwatch {
@@ -69,10 +69,10 @@ std::string without_run_marks(std::string_view name) {
   return kept;
 }
 
-Traits traits_of(const Execution& execution, const Plan& initial_plan, const ColumnNames& names) {
+Traits traits_of(const Query& query, const Plan& initial_plan, const ColumnNames& names) {
   Traits traits = plan_traits(initial_plan, names);
   if (traits.empty()) {
-    for (const auto& stage : execution.stages) traits.insert(without_run_marks(without_folder(stage->call_site)));
+    for (const auto& stage : query.stages) traits.insert(without_run_marks(without_folder(stage->call_site)));
   }
   return traits;
 }
@@ -83,9 +83,9 @@ std::string query_shape(const Traits& traits) {
   return fmt::format("{:08x}", hash >> 32U);
 }
 
-std::string query_shape(const Execution& execution) {
-  const Plan plan = build_initial_plan(execution);
-  return query_shape(traits_of(execution, plan, ColumnNames(plan)));
+std::string query_shape(const Query& query) {
+  const Plan plan = build_initial_plan(query);
+  return query_shape(traits_of(query, plan, ColumnNames(plan)));
 }
 
 }  // namespace sparkwatch

@@ -4,20 +4,20 @@
 #include <string>
 #include <string_view>
 
-#include "model/execution.hpp"
-#include "reconstructor/column_names.hpp"
+#include "model/query.hpp"
+#include "plan/column_names.hpp"
 
 namespace sparkwatch {
 
 // What stays the same in each run of a query: its tables, keys and operators, without expression ids, literals, run
 // numbers or join strategies. For a job without SQL, the calls that made its stages.
 using Traits = std::set<std::string>;
-Traits traits_of(const Execution& execution, const Plan& initial_plan, const ColumnNames& names);
+Traits traits_of(const Query& query, const Plan& initial_plan, const ColumnNames& names);
 
 // Eight hex digits.
 std::string query_shape(const Traits& traits);
 // This one parses the initial plan, so call it once.
-std::string query_shape(const Execution& execution);
+std::string query_shape(const Query& query);
 
 // Tables and scripts are often named after the day or the run: orders_20270102, tmp_9f3c2a71. Gives the other words,
 // each followed by a space.

@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "events/events.hpp"
-#include "model/execution.hpp"
+#include "model/query.hpp"
 
 namespace sparkwatch {
 
@@ -19,11 +19,11 @@ class Reconstructor {
   class Observer {
    public:
     virtual ~Observer() = default;
-    virtual void on_stage_completed(Execution& execution, const Stage& stage, const StageAttempt& attempt) = 0;
+    virtual void on_stage_completed(Query& query, const Stage& stage, const StageAttempt& attempt) = 0;
     // Its last task has ended, or never will.
     virtual void on_stage_settled(const StageSummary& stage) = 0;
     // It has ended, or never will, and is let go when this returns.
-    virtual void on_execution_closed(Execution& execution) = 0;
+    virtual void on_query_closed(Query& query) = 0;
   };
 
   struct Origin {
@@ -31,7 +31,7 @@ class Reconstructor {
     int64_t line;
   };
 
-  Reconstructor(Application& application, Observer& observer) : application_(application), observer_(observer) {}
+  Reconstructor(Run& run, Observer& observer) : run_(run), observer_(observer) {}
 
   void apply(events::Event&& event, const Origin& origin);
 
@@ -39,16 +39,16 @@ class Reconstructor {
   void close();
 
   template <typename Visit>
-  void each_open_execution(Visit visit) {
-    for (auto& [key, open] : executions_) visit(open.execution);
+  void each_open_query(Visit visit) {
+    for (auto& [key, open] : queries_) visit(open.query);
   }
 
  private:
   enum class Owner : uint8_t { execution, job, stage };
   using Key = std::pair<Owner, int64_t>;
 
-  struct OpenExecution {
-    Execution execution;
+  struct OpenQuery {
+    Query query;
     std::map<int64_t, std::vector<int32_t>> running_jobs;  // to their stages
     bool has_failed_job = false;
   };
@@ -83,19 +83,19 @@ class Reconstructor {
   OpenStage* stage_of_task(events::TaskStart& event);
   void after_stage_event(OpenStage& open, int32_t attempt_number);
 
-  OpenExecution& open_execution(Key key);
+  OpenQuery& open_query(Key key);
   Key owner_of(const events::JobContext& context, Key otherwise) const;
-  void adopt(OpenExecution& open, events::JobContext& context);
+  void adopt(OpenQuery& open, events::JobContext& context);
   OpenStage& attach_stage(int32_t id, Key owner);
   OpenStage* find_stage(int32_t id, const events::JobContext& context);
-  void close_execution(Key key);
+  void close_query(Key key);
   void close_earlier_batches(const MicroBatch& batch);
   void settle(OpenStage& open, bool even_if_unfinished);
   void release_stage(int32_t id);
 
-  Application& application_;
+  Run& run_;
   Observer& observer_;
-  std::map<Key, OpenExecution> executions_;
+  std::map<Key, OpenQuery> queries_;
   std::unordered_map<int64_t, Key> job_owners_;
   std::unordered_map<int32_t, OpenStage> stages_;
   std::deque<std::pair<Timestamp, int32_t>> lingering_stages_;

@@ -1,18 +1,8 @@
 #include "report/finding_ledger.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace sparkwatch {
-
-int64_t FindingTally::at_least(Severity severity) const {
-  return std::accumulate(by_severity.begin() + static_cast<int>(severity), by_severity.end(), int64_t{0});
-}
-
-FindingTally& FindingTally::operator+=(const FindingTally& other) {
-  for (size_t level = 0; level < by_severity.size(); ++level) by_severity[level] += other.by_severity[level];
-  return *this;
-}
 
 void FindingLedger::record(const Review& review, const std::function<std::string(const Finding&)>& render) {
   for (const std::string& id : review.withdrawn) entries_.erase(id);

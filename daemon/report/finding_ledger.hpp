@@ -13,14 +13,6 @@
 
 namespace sparkwatch {
 
-struct FindingTally {
-  std::array<int64_t, 3> by_severity{};
-
-  [[nodiscard]] int64_t exactly(Severity severity) const { return by_severity.at(static_cast<size_t>(severity)); }
-  [[nodiscard]] int64_t at_least(Severity severity) const;
-  FindingTally& operator+=(const FindingTally& other);
-};
-
 // One log's findings as they finally stand, each rendered while its plan was at hand.
 class FindingLedger {
  public:

@@ -23,7 +23,7 @@ std::unique_ptr<Report> html_report(Outlet outlet, HtmlOptions options);
 
 // With neither field set, each log's longest queries are drawn and the next longest are listed.
 struct PlanChoice {
-  std::optional<int64_t> execution;
+  std::optional<int64_t> query;
   bool all = false;
 };
 

@@ -4,12 +4,12 @@
 #include <unordered_map>
 #include <utility>
 
+#include "api/finding_json.hpp"
+#include "api/query_json.hpp"
+#include "api/query_keeper.hpp"
 #include "model/hash.hpp"
-#include "report/finding_json.hpp"
 #include "report/formats.hpp"
 #include "report/page_archive.hpp"
-#include "report/query_json.hpp"
-#include "report/query_keeper.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -34,8 +34,8 @@ class HtmlReport : public Report {
   }
 
   // In a section's turn. A log that is named twice is shown once.
-  void add(ArchivedApplication application) {
-    if (keys_.insert(application.key).second) archive_.push_back(std::move(application));
+  void add(ArchivedRun run) {
+    if (keys_.insert(run.key).second) archive_.push_back(std::move(run));
   }
 
   const HtmlOptions options;
@@ -43,7 +43,7 @@ class HtmlReport : public Report {
  private:
   std::mutex mutex_;
   Spool texts_;
-  std::vector<ArchivedApplication> archive_;
+  std::vector<ArchivedRun> archive_;
   std::set<uint64_t> keys_;
 };
 
@@ -56,23 +56,23 @@ class HtmlSection : public Section {
         history_server_(whole.options.history_server(path)) {}
 
   void on_review(const Review& review) override {
-    const PageContext context = context_of(review.application);
+    const PageContext context = context_of(review.run);
     keeper_.on_review(context, review);
     ledger_.record(review, [&](const Finding& finding) {
-      const int64_t key = query_keys_[finding.id] = keeper_.query_of(finding, review.execution);
-      return finding_json(finding, context, key, observed_at(finding, review.execution));
+      const int64_t key = query_keys_[finding.id] = keeper_.query_of(finding, review.query);
+      return finding_json(finding, context, key, observed_at(finding, review.query));
     });
   }
 
  private:
   [[nodiscard]] std::string_view separator(bool /*first*/) const override { return ""; }
 
-  PageContext context_of(const Application& application) {
+  PageContext context_of(const Run& run) {
     if (archived_.key == 0) {
-      archived_.key = stable_hash(application.identity(), path_hash_);
-      app_name_ = whole_.options.app_name(application.name);
+      archived_.key = stable_hash(run.identity(), path_hash_);
+      app_name_ = whole_.options.app_name(run.name);
     }
-    return {application, archived_.key, app_name_, history_server_};
+    return {run, archived_.key, app_name_, history_server_};
   }
 
   void apply(const KeptChange& change) {
@@ -87,22 +87,22 @@ class HtmlSection : public Section {
     }
   }
 
-  void conclude(const Application& application) override {
-    warn_of_gaps(application);
-    const PageContext context = context_of(application);
+  void conclude(const Run& run) override {
+    warn_of_gaps(run);
+    const PageContext context = context_of(run);
     keeper_.flush(context);
-    archived_.duration_ms = application.latest_event_at - application.started_at;
+    archived_.duration_ms = run.latest_event_at - run.started_at;
     archived_.row.members = application_members(context, keeper_.query_count());
     for (const auto* entry : ledger_.by_cost()) {
-      const ArchivedApplication::Item finding{entry->severity, lost_ms_of(entry->lost_seconds),
-                                              query_keys_.at(entry->id), whole_.hold(ledger_.text(*entry))};
+      const ArchivedRun::Item finding{entry->severity, lost_ms_of(entry->lost_seconds), query_keys_.at(entry->id),
+                                      whole_.hold(ledger_.text(*entry))};
       archived_.findings.push_back(finding);
       archived_.row.findings.add(finding.severity, entry->caused_by.empty(), finding.lost_ms);
       if (const auto query = archived_.queries.find(finding.query_key); query != archived_.queries.end()) {
         query->second.findings.add(finding.severity, entry->caused_by.empty(), finding.lost_ms);
       }
     }
-    std::ranges::stable_sort(archived_.findings, std::greater(), &ArchivedApplication::Item::severity);
+    std::ranges::stable_sort(archived_.findings, std::greater(), &ArchivedRun::Item::severity);
     report().findings += ledger_.tally();
     whole_.add(std::move(archived_));
   }
@@ -111,7 +111,7 @@ class HtmlSection : public Section {
   uint64_t path_hash_;
   std::string history_server_;
   std::string app_name_;
-  ArchivedApplication archived_;
+  ArchivedRun archived_;
   FindingLedger ledger_;
   std::unordered_map<std::string, int64_t> query_keys_;  // by finding id
   QueryKeeper keeper_{[this](const KeptChange& change) { apply(change); }};

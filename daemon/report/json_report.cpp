@@ -1,24 +1,24 @@
 #include <utility>
 
-#include "report/finding_json.hpp"
+#include "api/finding_json.hpp"
+#include "api/model_json.hpp"
 #include "report/formats.hpp"
-#include "report/model_json.hpp"
 
 namespace sparkwatch {
 namespace {
 
 constexpr std::string_view kOpening = R"({"schema":1,"applications":[)";
 
-void write_execution(JsonWriter& json, const Execution& execution) {
+void write_query(JsonWriter& json, const Query& query) {
   json.begin_object()
-      .member("id", execution.id)
-      .member("description", execution.description)
-      .member("status", name_of(execution.status));
+      .member("id", query.id)
+      .member("description", query.description)
+      .member("status", name_of(query.status));
   json.key("nodes").begin_array();
-  for (const Node& node : execution.plan.nodes) {
+  for (const Node& node : query.plan.nodes) {
     if (node.id) add_node(json.begin_object(), node).end_object();
   }
-  add_edges(json.end_array(), execution.plan).end_object();
+  add_edges(json.end_array(), query.plan).end_object();
 }
 
 // Executions go out as they end. Stages and findings wait for the end of that array, and so does the status.
@@ -28,13 +28,13 @@ class JsonSection : public Section {
 
   void on_review(const Review& review) override {
     ledger_.record(review, [](const Finding& finding) { return finding_json(finding); });
-    if (!review.final || !review.execution.id) return;
-    begin(review.application);
-    write_execution(json_, review.execution);
+    if (!review.final || !review.query.id) return;
+    begin(review.run);
+    write_query(json_, review.query);
     emit(json_.take());
   }
 
-  void on_stage(const Application& /*application*/, const StageSummary& stage, Position /*position*/) override {
+  void on_stage(const Run& /*run*/, const StageSummary& stage, Position /*position*/) override {
     add_stage(stage_json_.begin_object(), stage).end_object();
     stages_.append(stage_json_.take());
   }
@@ -42,22 +42,22 @@ class JsonSection : public Section {
  private:
   [[nodiscard]] std::string_view separator(bool first) const override { return first ? kOpening : ","; }
 
-  void begin(const Application& application) {
+  void begin(const Run& run) {
     if (std::exchange(begun_, true)) return;
-    add_application(json_.begin_object(), application).key("executions").begin_array();
+    add_run_members(json_.begin_object(), run).key("executions").begin_array();
   }
 
-  void conclude(const Application& application) override {
-    warn_of_gaps(application);
-    begin(application);
+  void conclude(const Run& run) override {
+    warn_of_gaps(run);
+    begin(run);
     emit(json_.end_array().key("stages").begin_array().take());
     stages_.drain(report().outlet.write);
     json_.end_array().key("findings").begin_array();
     for (const auto* entry : ledger_.by_cost()) emit(json_.raw(ledger_.text(*entry)).take());
     json_.end_array()
-        .member("status", name_of(application.status))
-        .member("skipped_lines", application.skipped_lines)
-        .member("gaps", application.gaps);
+        .member("status", name_of(run.status))
+        .member("skipped_lines", run.skipped_lines)
+        .member("gaps", run.gaps);
     emit(json_.end_object().take());
     report().findings += ledger_.tally();
   }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "api/json_writer.hpp"
 #include "model/units.hpp"
-#include "report/json_writer.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -15,7 +15,7 @@ constexpr size_t kReportFindings = 2000;
 constexpr size_t kReportApplicationBytes = 4 * kMiB;
 constexpr size_t kReportQueryBytes = 12 * kMiB;
 
-using Archived = ArchivedApplication;
+using Archived = ArchivedRun;
 
 auto weight_of(const FindingTotals& findings, int64_t duration_ms) {
   return std::tuple(findings.counts.exactly(Severity::critical) > 0, findings.counts.at_least(Severity::warning) > 0,
@@ -23,14 +23,14 @@ auto weight_of(const FindingTotals& findings, int64_t duration_ms) {
 }
 
 // The slowest, and those of the worst findings.
-std::set<int64_t> listed_keys(const Archived& application) {
+std::set<int64_t> listed_keys(const Archived& run) {
   std::vector<std::pair<int64_t, int64_t>> by_duration;
-  for (const auto& [key, query] : application.queries) by_duration.emplace_back(-query.duration_ms, key);
+  for (const auto& [key, query] : run.queries) by_duration.emplace_back(-query.duration_ms, key);
   std::ranges::sort(by_duration);
   std::set<int64_t> keys;
   for (size_t rank = 0; rank < kMostListed; ++rank) {
     if (rank < by_duration.size()) keys.insert(by_duration[rank].second);
-    if (rank < application.findings.size()) keys.insert(application.findings[rank].query_key);
+    if (rank < run.findings.size()) keys.insert(run.findings[rank].query_key);
   }
   return keys;
 }
@@ -46,15 +46,15 @@ class ArchiveWriter {
   void write() {
     const int64_t all_applications = std::ssize(applications_);
     int64_t all_findings = 0;
-    for (const Archived& application : applications_) all_findings += std::ssize(application.findings);
+    for (const Archived& run : applications_) all_findings += std::ssize(run.findings);
     choose_applications();
     json_.begin_object().member("omitted_applications", all_applications - std::ssize(applications_));
     const int64_t written = add_worst_findings();
     json_.member("omitted_findings", all_findings - written);
     add_queries();
     json_.key("applications").begin_object();
-    for (const Archived& application : applications_) {
-      write_(json_.key(key_text(application.key)).raw(answer_for(application)).take());
+    for (const Archived& run : applications_) {
+      write_(json_.key(key_text(run.key)).raw(answer_for(run)).take());
     }
     write_(json_.end_object().end_object().take());
   }
@@ -70,8 +70,8 @@ class ArchiveWriter {
 
   int64_t add_worst_findings() {
     std::vector<const Archived::Item*> worst;
-    for (const Archived& application : applications_) {
-      for (const Archived::Item& finding : application.findings) worst.push_back(&finding);
+    for (const Archived& run : applications_) {
+      for (const Archived::Item& finding : run.findings) worst.push_back(&finding);
     }
     std::ranges::stable_sort(worst, std::greater(),
                              [](const auto* each) { return std::pair(each->severity, each->lost_ms); });
@@ -85,9 +85,9 @@ class ArchiveWriter {
   // A query that there is no room for loses its page.
   void add_queries() {
     std::vector<std::tuple<const Archived*, int64_t, Archived::Query*>> pages;
-    for (Archived& application : applications_) {
-      for (auto& [key, query] : application.queries) {
-        if (query.page.length > 0) pages.emplace_back(&application, key, &query);
+    for (Archived& run : applications_) {
+      for (auto& [key, query] : run.queries) {
+        if (query.page.length > 0) pages.emplace_back(&run, key, &query);
       }
     }
     std::ranges::stable_sort(pages, std::greater(), [](const auto& each) {
@@ -95,40 +95,39 @@ class ArchiveWriter {
     });
     size_t bytes = 0;
     json_.key("queries").begin_object();
-    for (const auto& [application, key, query] : pages) {
+    for (const auto& [run, key, query] : pages) {
       if (bytes >= kReportQueryBytes) {
         query->page = {};
         continue;
       }
-      const std::string answer = query_answer(application->row, findings_of(*application, key),
-                                              texts_.read(query->members), texts_.read(query->page));
+      const std::string answer =
+          query_answer(run->row, findings_of(*run, key), texts_.read(query->members), texts_.read(query->page));
       bytes += answer.size();
-      write_(json_.key(fmt::format("{}/{}", key_text(application->key), key)).raw(answer).take());
+      write_(json_.key(fmt::format("{}/{}", key_text(run->key), key)).raw(answer).take());
     }
     json_.end_object();
   }
 
-  [[nodiscard]] std::vector<std::string> findings_of(const Archived& application,
-                                                     std::optional<int64_t> query_key) const {
+  [[nodiscard]] std::vector<std::string> findings_of(const Archived& run, std::optional<int64_t> query_key) const {
     std::vector<std::string> findings;
-    for (const Archived::Item& finding : application.findings) {
+    for (const Archived::Item& finding : run.findings) {
       if (findings.size() == kMostListed) break;
       if (!query_key || finding.query_key == *query_key) findings.push_back(texts_.read(finding.json));
     }
     return findings;
   }
 
-  [[nodiscard]] std::string answer_for(const Archived& application) const {
+  [[nodiscard]] std::string answer_for(const Archived& run) const {
     std::vector<ListedQuery> listed;
-    for (const int64_t key : listed_keys(application)) {
-      const auto found = application.queries.find(key);
-      if (found == application.queries.end()) continue;
+    for (const int64_t key : listed_keys(run)) {
+      const auto found = run.queries.find(key);
+      if (found == run.queries.end()) continue;
       const Archived::Query& query = found->second;
       listed.push_back({.row = {key, query.duration_ms, texts_.read(query.members), texts_.read(query.stages)},
                         .findings = query.findings,
                         .kept = query.page.length > 0});
     }
-    return application_answer(application.row, findings_of(application, std::nullopt), std::move(listed));
+    return application_answer(run.row, findings_of(run, std::nullopt), std::move(listed));
   }
 
   std::vector<Archived> applications_;
@@ -139,7 +138,7 @@ class ArchiveWriter {
 
 }  // namespace
 
-void write_archive(std::vector<ArchivedApplication> applications, const Spool& texts, const Sink& write) {
+void write_archive(std::vector<ArchivedRun> applications, const Spool& texts, const Sink& write) {
   ArchiveWriter(std::move(applications), texts, write).write();
 }
 

@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "api/page_json.hpp"
 #include "model/finding.hpp"
-#include "report/page_json.hpp"
 #include "report/spool.hpp"
 
 namespace sparkwatch {
 
 // What is known of one application for the one-file report. Its texts lie in a spool.
-struct ArchivedApplication {
+struct ArchivedRun {
   struct Query {
     int64_t duration_ms = 0;
     Spool::Extent members;
@@ -35,6 +35,6 @@ struct ArchivedApplication {
 };
 
 // Writes the report's data: the worst of everything, up to limits that keep the file quick to open and fit to send.
-void write_archive(std::vector<ArchivedApplication> applications, const Spool& texts, const Sink& write);
+void write_archive(std::vector<ArchivedRun> applications, const Spool& texts, const Sink& write);
 
 }  // namespace sparkwatch

@@ -8,8 +8,8 @@
 
 #include "model/units.hpp"
 #include "report/formats.hpp"
-#include "report/plan_changes.hpp"
-#include "report/plan_tree.hpp"
+#include "text/plan_changes.hpp"
+#include "text/plan_tree.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -21,8 +21,8 @@ std::string fitted(std::string_view text, const Terminal& terminal) {
   return terminal.width == 0 ? printable(text) : shortened(printable(text), terminal.width);
 }
 
-std::string adaptive_text(const Execution& execution, const Terminal& terminal) {
-  const auto changes = adaptive_changes(execution);
+std::string adaptive_text(const Query& query, const Terminal& terminal) {
+  const auto changes = adaptive_changes(query);
   if (!changes) return " not used\n";
   if (changes->empty()) return " changed no join or shuffle read\n";
   std::string text = "\n";
@@ -30,15 +30,15 @@ std::string adaptive_text(const Execution& execution, const Terminal& terminal) 
   return text;
 }
 
-std::string execution_text(const Execution& execution, const Terminal& terminal) {
-  const std::string title = fmt::format("Execution {}", *execution.id);
-  std::string text = fmt::format("\n{}, {}\n", terminal.paint(Ink::cyan, title),
-                                 outcome_text(execution.status, execution.duration_ms()));
-  if (!execution.description.empty()) text += fitted(execution.description, terminal) + "\n";
-  text += "\n" + plan_tree(execution.plan, terminal);
-  if (execution.plan.nodes.empty()) return text;
-  return text + fmt::format("\n{} {}\n{}{}", terminal.paint(Ink::bold, "Exchanges:"), exchange_counts(execution.plan),
-                            terminal.paint(Ink::bold, "AQE:"), adaptive_text(execution, terminal));
+std::string execution_text(const Query& query, const Terminal& terminal) {
+  const std::string title = fmt::format("Execution {}", *query.id);
+  std::string text =
+      fmt::format("\n{}, {}\n", terminal.paint(Colour::cyan, title), outcome_text(query.status, query.duration_ms()));
+  if (!query.description.empty()) text += fitted(query.description, terminal) + "\n";
+  text += "\n" + plan_tree(query.plan, terminal);
+  if (query.plan.nodes.empty()) return text;
+  return text + fmt::format("\n{} {}\n{}{}", terminal.paint(Colour::bold, "Exchanges:"), exchange_counts(query.plan),
+                            terminal.paint(Colour::bold, "AQE:"), adaptive_text(query, terminal));
 }
 
 // The execution ids that a report has met.
@@ -62,15 +62,15 @@ class PlanSection : public Section {
       : Section(whole, std::move(path)), choice_(choice), all_ids_(all_ids) {}
 
   void on_review(const Review& review) override {
-    const Execution& execution = review.execution;
-    if (!review.final || !execution.id) return;
-    const bool chosen = choice_.execution == execution.id;
-    ids_.add({.count = 1, .lowest = *execution.id, .highest = *execution.id, .has_chosen = chosen});
+    const Query& query = review.query;
+    if (!review.final || !query.id) return;
+    const bool chosen = choice_.query == query.id;
+    ids_.add({.count = 1, .lowest = *query.id, .highest = *query.id, .has_chosen = chosen});
     if (chosen || choice_.all) {
-      begin(review.application, false);
-      emit(execution_text(execution, terminal()));
-    } else if (!choice_.execution) {
-      rank(execution);
+      begin(review.run, false);
+      emit(execution_text(query, terminal()));
+    } else if (!choice_.query) {
+      rank(query);
     }
   }
 
@@ -86,29 +86,28 @@ class PlanSection : public Section {
     [[nodiscard]] auto weight() const { return std::tuple(ran_stages, duration_ms); }
   };
 
-  void begin(const Application& application, bool is_read_whole) {
-    if (!std::exchange(begun_, true)) emit(heading(application, is_read_whole));
+  void begin(const Run& run, bool is_read_whole) {
+    if (!std::exchange(begun_, true)) emit(heading(run, is_read_whole));
   }
 
-  void rank(const Execution& execution) {
-    Candidate candidate{.ran_stages = !execution.stages.empty(),
-                        .duration_ms = std::max<int64_t>(execution.duration_ms(), 0),
-                        .id = *execution.id,
-                        .status = execution.status,
-                        .description = execution.description};
+  void rank(const Query& query) {
+    Candidate candidate{.ran_stages = !query.stages.empty(),
+                        .duration_ms = std::max<int64_t>(query.duration_ms(), 0),
+                        .id = *query.id,
+                        .status = query.status,
+                        .description = query.description};
     const auto place = std::ranges::upper_bound(longest_, candidate.weight(), std::greater(), &Candidate::weight);
-    if (place - longest_.begin() < static_cast<int>(kPlansDrawn))
-      candidate.drawing = execution_text(execution, terminal());
+    if (place - longest_.begin() < static_cast<int>(kPlansDrawn)) candidate.drawing = execution_text(query, terminal());
     longest_.insert(place, std::move(candidate));
     if (longest_.size() > kPlansDrawn) longest_[kPlansDrawn].drawing = {};
     if (longest_.size() > kPlansDrawn + kExecutionsListed) longest_.pop_back();
   }
 
-  void conclude(const Application& application) override {
-    warn_of_gaps(application);
+  void conclude(const Run& run) override {
+    warn_of_gaps(run);
     all_ids_.add(ids_);
-    if (choice_.execution) return;
-    begin(application, true);
+    if (choice_.query) return;
+    begin(run, true);
     if (ids_.count == 0) emit("\nThis application ran no SQL or DataFrame query, so it has no plan.\n");
     // Commands such as CREATE VIEW are drawn only where there is nothing else.
     size_t drawn = 0;
@@ -124,9 +123,9 @@ class PlanSection : public Section {
         std::span(longest_).subspan(drawn).first(std::min(longest_.size() - drawn, kExecutionsListed));
     const int64_t rest = ids_.count - static_cast<int64_t>(drawn);
     std::string text = fmt::format("\n{}{}. Draw one with --execution N, or every one with --all.\n",
-                                   terminal().paint(Ink::bold, counted(rest, "more execution")),
+                                   terminal().paint(Colour::bold, counted(rest, "more execution")),
                                    rest > std::ssize(listed) ? fmt::format(" ({} listed)", listed.size()) : "");
-    text += terminal().paint(Ink::faint, "      N     time  status     description") + "\n";
+    text += terminal().paint(Colour::faint, "      N     time  status     description") + "\n";
     for (const Candidate& candidate : listed) {
       const std::string row =
           fmt::format("{:>7}  {:>7}  {:<9}  {}", candidate.id, format_duration(candidate.duration_ms),
@@ -152,12 +151,12 @@ class PlanReport : public Report {
   }
 
   void close() override {
-    if (!choice_.execution || ids_.has_chosen || applications == 0) return;
+    if (!choice_.query || ids_.has_chosen || applications == 0) return;
     const std::string found = ids_.count == 0 ? "no SQL query was run"
                               : ids_.lowest == ids_.highest
                                   ? fmt::format("the only one is {}", ids_.lowest)
                                   : fmt::format("ids run from {} to {}", ids_.lowest, ids_.highest);
-    throw std::invalid_argument(fmt::format("there is no execution {}: {}", *choice_.execution, found));
+    throw std::invalid_argument(fmt::format("there is no execution {}: {}", *choice_.query, found));
   }
 
  private:

@@ -21,15 +21,15 @@ void Section::take_turn() {
   waiting_.drain(report_.outlet.write);
 }
 
-void Section::finish(const Application& application) {
+void Section::finish(const Run& run) {
   for (const SkippedLine& line : first_skipped_) {
     report_.outlet.warn(fmt::format("{}:{}: line skipped: {}", line.file, line.line,
                                     line.detail.empty() ? name_of(line.reason) : line.detail));
   }
-  if (const int64_t more = application.skipped_lines - std::ssize(first_skipped_); more > 0) {
+  if (const int64_t more = run.skipped_lines - std::ssize(first_skipped_); more > 0) {
     report_.outlet.warn(fmt::format("{}: {} skipped", path_, counted(more, "more line")));
   }
-  conclude(application);
+  conclude(run);
   ++report_.applications;
 }
 
@@ -41,13 +41,13 @@ void Section::emit(std::string_view text) {
   }
 }
 
-void Section::warn_of_gaps(const Application& application) const {
-  for (const std::string& gap : application.gaps) report_.outlet.warn(fmt::format("{}: {}", path_, gap));
+void Section::warn_of_gaps(const Run& run) const {
+  for (const std::string& gap : run.gaps) report_.outlet.warn(fmt::format("{}: {}", path_, gap));
 }
 
-std::string Section::heading(const Application& application, bool is_read_whole) const {
-  return fmt::format("{}\n{}\n", application_title(application, path_, terminal()),
-                     wrapped(application_facts(application, is_read_whole), terminal().width, 0));
+std::string Section::heading(const Run& run, bool is_read_whole) const {
+  return fmt::format("{}\n{}\n", run_title(run, path_, terminal()),
+                     wrapped(run_facts(run, is_read_whole), terminal().width, 0));
 }
 
 }  // namespace sparkwatch

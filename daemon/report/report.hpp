@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "pipeline/batch.hpp"
-#include "report/application_text.hpp"
 #include "report/finding_ledger.hpp"
 #include "report/spool.hpp"
-#include "report/terminal.hpp"
+#include "text/run_text.hpp"
+#include "text/terminal.hpp"
 
 namespace sparkwatch {
 
@@ -40,20 +40,20 @@ class Section : public BatchReceiver {
  public:
   Section(Report& whole, std::string path) : report_(whole), path_(std::move(path)) {}
 
-  void on_stage(const Application& /*application*/, const StageSummary& /*stage*/, Position /*position*/) override {}
+  void on_stage(const Run& /*run*/, const StageSummary& /*stage*/, Position /*position*/) override {}
   void on_skipped_line(const SkippedLine& line, Position position) final;
   void take_turn() final;
-  void finish(const Application& application) final;
+  void finish(const Run& run) final;
 
  protected:
   // What to write before the section.
   [[nodiscard]] virtual std::string_view separator(bool first) const { return first ? "" : "\n"; }
-  virtual void conclude(const Application& application) = 0;
+  virtual void conclude(const Run& run) = 0;
 
   void emit(std::string_view text);
-  void warn_of_gaps(const Application& application) const;
+  void warn_of_gaps(const Run& run) const;
   // The application's name, id, user, Spark version and state, on two lines.
-  [[nodiscard]] std::string heading(const Application& application, bool is_read_whole = true) const;
+  [[nodiscard]] std::string heading(const Run& run, bool is_read_whole = true) const;
   [[nodiscard]] Report& report() const { return report_; }
   [[nodiscard]] const Terminal& terminal() const { return report_.outlet.terminal; }
 

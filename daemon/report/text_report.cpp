@@ -5,8 +5,8 @@
 #include <unordered_map>
 
 #include "model/units.hpp"
-#include "report/finding_text.hpp"
 #include "report/formats.hpp"
+#include "text/finding_text.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -17,11 +17,11 @@ std::string tally_text(const FindingTally& tally, const Terminal& terminal) {
   for (const Severity severity : {Severity::critical, Severity::warning, Severity::info}) {
     const int64_t count = tally.exactly(severity);
     if (count == 0) continue;
-    parts.push_back(terminal.paint(ink_of(severity), severity == Severity::warning
-                                                         ? counted(count, "warning")
-                                                         : format_count(count) + " " + name_of(severity)));
+    parts.push_back(terminal.paint(colour_of(severity), severity == Severity::warning
+                                                            ? counted(count, "warning")
+                                                            : format_count(count) + " " + name_of(severity)));
   }
-  return parts.empty() ? terminal.paint(Ink::green, "No problems found") : fmt::to_string(fmt::join(parts, ", "));
+  return parts.empty() ? terminal.paint(Colour::green, "No problems found") : fmt::to_string(fmt::join(parts, ", "));
 }
 
 // A root's notes quote its effects, which this report prints right under it.
@@ -39,25 +39,26 @@ class TextSection : public Section {
       : Section(whole, std::move(path)), reported_kinds_(reported_kinds) {}
 
   void on_review(const Review& review) override {
-    queries_ += review.final && review.execution.id ? 1 : 0;
-    failed_queries_ += review.final && review.execution.id && review.execution.status == Status::failed ? 1 : 0;
+    queries_ += review.final && review.query.id ? 1 : 0;
+    failed_queries_ += review.final && review.query.id && review.query.status == Status::failed ? 1 : 0;
     ledger_.record(review, [&](const Finding& finding) {
       kinds_.insert(finding.kind);
-      if (ledger_.contains(finding.caused_by)) return brief_finding_text(finding, "   led to ", Ink::plain, terminal());
+      if (ledger_.contains(finding.caused_by))
+        return brief_finding_text(finding, "   led to ", Colour::plain, terminal());
       return finding_text(without_notes_on_effects(finding, review), review, terminal());
     });
   }
 
-  void on_stage(const Application& /*application*/, const StageSummary& stage, Position /*position*/) override {
+  void on_stage(const Run& /*run*/, const StageSummary& stage, Position /*position*/) override {
     stages_ += stage.attempt == 0 ? 1 : 0;
     tasks_ += stage.succeeded_tasks + stage.failed_tasks + stage.killed_tasks;
   }
 
  private:
-  void conclude(const Application& application) override {
-    emit(heading(application));
+  void conclude(const Run& run) override {
+    emit(heading(run));
     const bool any = emit_findings();
-    emit((any ? "\n" : "") + summary() + gap_lines("incomplete:", gap_sentences(application), terminal()));
+    emit((any ? "\n" : "") + summary() + gap_lines("incomplete:", gap_sentences(run), terminal()));
     report().findings += ledger_.tally();
     reported_kinds_.merge(kinds_);
   }
@@ -105,13 +106,13 @@ class TextReport : public Report {
 
   void close() override {
     if (applications > 1) {
-      outlet.write(fmt::format("\n{} {} in {}.\n", outlet.terminal.paint(Ink::bold, "Total:"),
+      outlet.write(fmt::format("\n{} {} in {}.\n", outlet.terminal.paint(Colour::bold, "Total:"),
                                tally_text(findings, outlet.terminal), counted(applications, "application")));
     }
     if (findings.at_least(Severity::info) == 0) return;
     const std::string hint = kinds_.size() == 1 ? fmt::format("For more, run `sparkwatch explain {}`.", *kinds_.begin())
                                                 : "For more on a kind of finding, run `sparkwatch explain KIND`.";
-    outlet.write(outlet.terminal.paint(Ink::faint, hint) + "\n");
+    outlet.write(outlet.terminal.paint(Colour::faint, hint) + "\n");
   }
 
  private:

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "report/page_json.hpp"
+#include "api/page_json.hpp"
 #include "store/database.hpp"
 
 namespace sparkwatch {

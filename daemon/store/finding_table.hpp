@@ -45,12 +45,12 @@ struct FindingRecord {
   bool open = false;       // may come again above the mark, so retention must leave it
 };
 
-std::optional<FindingProgress> load_progress(Database& database, uint64_t run, const std::string& id);
-std::optional<int64_t> load_query_key(Database& database, uint64_t run, const std::string& id);
+std::optional<FindingProgress> load_progress(Database& database, uint64_t run_key, const std::string& id);
+std::optional<int64_t> load_query_key(Database& database, uint64_t run_key, const std::string& id);
 // The unit of each tentative finding, by id.
-std::map<std::string, int64_t> load_tentative(Database& database, uint64_t run);
-void save_finding(Database& database, uint64_t run, const FindingRecord& record, Timestamp now);
-void delete_finding(Database& database, uint64_t run, const std::string& id);
-void close_findings(Database& database, uint64_t run);
+std::map<std::string, int64_t> load_tentative(Database& database, uint64_t run_key);
+void save_finding(Database& database, uint64_t run_key, const FindingRecord& record, Timestamp now);
+void delete_finding(Database& database, uint64_t run_key, const std::string& id);
+void close_findings(Database& database, uint64_t run_key);
 
 }  // namespace sparkwatch

@@ -66,7 +66,7 @@ std::optional<LogRecord> load_log(Database& database, const LogKey& log) {
   if (!row->executeStep()) return std::nullopt;
   return LogRecord{.found_at = row->getColumn(0).getInt64(),
                    .in_first_scan = row->getColumn(1).getInt() != 0,
-                   .run = static_cast<uint64_t>(row->getColumn(2).getInt64()),
+                   .run_key = static_cast<uint64_t>(row->getColumn(2).getInt64()),
                    .mark = {row->getColumn(3).getInt64(), row->getColumn(4).getInt64()},
                    .finished = signature(row->getColumn(5))};
 }
@@ -75,7 +75,7 @@ void save_log(Database& database, const LogKey& log, const LogRecord& record) {
   database.execute(
       "UPDATE logs SET found_at = ?, in_first_scan = ?, run = ?, mark_part = ?, mark_offset = ?, finished = ? "
       "WHERE directory = (SELECT id FROM directories WHERE path = ?) AND name = ?",
-      record.found_at, record.in_first_scan, record.run, record.mark.part, record.mark.offset, record.finished,
+      record.found_at, record.in_first_scan, record.run_key, record.mark.part, record.mark.offset, record.finished,
       log.directory, log.name);
 }
 

@@ -16,8 +16,8 @@ class Database;
 struct LogRecord {
   Timestamp found_at = 0;
   bool in_first_scan = false;
-  uint64_t run = 0;  // whose mark it is; 0 until the application is known
-  Position mark;     // everything before it is recorded
+  uint64_t run_key = 0;  // whose mark it is; 0 until the application is known
+  Position mark;         // everything before it is recorded
   std::optional<uint64_t> finished;
 };
 

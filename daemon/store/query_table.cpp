@@ -17,14 +17,14 @@ void put_query(Database& database, const QueryOwner& owner, const KeptChange& ch
   database.execute(
       "INSERT INTO queries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (run, key) DO UPDATE SET "
       "duration_ms = ?4, updated_at = ?5, dated_at = ?6, bytes = ?7, members = ?8, stages = ?9, page = ?10",
-      owner.run, row.key, owner.app_name, row.duration_ms, owner.now,
+      owner.run_key, row.key, owner.app_name, row.duration_ms, owner.now,
       change.latest_event_at < owner.history_before ? change.latest_event_at : owner.now,
       row.members.size() + row.stages.size() + change.page.size(), row.members, row.stages,
       Database::Blob{change.page});
 }
 
-bool shows_findings(Database& database, uint64_t run, int64_t key) {
-  return database.query("SELECT 1 FROM findings WHERE run = ? AND query_key = ?", run, key)->executeStep();
+bool shows_findings(Database& database, uint64_t run_key, int64_t key) {
+  return database.query("SELECT 1 FROM findings WHERE run = ? AND query_key = ?", run_key, key)->executeStep();
 }
 
 }  // namespace
@@ -35,8 +35,8 @@ void save_application(Database& database, const PageContext& context, int64_t qu
       "INSERT INTO applications (run, app_name, started_at, updated_at, members, searchable) "
       "VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
       "ON CONFLICT (run) DO UPDATE SET updated_at = ?4, members = iif(started_at = ?3, ?5, members)",
-      context.key, context.app_name, context.application.started_at, now, application_members(context, query_count),
-      searchable_text(context.application));
+      context.key, context.app_name, context.run.started_at, now, application_members(context, query_count),
+      searchable_text(context.run));
 }
 
 KeptChange packed(KeptChange change) {
@@ -64,11 +64,11 @@ void save_queries(Database& database, const QueryOwner& owner, std::span<const K
   for (const KeptChange& change : changes) {
     if (change.action == KeptChange::Action::put) {
       put_query(database, owner, change);
-    } else if (!shows_findings(database, owner.run, change.row.key)) {
+    } else if (!shows_findings(database, owner.run_key, change.row.key)) {
       database.execute(change.action == KeptChange::Action::drop
                            ? "DELETE FROM queries WHERE run = ? AND key = ?"
                            : "UPDATE queries SET bytes = bytes - length(page), page = x'' WHERE run = ? AND key = ?",
-                       owner.run, change.row.key);
+                       owner.run_key, change.row.key);
     }
   }
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "report/query_keeper.hpp"
+#include "api/query_keeper.hpp"
 
 // Writes the applications and queries that the pages show.
 namespace sparkwatch {
@@ -20,7 +20,7 @@ KeptChange packed(KeptChange change);
 std::string unpacked_page(std::string_view bytes);
 
 struct QueryOwner {
-  uint64_t run = 0;
+  uint64_t run_key = 0;
   const std::string& app_name;
   Timestamp history_before = 0;  // a query that ended earlier is as old as its end, and any other is new
   Timestamp now = 0;

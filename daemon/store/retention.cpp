@@ -13,7 +13,7 @@ namespace {
 constexpr int kFairShares = 10;
 
 struct Evictable {
-  int64_t run = 0;
+  int64_t run_key = 0;
   int64_t key = 0;
   Timestamp dated_at = 0;
 };
@@ -69,10 +69,10 @@ int make_room(Database& database) {
     if (auto its_own = oldest_queries(database, job); !its_own.empty()) oldest = std::move(its_own);
   }
   for (const Evictable& query : oldest) {
-    database.execute("DELETE FROM findings WHERE run = ? AND query_key = ?", query.run, query.key);
-    removed += database.execute("DELETE FROM queries WHERE run = ? AND key = ?", query.run, query.key);
+    database.execute("DELETE FROM findings WHERE run = ? AND query_key = ?", query.run_key, query.key);
+    removed += database.execute("DELETE FROM queries WHERE run = ? AND key = ?", query.run_key, query.key);
     database.execute("DELETE FROM applications WHERE run = ? AND queries + infos + warnings + criticals = 0",
-                     query.run);
+                     query.run_key);
   }
   return removed;
 }

@@ -7,8 +7,8 @@
 #include <iterator>
 #include <sstream>
 
+#include "api/page_json.hpp"
 #include "model/text.hpp"
-#include "report/page_json.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -31,13 +31,13 @@ std::vector<std::string> search_words(const std::string& typed) {
   return {std::istream_iterator<std::string>(stream), std::istream_iterator<std::string>()};
 }
 
-std::string searchable_text(const Application& application) {
-  return ascii_lower(fmt::format("{} {} {}", clipped(application.name), application.id, application.user));
+std::string searchable_text(const Run& run) {
+  return ascii_lower(fmt::format("{} {} {}", clipped(run.name), run.id, run.user));
 }
 
-std::string searchable_text(const Finding& finding, const Application& application) {
-  return ascii_lower(fmt::format("{} {} {} {} {} {} {}", clipped(application.name), application.id, finding.user,
-                                 finding.kind, finding.cause, finding.node, finding.summary));
+std::string searchable_text(const Finding& finding, const Run& run) {
+  return ascii_lower(fmt::format("{} {} {} {} {} {} {}", clipped(run.name), run.id, finding.user, finding.kind,
+                                 finding.cause, finding.node, finding.summary));
 }
 
 }  // namespace sparkwatch

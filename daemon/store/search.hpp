@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/application.hpp"
 #include "model/finding.hpp"
+#include "model/run.hpp"
 
 // What the API's lists have in common.
 namespace sparkwatch {
@@ -34,7 +34,7 @@ struct Search {
 
 std::vector<std::string> search_words(const std::string& typed);
 
-std::string searchable_text(const Application& application);
-std::string searchable_text(const Finding& finding, const Application& application);
+std::string searchable_text(const Run& run);
+std::string searchable_text(const Finding& finding, const Run& run);
 
 }  // namespace sparkwatch

@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "report/page_json.hpp"
+#include "api/page_json.hpp"
 #include "store/database.hpp"
 #include "store/query_table.hpp"
 
@@ -25,17 +25,17 @@ ApplicationRow read_application(SQLite::Statement& row) {
           .findings = {.counts = {{number(1), number(2), number(3)}}, .lost_ms = number(4)}};
 }
 
-ApplicationRow load_application(Database& database, uint64_t run) {
+ApplicationRow load_application(Database& database, uint64_t run_key) {
   static const std::string kOne = kApplicationColumns + "WHERE run = ?";
-  const auto row = database.query(kOne.c_str(), run);
+  const auto row = database.query(kOne.c_str(), run_key);
   if (!row->executeStep()) throw NotKept(kExpired);
   return read_application(*row);
 }
 
-FindingTotals totals_of_query(Database& database, uint64_t run, int64_t key) {
+FindingTotals totals_of_query(Database& database, uint64_t run_key, int64_t key) {
   FindingTotals totals;
   const auto rows =
-      database.query("SELECT severity, root, lost_ms FROM findings WHERE run = ? AND query_key = ?", run, key);
+      database.query("SELECT severity, root, lost_ms FROM findings WHERE run = ? AND query_key = ?", run_key, key);
   while (rows->executeStep()) {
     totals.add(static_cast<Severity>(rows->getColumn(0).getInt()), rows->getColumn(1).getInt() != 0,
                rows->getColumn(2).getInt64());
@@ -43,15 +43,15 @@ FindingTotals totals_of_query(Database& database, uint64_t run, int64_t key) {
   return totals;
 }
 
-std::vector<ListedQuery> load_listed(Database& database, uint64_t run, const std::set<int64_t>& keys) {
+std::vector<ListedQuery> load_listed(Database& database, uint64_t run_key, const std::set<int64_t>& keys) {
   std::vector<ListedQuery> listed;
   for (const int64_t key : keys) {
     const auto row = database.query(
-        "SELECT duration_ms, members, stages, length(page) FROM queries WHERE run = ? AND key = ?", run, key);
+        "SELECT duration_ms, members, stages, length(page) FROM queries WHERE run = ? AND key = ?", run_key, key);
     if (!row->executeStep()) continue;
     listed.push_back(
         {.row = {key, row->getColumn(0).getInt64(), row->getColumn(1).getString(), row->getColumn(2).getString()},
-         .findings = totals_of_query(database, run, key),
+         .findings = totals_of_query(database, run_key, key),
          .kept = row->getColumn(3).getInt64() > 0});
   }
   return listed;
@@ -80,29 +80,30 @@ std::string find_applications(Database& database, const std::optional<std::strin
   return applications_answer(found, std::nullopt);
 }
 
-std::string find_application(Database& database, uint64_t run) {
-  const ApplicationRow application = load_application(database, run);
+std::string find_application(Database& database, uint64_t run_key) {
+  const ApplicationRow run = load_application(database, run_key);
   std::vector<std::string> findings;
   std::set<int64_t> keys;
   const auto worst =
       database.query("SELECT json, query_key FROM findings WHERE run = ? ORDER BY severity DESC, lost_ms DESC LIMIT ?",
-                     run, kMostListed);
+                     run_key, kMostListed);
   while (worst->executeStep()) {
     findings.push_back(worst->getColumn(0).getString());
     keys.insert(worst->getColumn(1).getInt64());
   }
   const auto slowest =
-      database.query("SELECT key FROM queries WHERE run = ? ORDER BY duration_ms DESC LIMIT ?", run, kMostListed);
+      database.query("SELECT key FROM queries WHERE run = ? ORDER BY duration_ms DESC LIMIT ?", run_key, kMostListed);
   while (slowest->executeStep()) keys.insert(slowest->getColumn(0).getInt64());
-  return application_answer(application, findings, load_listed(database, run, keys));
+  return application_answer(run, findings, load_listed(database, run_key, keys));
 }
 
-std::string find_query(Database& database, uint64_t run, int64_t key, const std::string& finding_id) {
-  const ApplicationRow application = load_application(database, run);
-  const auto named = database.query("SELECT query_key, json FROM findings WHERE run = ? AND id = ?", run, finding_id);
+std::string find_query(Database& database, uint64_t run_key, int64_t key, const std::string& finding_id) {
+  const ApplicationRow run = load_application(database, run_key);
+  const auto named =
+      database.query("SELECT query_key, json FROM findings WHERE run = ? AND id = ?", run_key, finding_id);
   const bool is_stored = named->executeStep();
   if (is_stored) key = named->getColumn(0).getInt64();
-  const auto query = database.query("SELECT members, page FROM queries WHERE run = ? AND key = ?", run, key);
+  const auto query = database.query("SELECT members, page FROM queries WHERE run = ? AND key = ?", run_key, key);
   if (!query->executeStep()) throw NotKept(kExpired);
   const std::string page = unpacked_page(query->getColumn(1).getString());
   if (page.empty())
@@ -110,13 +111,13 @@ std::string find_query(Database& database, uint64_t run, int64_t key, const std:
 
   std::vector<std::string> findings;
   const auto worst = database.query(
-      "SELECT json FROM findings WHERE run = ? AND query_key = ? ORDER BY severity DESC, lost_ms DESC LIMIT ?", run,
+      "SELECT json FROM findings WHERE run = ? AND query_key = ? ORDER BY severity DESC, lost_ms DESC LIMIT ?", run_key,
       key, kMostListed);
   while (worst->executeStep()) findings.push_back(worst->getColumn(0).getString());
   if (is_stored && std::ranges::count(findings, named->getColumn(1).getString()) == 0) {
     findings.push_back(named->getColumn(1).getString());
   }
-  return query_answer(application, findings, query->getColumn(0).getString(), page);
+  return query_answer(run, findings, query->getColumn(0).getString(), page);
 }
 
 }  // namespace sparkwatch

@@ -20,7 +20,7 @@ class NotKept : public std::runtime_error {
 std::string find_applications(Database& database, const std::optional<std::string>& app_name, const Search& search);
 
 // These throw NotKept. A finding that is stored takes the place of `key`.
-std::string find_application(Database& database, uint64_t run);
-std::string find_query(Database& database, uint64_t run, int64_t key, const std::string& finding_id);
+std::string find_application(Database& database, uint64_t run_key);
+std::string find_query(Database& database, uint64_t run_key, int64_t key, const std::string& finding_id);
 
 }  // namespace sparkwatch

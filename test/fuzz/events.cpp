@@ -19,7 +19,7 @@ class CheckingReceiver : public LogReceiver {
       require(std::isfinite(lost) && lost >= 0, "lost time is a number that a counter can take");
     }
   }
-  void on_stage(const Application& /*application*/, const StageSummary& /*stage*/, Position /*position*/) override {}
+  void on_stage(const Run& /*run*/, const StageSummary& /*stage*/, Position /*position*/) override {}
   void on_skipped_line(const SkippedLine& line, Position /*position*/) override {
     require(line.line > 0, "lines count from one");
   }

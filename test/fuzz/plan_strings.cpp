@@ -1,8 +1,8 @@
 // Every reader of operator strings, on a chain of operators. Each line of the input is one, with tabs between its name,
 // its text, and the keys and values of its metadata.
 #include "harness.hpp"
-#include "reconstructor/column_names.hpp"
-#include "reconstructor/operators.hpp"
+#include "plan/column_names.hpp"
+#include "plan/operators.hpp"
 
 namespace sparkwatch::fuzz {
 namespace {

@@ -1,10 +1,10 @@
-#include "exporters/alert_policy.hpp"
+#include "exporters/alerts/alert_policy.hpp"
 
 #include <doctest/doctest.h>
 
 #include <random>
 
-#include "exporters/alert_json.hpp"
+#include "exporters/alerts/alert_json.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -23,7 +23,7 @@ struct Bench {
   [[nodiscard]] Sighting finding(uint64_t id, Severity severity = Severity::warning, uint64_t job = 1) const {
     const Labels labels{{"app_name", std::to_string(job)}};
     return {.finding = id,
-            .run = id,
+            .run_key = id,
             .subject = job,
             .version = {.severity = severity, .observed_at = now},
             .kind = "skew",
@@ -83,9 +83,9 @@ TEST_CASE_FIXTURE(Bench, "an alert is held for 15 minutes, and its query's late 
 }
 
 TEST_CASE_FIXTURE(Bench, "an hourly problem becomes one lasting alert") {
-  for (uint64_t run = 1; run <= 48; ++run) {
-    see(finding(run));
-    pass(run == 10 ? 5 * kMinuteMs : kHourMs);  // once rerun by hand
+  for (uint64_t run_key = 1; run_key <= 48; ++run_key) {
+    see(finding(run_key));
+    pass(run_key == 10 ? 5 * kMinuteMs : kHourMs);  // once rerun by hand
     restart();
   }
   CHECK(firing().at(0).starts_at == kStart + kHourMs);

@@ -1,4 +1,4 @@
-#include "exporters/outbox.hpp"
+#include "exporters/alerts/outbox.hpp"
 
 #include <doctest/doctest.h>
 

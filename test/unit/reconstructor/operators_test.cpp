@@ -1,8 +1,8 @@
-#include "reconstructor/operators.hpp"
+#include "plan/operators.hpp"
 
 #include <doctest/doctest.h>
 
-#include "reconstructor/column_names.hpp"
+#include "plan/column_names.hpp"
 
 namespace sparkwatch {
 namespace {

@@ -14,14 +14,14 @@ TEST_CASE("a metric's figures are those of its values, with zeros for silent tas
     const auto from_driver = *rc::gen::container<std::vector<int64_t>>(any_between(0, 2), value);
     const int silent_tasks = any_between(0, 5);
 
-    Execution execution{.stages = {std::make_shared<Stage>()}};
-    Stage& stage = *execution.stages.front();
+    Query query{.stages = {std::make_shared<Stage>()}};
+    Stage& stage = *query.stages.front();
     stage.has_job = true;
     stage.partitions = static_cast<int32_t>(reported.size()) + silent_tasks;
     for (const int64_t each : reported) stage.metrics.add_row(std::vector<AccumulatorUpdate>{{9, 1}, {7, each}});
-    for (const int64_t each : from_driver) execution.driver_updates.push_back({7, each});
+    for (const int64_t each : from_driver) query.driver_updates.push_back({7, each});
     Plan plan{.nodes = {{.metrics = {{.accumulator = 7, .unit = Unit::bytes}, {.accumulator = 8}}, .subtree_end = 1}}};
-    fill_figures(plan, execution);
+    fill_figures(plan, query);
 
     std::vector<int64_t> all(silent_tasks, 0);
     for (const auto& values : {reported, from_driver})

@@ -2,10 +2,10 @@
 
 #include <random>
 
+#include "api/json_writer.hpp"
 #include "report/finding_ledger.hpp"
-#include "report/json_writer.hpp"
 #include "report/spool.hpp"
-#include "report/terminal.hpp"
+#include "text/terminal.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -64,11 +64,11 @@ TEST_CASE("a spool gives back what it was given, in pieces and whole") {
 }
 
 TEST_CASE("a later review updates or withdraws a finding by its id") {
-  const Application application;
-  const Execution execution;
+  const Run run;
+  const Query query;
   FindingLedger ledger;
   const auto review = [&](std::vector<Finding> findings, std::vector<std::string> withdrawn) {
-    ledger.record({application, execution, {}, true, std::move(findings), std::move(withdrawn)},
+    ledger.record({run, query, {}, true, std::move(findings), std::move(withdrawn)},
                   [](const Finding& finding) { return finding.summary; });
   };
   review({{.id = "stream", .summary = "first batch", .lost_seconds = 1},

@@ -12,30 +12,29 @@ class MemoryRegistry::Receiver : public FollowReceiver {
   }
 
   void on_review(const Review& review) override {
-    if (is_replay(review.application, review.position)) return;
+    if (is_replay(review.run, review.position)) return;
     for (const std::string& id : review.withdrawn) heard_.findings.erase(id);
-    std::string line =
-        fmt::format("execution {} {}", review.execution.id.value_or(-1), name_of(review.execution.status));
+    std::string line = fmt::format("execution {} {}", review.query.id.value_or(-1), name_of(review.query.status));
     for (const Finding& finding : review.findings) {
       heard_.findings[finding.id] = finding;
       line += fmt::format(" {} {}", finding.id, finding.summary);
     }
-    for (const Node& node : review.execution.plan.nodes) {
+    for (const Node& node : review.query.plan.nodes) {
       for (const Metric& metric : node.metrics) line += fmt::format(" {}", metric.figures.value_or(Figures{}).total);
     }
     if (review.final) heard_.lines.push_back(std::move(line));
   }
 
-  void on_stage(const Application& application, const StageSummary& stage, Position position) override {
-    if (is_replay(application, position)) return;
+  void on_stage(const Run& run, const StageSummary& stage, Position position) override {
+    if (is_replay(run, position)) return;
     heard_.lines.push_back(fmt::format("stage {} {} {}", stage.id, stage.succeeded_tasks, stage.volume.bytes_in()));
   }
 
   void on_skipped_line(const SkippedLine& /*line*/, Position /*position*/) override { ++heard_.skipped_lines; }
 
-  void commit(const Application& application, Position end, std::optional<uint64_t> finished) override {
-    if (application.started_at != 0 && !is_replay(application, end)) heard_.mark = end;
-    heard_.gaps = application.gaps;
+  void commit(const Run& run, Position end, std::optional<uint64_t> finished) override {
+    if (run.started_at != 0 && !is_replay(run, end)) heard_.mark = end;
+    heard_.gaps = run.gaps;
     heard_.finished = finished.has_value();
     const std::scoped_lock lock(registry_.mutex_);
     registry_.logs_[name_] = heard_;
@@ -43,9 +42,9 @@ class MemoryRegistry::Receiver : public FollowReceiver {
   }
 
  private:
-  bool is_replay(const Application& application, Position position) {
-    if (!application.id.empty() && application.identity() != heard_.identity) {
-      heard_.identity = application.identity();
+  bool is_replay(const Run& run, Position position) {
+    if (!run.id.empty() && run.identity() != heard_.identity) {
+      heard_.identity = run.identity();
       heard_.mark = {};
     }
     return position < heard_.mark;

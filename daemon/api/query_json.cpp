@@ -1,0 +1,146 @@
+#include "api/query_json.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "api/model_json.hpp"
+#include "api/plan_json.hpp"
+#include "api/task_sample.hpp"
+#include "detectors/inspect.hpp"
+#include "model/statistics.hpp"
+#include "text/plan_changes.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr int64_t kMostNodesShown = 10'000;
+constexpr size_t kMostStagesShown = 100;
+constexpr size_t kMostStagesSampled = 8;
+// Beyond the longest stage and those with findings, a plot of tasks says little of a stage that is shorter.
+constexpr int64_t kWorthSamplingMs = 10'000;
+
+struct ShownStage {
+  const Stage* stage = nullptr;
+  const StageAttempt* attempt = nullptr;
+  int64_t duration_ms = 0;
+  std::vector<std::string> finding_ids;
+  bool has_slow_tasks = false;
+  bool sampled = false;
+
+  [[nodiscard]] auto weight() const { return std::tuple(has_slow_tasks, !finding_ids.empty(), duration_ms); }
+};
+
+// In order of their start.
+std::vector<ShownStage> shown_stages(const Query& query, std::span<const Finding> findings) {
+  std::multimap<int32_t, const Finding*> by_stage;
+  for (const Finding& finding : findings) {
+    for (const int32_t id : finding.stage_ids) by_stage.emplace(id, &finding);
+  }
+  std::vector<ShownStage> shown;
+  for (const auto& stage : query.stages) {
+    for (const StageAttempt& attempt : stage->attempts) {
+      const Timestamp end = attempt.status == Status::running ? query.latest_event_at : attempt.latest_event_at;
+      ShownStage& each =
+          shown.emplace_back(ShownStage{stage.get(), &attempt, std::max<int64_t>(end - attempt.submitted_at, 0)});
+      for (auto [entry, last] = by_stage.equal_range(stage->id); entry != last; ++entry) {
+        const Finding& finding = *entry->second;
+        const bool of_slow_tasks = finding.kind == "skew" || finding.kind == "straggler";
+        if (of_slow_tasks && finding.stage_attempt != attempt.number) continue;
+        each.finding_ids.push_back(finding.id);
+        each.has_slow_tasks |= of_slow_tasks;
+      }
+    }
+  }
+  std::ranges::stable_sort(shown, std::greater(), &ShownStage::weight);
+  shown.resize(std::min(shown.size(), kMostStagesShown));
+  const auto longest = std::ranges::max_element(shown, {}, &ShownStage::duration_ms);
+  for (size_t rank = 0; rank < std::min(shown.size(), kMostStagesSampled); ++rank) {
+    ShownStage& each = shown[rank];
+    each.sampled = &each == &*longest || !each.finding_ids.empty() || each.duration_ms >= kWorthSamplingMs;
+  }
+  std::ranges::sort(shown, {},
+                    [](const ShownStage& each) { return std::pair(each.attempt->submitted_at, each.stage->id); });
+  return shown;
+}
+
+// A job without SQL is named, as in Spark's own pages, after its last stage.
+std::string_view description_of(const Query& query) {
+  if (!query.description.empty() || query.stages.empty()) return query.description;
+  return (*std::ranges::max_element(query.stages, {}, &Stage::id))->call_site;
+}
+
+JsonWriter& add_bar(JsonWriter& json, const Run& run, const Query& query, const ShownStage& shown) {
+  return json.member("query_key", unit_of(query))
+      .member("name", clipped(shown.stage->call_site, 200))
+      .member("status", name_of(shown.attempt->status))
+      .member("start_ms", shown.attempt->submitted_at - run.started_at)
+      .member("duration_ms", shown.duration_ms)
+      .member("task_count", shown.attempt->planned_tasks);
+}
+
+}  // namespace
+
+int64_t unit_of(const Query& query) { return query.id.value_or(-1 - query.job_id.value_or(0)); }
+
+Timestamp observed_at(const Finding& finding, const Query& query) {
+  return finding.observed_at != 0 ? finding.observed_at : query.latest_event_at;
+}
+
+QueryRow query_row(const Run& run, const Query& query) {
+  QueryRow row{.key = unit_of(query), .duration_ms = std::max<int64_t>(query.duration_ms(), 0)};
+  int64_t shuffled = 0;
+  int64_t spilled = 0;
+  for (const auto& stage : query.stages) {
+    for (const StageAttempt& attempt : stage->attempts) {
+      shuffled = saturating_add(shuffled, attempt.volume.shuffle_write_bytes);
+      spilled = saturating_add(spilled, attempt.volume.memory_spill_bytes);
+    }
+  }
+  row.members = JsonWriter()
+                    .member("key", row.key)
+                    .member("id", query.id)
+                    .member("job_id", query.job_id)
+                    .member("batch", query.batch ? std::optional(query.batch->number) : std::nullopt)
+                    .member("description", clipped(description_of(query)))
+                    .member("status", name_of(query.status))
+                    .member("start_ms", query.started_at - run.started_at)
+                    .member("duration_ms", row.duration_ms)
+                    .member("shuffle_bytes", shuffled)
+                    .member("spill_bytes", spilled)
+                    .take();
+  JsonWriter bars;
+  for (const ShownStage& shown : shown_stages(query, {})) {
+    bars.begin_object().member("id", shown.stage->id).member("attempt", shown.attempt->number);
+    add_bar(bars, run, query, shown).end_object();
+  }
+  row.stages = bars.take();
+  return row;
+}
+
+std::string query_page(const PageContext& context, const Query& query, std::span<const Finding> findings) {
+  const HistoryLinks history = context.history();
+  JsonWriter json;
+  json.member("history_url", query.id ? history.query(query.id) : history.job(query.job_id))
+      .member("adaptive_changes", adaptive_changes(query))
+      .member("exchanges", exchange_counts(query.plan));
+  const int64_t nodes = std::ranges::count_if(query.plan.nodes, [](const Node& node) { return node.id.has_value(); });
+  const Plan none;
+  const bool fits = nodes <= kMostNodesShown;
+  add_drawn_plan(json.member("omitted_nodes", fits ? 0 : nodes), fits ? query.plan : none, findings);
+  json.key("stages").begin_array();
+  for (const ShownStage& shown : shown_stages(query, findings)) {
+    add_stage(json.begin_object(), summarise(*shown.stage, *shown.attempt));
+    add_bar(json, context.run, query, shown)
+        .member("finding_ids", shown.finding_ids)
+        .member("history_url", history.stage(shown.stage->id, shown.attempt->number));
+    if (shown.sampled) {
+      add_task_sample(json, context.run, *shown.attempt, query.latest_event_at);
+    } else {
+      json.key("tasks").null();
+    }
+    json.end_object();
+  }
+  return json.end_array().take();
+}
+
+}  // namespace sparkwatch

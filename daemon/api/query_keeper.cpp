@@ -1,0 +1,185 @@
+#include "api/query_keeper.hpp"
+
+#include <algorithm>
+
+#include "api/query_json.hpp"
+#include "model/units.hpp"
+#include "plan/plan_walks.hpp"
+#include "reconstructor/plan_builder.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr size_t kSlowestKept = 10;
+// Past this, a fault is forgotten, and the batch that showed it is left to retention.
+constexpr size_t kMostStreamFaults = 10'000;
+
+// A quick command, such as SET or CREATE VIEW, is no query to look into.
+bool is_worth_listing(const Query& query) { return !query.stages.empty() || query.duration_ms() >= kSecondMs; }
+
+bool is_cheap_to_hold(const Query& query) {
+  size_t bytes = 0;
+  for (const LoggedPlan& plan : query.logged_plans) bytes += plan.json.size();
+  for (const auto& stage : query.stages) {
+    for (const StageAttempt& attempt : stage->attempts) bytes += attempt.tasks.size() * sizeof(Task);
+  }
+  return bytes <= 256 * kKiB;
+}
+
+// The batch that a stream's finding speaks of may have gone by before the fault had recurred enough to be reported.
+// This batch has the same fault, and nearly always the same plan.
+Finding as_in_batch(Finding finding, const Query& batch) {
+  if (finding.execution_id == batch.id) return finding;
+  const auto same = std::ranges::find_if(batch.plan.nodes, [&](const Node& node) {
+    return node.id == finding.node_id && operator_name(node) == finding.node;
+  });
+  const bool found = same != batch.plan.nodes.end();
+  finding.stage_ids = found ? same->stage_ids : std::vector<int32_t>();
+  finding.stage_attempt = 0;
+  if (!found) finding.node_id.reset();
+  return finding;
+}
+
+// Finds again the nodes of findings that were raised on an earlier plan.
+void renumber(std::vector<Finding>& findings, const Plan& plan, bool only_provisional) {
+  for (Finding& finding : findings) {
+    if (only_provisional && !finding.provisional) continue;
+    const NodeIndex node = node_of(finding, plan);
+    finding.node_id = node == kNoNode ? std::nullopt : plan[node].id;
+  }
+}
+
+}  // namespace
+
+void QueryKeeper::on_review(const PageContext& context, const Review& review, bool is_replay) {
+  is_replay_ = is_replay;
+  if (!review.final) return note_running(review);
+  const Query& query = review.query;
+  const int64_t key = unit_of(query);
+  // One whose findings have all been withdrawn stays too, since an alert may link to it.
+  const bool has_findings = running_.erase(key) > 0 || (!review.findings.empty() && !query.batch);
+  std::vector<Finding> findings = query.batch ? move_stream_faults(context, review) : review.findings;
+  if (!has_findings && findings.empty() && !is_worth_listing(query)) return;
+  ++query_count_;
+  const size_t place = rank(context, {key, query.duration_ms(), has_findings});
+  if (is_replay) return;
+
+  renumber(findings, query.plan, true);
+  if (!has_findings && findings.empty() && place >= kSlowestKept) {
+    if (place < kMostListed) list(context, query);
+  } else if (!has_findings && is_cheap_to_hold(query)) {
+    waiting_[key] = {query, std::move(findings)};
+  } else {
+    keep(context, query, findings);
+  }
+}
+
+void QueryKeeper::flush(const PageContext& context) {
+  for (const auto& [key, waiting] : std::exchange(waiting_, {})) keep(context, waiting.query, waiting.findings);
+  for (auto& [key, running] : running_) {
+    if (!std::exchange(running.changed, false)) continue;
+    Query so_far = *running.query;
+    so_far.plan = build_latest_plan(so_far, [](const SkippedLine& /*reported by its review*/) {});
+    for (const Finding& finding : running.findings) {
+      so_far.latest_event_at = std::max(so_far.latest_event_at, finding.observed_at);
+    }
+    renumber(running.findings, so_far.plan, false);
+    keep(context, so_far, running.findings);
+  }
+}
+
+int64_t QueryKeeper::query_of(const Finding& finding, const Query& reviewed) const {
+  const auto fault = faults_.find(finding.id);
+  return fault == faults_.end() ? unit_of(reviewed) : fault->second.key;
+}
+
+void QueryKeeper::note_running(const Review& review) {
+  Running& running = running_[unit_of(review.query)];
+  running.query = &review.query;
+  running.changed |= !is_replay_;
+  std::erase_if(running.findings, [&](const Finding& earlier) {
+    return std::ranges::count(review.findings, earlier.id, &Finding::id) +
+               std::ranges::count(review.withdrawn, earlier.id) >
+           0;
+  });
+  running.findings.insert(running.findings.end(), review.findings.begin(), review.findings.end());
+}
+
+// Returns the findings that are shown on this batch from now on.
+std::vector<Finding> QueryKeeper::move_stream_faults(const PageContext& context, const Review& review) {
+  const int64_t key = unit_of(review.query);
+  std::vector<Finding> moved;
+  for (const Finding& finding : review.findings) {
+    if (!is_replay_) confirm_fault(context, finding.id);
+    const StreamFault now{.worst = {finding.execution_id, finding.stage_ids}, .key = key, .is_replayed = is_replay_};
+    const auto known = faults_.find(finding.id);
+    if (known != faults_.end() && known->second.worst == now.worst) continue;
+    if (known != faults_.end()) release_batch(context, known->second.key);
+    if (known == faults_.end() && faults_.size() >= kMostStreamFaults) {
+      faults_of_batch_.erase(faults_.extract(faults_.begin()).mapped().key);
+    }
+    faults_[finding.id] = now;
+    ++faults_of_batch_[key];
+    moved.push_back(as_in_batch(finding, review.query));
+  }
+  return moved;
+}
+
+void QueryKeeper::confirm_fault(const PageContext& context, const std::string& id) {
+  const auto fault = faults_.find(id);
+  if (fault == faults_.end() || !std::exchange(fault->second.is_replayed, false)) return;
+  const int64_t assumed = fault->second.key;
+  if (const std::optional<int64_t> key = earlier_place_(id)) {
+    fault->second.key = *key;
+    ++faults_of_batch_[*key];
+  } else {
+    faults_.erase(fault);
+  }
+  release_batch(context, assumed);
+}
+
+void QueryKeeper::release_batch(const PageContext& context, int64_t key) {
+  const auto batch = faults_of_batch_.find(key);
+  if (batch == faults_of_batch_.end() || --batch->second > 0) return;
+  faults_of_batch_.erase(batch);
+  const auto ranked = std::ranges::find(slowest_, key, &Ranked::key);
+  if (ranked == slowest_.end()) {
+    demote(context, key, KeptChange::Action::drop);
+  } else if (static_cast<size_t>(ranked - slowest_.begin()) >= kSlowestKept) {
+    demote(context, key, KeptChange::Action::drop_page);
+  }
+}
+
+// Returns its place among the slowest, and demotes those that it pushes past a limit.
+size_t QueryKeeper::rank(const PageContext& context, Ranked query) {
+  const auto after = std::ranges::upper_bound(slowest_, query.duration_ms, std::greater(), &Ranked::duration_ms);
+  const auto place = static_cast<size_t>(after - slowest_.begin());
+  slowest_.insert(after, query);
+  const auto push_past = [&](size_t limit, KeptChange::Action action) {
+    if (place >= limit || slowest_.size() <= limit) return;
+    const Ranked& pushed = slowest_[limit];
+    if (!pushed.has_findings && !faults_of_batch_.contains(pushed.key)) demote(context, pushed.key, action);
+  };
+  push_past(kSlowestKept, KeptChange::Action::drop_page);
+  push_past(kMostListed, KeptChange::Action::drop);
+  if (slowest_.size() > kMostListed) slowest_.pop_back();
+  return place;
+}
+
+void QueryKeeper::demote(const PageContext& context, int64_t key, KeptChange::Action action) {
+  if (const auto waiting = waiting_.extract(key)) {
+    if (action == KeptChange::Action::drop_page) list(context, waiting.mapped().query);
+  } else if (!is_replay_) {
+    on_change_({.action = action, .row = {.key = key}});
+  }
+}
+
+void QueryKeeper::list(const PageContext& context, const Query& query, std::string page) {
+  on_change_({.row = query_row(context.run, query), .page = std::move(page), .latest_event_at = query.latest_event_at});
+}
+
+void QueryKeeper::keep(const PageContext& context, const Query& query, const std::vector<Finding>& findings) {
+  list(context, query, query_page(context, query, findings));
+}
+
+}  // namespace sparkwatch

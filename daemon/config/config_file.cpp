@@ -1,0 +1,219 @@
+#include "config/config_file.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "config/config_key.hpp"
+#include "config/tuning_rules.hpp"
+#include "text/manual.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr std::string_view kPreamble =
+    R"(# sparkwatch's settings, each at its default. No file is needed: copy the keys that you want to change
+# and pass --config FILE. `sparkwatch default-config` prints this text.
+#
+# Sizes are in powers of 1024 (256MB, 1.5g) and durations need a unit (500ms, 30s, 5m, 2h, 7d).
+# A relative path starts from this file's directory. Flags on the command line win over this file.
+)";
+
+constexpr std::string_view kDirectoriesExample = R"(directories:
+  - /var/log/spark-events
+  - path: s3a://eu-logs/spark-events
+    labels: {cluster: eu}
+    history_server_url: https://history.eu.example.com)";
+
+constexpr std::string_view kAlertmanagersExample = R"(alertmanagers:
+  - http://localhost:9093
+  - url: https://alerts.example.com
+    username: sparkwatch
+    password_file: alerts.password  # or bearer_token_file, without username
+    ca_file: ca.pem
+    cert_file: client.pem
+    key_file: client.key
+    timeout: 10s)";
+
+// A list in the file replaces the default list.
+template <typename Item>
+auto list_reader(std::vector<Item>& list, Item (*read_item)(const YamlValue&)) {
+  return [&list, read_item](const YamlValue& value) {
+    list.clear();
+    for (const YamlValue& item : value.items()) list.push_back(read_item(item));
+  };
+}
+
+ConfigKey labels_key(std::string_view key, std::string help, std::map<std::string, std::string>& labels) {
+  return {key, std::move(help), "{}", [&labels](const YamlValue& mapping) {
+            for (const YamlValue& label : mapping.members()) {
+              if (const auto problem = label_name_problem(label.key())) label.fail(*problem);
+              if (label.text().empty()) label.fail("expected a value");
+              labels[label.key()] = label.text();
+            }
+          }};
+}
+
+WatchedDirectory read_directory(const YamlValue& item) {
+  if (!item.is_mapping()) return {.path = read_location(item)};
+  WatchedDirectory directory;
+  const auto read_where = [&](const YamlValue& value) { directory.path = read_location(value); };
+  read_settings(item, {{.key = "path", .read = read_where},
+                       labels_key("labels", "", directory.labels),
+                       url_key("history_server_url", "", directory.history_server_url)});
+  if (directory.path.empty()) item.fail("a directory needs `path`");
+  return directory;
+}
+
+AlertmanagerPeer read_alertmanager(const YamlValue& item) {
+  if (!item.is_mapping()) return {.url = read_url(item)};
+  AlertmanagerPeer peer;
+  read_settings(item, {url_key("url", "", peer.url), text_key("username", "", peer.username),
+                       path_key("password_file", "", peer.password_file),
+                       path_key("bearer_token_file", "", peer.bearer_token_file), path_key("ca_file", "", peer.ca_file),
+                       path_key("cert_file", "", peer.cert_file), path_key("key_file", "", peer.key_file),
+                       duration_key("timeout", "", peer.timeout_ms)});
+  if (peer.url.empty()) item.fail("an Alertmanager needs `url`");
+  if (peer.username.empty() != peer.password_file.empty()) item.fail("`username` and `password_file` go together");
+  if (peer.cert_file.empty() != peer.key_file.empty()) item.fail("`cert_file` and `key_file` go together");
+  if (!peer.username.empty() && !peer.bearer_token_file.empty())
+    item.fail("give `username` or `bearer_token_file`, not both");
+  return peer;
+}
+
+NameRule read_name_rule(const YamlValue& item) {
+  NameRule rule;
+  read_settings(item, {text_key("pattern", "", rule.pattern), text_key("replacement", "", rule.replacement)});
+  if (rule.pattern.empty()) item.fail("a rule needs `pattern`");
+  if (const auto problem = name_rule_problem(rule)) item.fail(*problem);
+  return rule;
+}
+
+Network read_network(const YamlValue& item) {
+  const auto network = Network::parse(item.text());
+  if (!network)
+    item.fail(fmt::format("expected an IP address or a network, such as 10.0.0.0/8, not `{}`", item.text()));
+  return *network;
+}
+
+ConfigKeys server_keys(ServerOptions& server) {
+  const auto read_listen = [&server](const YamlValue& value) {
+    const auto address = ListenAddress::parse(value.text());
+    if (!address) value.fail(fmt::format("expected HOST:PORT, such as 127.0.0.1:18090, not `{}`", value.text()));
+    server.listen = *address;
+  };
+  return {
+      {"listen",
+       "On an address other than loopback, only /metrics and the health checks are served until password_file, "
+       "credentials_file or trusted_proxies is set.",
+       yaml_quoted(server.listen.text()), read_listen},
+      url_key("external_url", "Where people reach this server, for links in alerts.", server.external_url),
+      path_key("password_file", "The password of the user `sparkwatch`. If the file is missing, one is generated.",
+               server.password_file),
+      path_key("credentials_file", "Other users: `user:hash` lines, as `htpasswd -B` writes them.",
+               server.credentials_file),
+      {"trusted_proxies", "Addresses or networks of a proxy that signs users in. Its requests need no password.", "[]",
+       list_reader(server.trusted_proxies, read_network)},
+      path_key("tls_certificate_file", "With tls_key_file, serves HTTPS. Both are PEM.", server.tls_certificate_file),
+      path_key("tls_key_file", "", server.tls_key_file),
+      duration_key("timeout", "How long a client may take to send a request, or to take a response.", server.timeout),
+      count_key("max_connections", "Past this, the connection that has been idle longest is closed.",
+                server.max_connections)};
+}
+
+ConfigKeys alert_keys(AlertOptions& alerts) {
+  const auto read_kinds = [&alerts](const YamlValue& list) {
+    alerts.kinds.clear();
+    for (const YamlValue& item : list.items()) alerts.kinds.insert(read_choice(item, detector_kinds()));
+  };
+  const auto read_severity = [&alerts](const YamlValue& value) {
+    alerts.min_severity = *severity_named(read_choice(value, {"info", "warning", "critical"}));
+  };
+  return {
+      {"kinds", "The kinds of finding that notify.", fmt::format("[{}]", fmt::join(alerts.kinds, ", ")), read_kinds},
+      {"min_severity", "info, warning or critical.", name_of(alerts.min_severity), read_severity},
+      duration_key("hold",
+                   "How long an alert stays firing. Keep it above Alertmanager's group_wait plus group_interval.",
+                   alerts.hold_ms),
+      duration_key("recurrence_window", "An alert that comes back within this time is held until its job's next run.",
+                   alerts.recurrence_window_ms),
+      count_key("max_new_per_hour", "Past this, one summary alert stands for the rest.", alerts.max_new_per_hour)};
+}
+
+ConfigKeys label_keys(LabelOptions& labels) {
+  std::string rules;
+  for (const NameRule& rule : labels.app_name_rules) {
+    rules +=
+        fmt::format("\n  - pattern: {}\n    replacement: {}", yaml_quoted(rule.pattern), yaml_quoted(rule.replacement));
+  }
+  return {labels_key("from_properties",
+                     "Labels for metrics and alerts, taken from Spark properties: {queue: spark.yarn.queue}.",
+                     labels.from_properties),
+          {"app_name_rules",
+           "Applied in order to spark.app.name, so that every run of a job has the same app_name label. Patterns are "
+           "RE2, and a replacement may use \\1 to \\9.",
+           rules, list_reader(labels.app_name_rules, read_name_rule)}};
+}
+
+ConfigKeys all_keys(DaemonConfig& config, TuningRules& tuning) {
+  ConfigKeys keys{
+      {.key = "directories",
+       .help = "Event-log directories or URLs, used when the command line names none.",
+       .shown = "[]",
+       .read = list_reader(config.directories, read_directory),
+       .example = kDirectoriesExample},
+      path_key("state_dir", "Where `watch` keeps its state. Empty means $XDG_STATE_HOME/sparkwatch.", config.state_dir),
+      url_key("history_server_url", "Where people reach the History Server, for links in alerts.",
+              config.history_server_url),
+      {.key = "watch",
+       .members = {duration_key("poll_interval", "How often live logs are checked for new bytes.",
+                                config.watching.poll_interval),
+                   duration_key("remote_poll_interval",
+                                "The same for a remote store, at its most eager. A longer one makes fewer requests.",
+                                config.watching.remote_poll_interval),
+                   duration_key("idle_timeout",
+                                "A log without an end that has not grown for this long is reported as far as it goes.",
+                                config.watching.idle_timeout)}},
+      {.key = "server", .members = server_keys(config.server)},
+      {.key = "alertmanagers",
+       .help = "Every alert goes to each of these.",
+       .shown = "[]",
+       .read = list_reader(config.alertmanagers, read_alertmanager),
+       .example = kAlertmanagersExample},
+      {.key = "alerts", .members = alert_keys(config.alerts)},
+      {.key = "labels", .members = label_keys(config.labels)},
+      {.key = "metrics",
+       .members = {count_key("max_app_names", "Further names are counted as `other`. Alerts are not affected.",
+                             config.metrics.max_app_names),
+                   duration_key("expire_after", "A name's series are dropped after this long without news of it.",
+                                config.metrics.expire_after_ms)}},
+      {.key = "retention",
+       .help = "The oldest findings are removed from the state once either limit is passed.",
+       .members = {duration_key("max_age", "", config.retention.max_age_ms),
+                   size_key("max_size", "", config.retention.max_bytes)}}};
+  for (ConfigKey& key : tuning.settings()) keys.push_back(std::move(key));
+  return keys;
+}
+
+}  // namespace
+
+DaemonConfig read_config(const std::string& path) {
+  DaemonConfig config;
+  const auto tuning = std::make_shared<TuningRules>();
+  const YamlValue file = YamlValue::load(path);
+  read_settings(file, all_keys(config, *tuning));
+  for (const YamlValue& member : file.members()) {
+    if (member.key() == "server" && config.server.tls_certificate_file.empty() != config.server.tls_key_file.empty()) {
+      member.fail("`tls_certificate_file` and `tls_key_file` go together");
+    }
+  }
+  config.analysis.tuning = [tuning](const std::string& name) { return tuning->tuning_for(name); };
+  return config;
+}
+
+std::string default_config_text() {
+  DaemonConfig config;
+  TuningRules tuning;
+  return std::string(kPreamble) + annotated_yaml(all_keys(config, tuning));
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,39 @@
+#include "config/daemon_settings.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "remote/location.hpp"
+
+namespace sparkwatch {
+
+std::string directory_key(const std::string& path) {
+  if (is_remote(path)) return path;
+  return (std::filesystem::absolute(path) / "").lexically_normal().parent_path();
+}
+
+DaemonSettings::DaemonSettings(DaemonConfig loaded) : config(std::move(loaded)), labeller(config.labels) {
+  for (WatchedDirectory& directory : config.directories) {
+    directory.path = directory_key(directory.path);
+    for (auto& [name, value] : directory.labels) value = label_value(value);
+    if (std::ranges::count(paths, directory.path) == 0) paths.push_back(directory.path);
+  }
+  for (const auto& [label, key] : config.labels.from_properties) config.analysis.mapped_properties.push_back(key);
+}
+
+WatchedDirectory DaemonSettings::directory_of(const std::string& path) const {
+  WatchedDirectory innermost;
+  for (const WatchedDirectory& directory : config.directories) {
+    const bool holds = path == directory.path || path.starts_with(directory.path + "/");
+    if (holds && directory.path.size() > innermost.path.size()) innermost = directory;
+  }
+  return innermost;
+}
+
+Links DaemonSettings::links_for(const WatchedDirectory& directory) const {
+  const std::string& own = directory.history_server_url;
+  return {.own = base_url(config.server.external_url),
+          .history_server = base_url(own.empty() ? config.history_server_url : own)};
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "config/config_key.hpp"
+#include "detectors/detector.hpp"
+
+namespace re2 {
+class RE2;
+}
+
+namespace sparkwatch {
+
+// The thresholds that a configuration changes and the detectors that it switches, for all applications and by name.
+class TuningRules {
+ public:
+  // The keys `severity`, `detectors` and `overrides`, bound to this object.
+  ConfigKeys settings();
+
+  [[nodiscard]] Tuning tuning_for(const std::string& application_name) const;
+
+ private:
+  struct Rule {
+    std::shared_ptr<const re2::RE2> pattern;
+    std::map<const Threshold*, double> thresholds;
+    std::map<const Detector*, bool> enabled;
+  };
+
+  static ConfigKeys settings_of(Rule& rule);
+  void read_override(const YamlValue& item);
+
+  Rule common_;
+  std::vector<Rule> overrides_;
+};
+
+}  // namespace sparkwatch

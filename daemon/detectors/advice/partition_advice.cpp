@@ -1,0 +1,84 @@
+#include "detectors/advice/partition_advice.hpp"
+
+#include <algorithm>
+
+#include "plan/plan_walks.hpp"
+
+namespace sparkwatch {
+namespace {
+
+std::string advise_on_splits(Inspection& inspection, StageRef ref, int64_t wanted) {
+  const Plan& plan = inspection.plan();
+  const SparkSettings settings = inspection.settings();
+  int64_t file_bytes = 0;
+  for (const NodeIndex node : operators_of(plan, ref.stage)) {
+    if (plan[node].role == Role::scan) file_bytes += plan[node].total(metric_names::kFileBytesRead).value_or(0);
+  }
+  if (file_bytes == 0) return fmt::format("read the input in about {} partitions", wanted);
+  if (wanted < ref.stage.partitions) return "compact the input into larger files";
+  const int64_t split = round_size_down(std::min(file_bytes / wanted, settings[spark::kFileSplitSize] / 2));
+  if (split == settings[spark::kFileSplitSize]) return fmt::format("`repartition({})` right after the scan", wanted);
+  return fmt::format("read the files in about {} tasks: set {}", wanted, settings.change(spark::kFileSplitSize, split));
+}
+
+}  // namespace
+
+int64_t uncompressed_input(Inspection& inspection, StageRef ref) {
+  int64_t size = 0;
+  for (const NodeIndex shuffle : shuffles_read_by(inspection.plan(), ref.stage)) {
+    size = saturating_add(size, inspection.plan()[shuffle].total(metric_names::kDataSize).value_or(0));
+  }
+  return std::max(size, ref.attempt.volume.bytes_in());
+}
+
+std::string advise_on_partitions(Inspection& inspection, StageRef ref, int64_t wanted) {
+  const Plan& plan = inspection.plan();
+  const SparkSettings settings = inspection.settings();
+  const int64_t cores = std::max(ref.attempt.cores, 1);
+  wanted = std::max<int64_t>(wanted > cores ? (wanted + cores - 1) / cores * cores : wanted, 1);  // whole waves
+  if (coalesce_in(plan, ref.stage) != kNoNode) {
+    return fmt::format("`coalesce` holds this stage to {}: ask it for {}, or use `repartition` in its place",
+                       counted(ref.stage.partitions, "task"), wanted);
+  }
+  const std::vector<NodeIndex> shuffles = shuffles_read_by(plan, ref.stage);
+  if (shuffles.empty() && ref.attempt.volume.shuffle_read_bytes == 0) return advise_on_splits(inspection, ref, wanted);
+  if (shuffles.empty()) return fmt::format("pass {} as the number of partitions to the call that shuffles", wanted);
+
+  const Shuffle shuffle = read_shuffle(plan[shuffles.front()]);
+  if (shuffle.partitioning == Partitioning::single) {
+    return "all rows go through one partition, which no setting changes: give the window a PARTITION BY, or drop the "
+           "`repartition(1)`";
+  }
+  if (shuffle.origin == ShuffleOrigin::repartition_by_number) {
+    return fmt::format("ask for {} partitions in the `repartition` call or hint (now {}), which overrides the settings",
+                       wanted, shuffle.partitions);
+  }
+  if (inspection.is_stream() && is_stateful(plan)) {
+    return fmt::format(
+        "the checkpoint fixes this stream at {}: {}, or start a new checkpoint with `{}={}`",
+        counted(shuffle.partitions, "partition"),
+        wanted > shuffle.partitions ? "make its batches smaller with the source's rate limit" : "trigger it less often",
+        spark::kShufflePartitions.key, wanted);
+  }
+  if (inspection.is_stream() && !inspection.run().spark_at_least(4, 1)) {
+    return fmt::format("`repartition` into {} by {} before this step, since the checkpoint restores the old setting",
+                       counted(wanted, "partition"), named(inspection.names().in(shuffle.keys), "its keys"));
+  }
+  const bool adaptive = is_adaptive(plan, shuffles.front());
+  const bool coalesces = adaptive && settings.is_on(spark::kCoalesce);
+  std::vector<std::string> changes;
+  // AQE only ever merges partitions: it cannot exceed the initial number, and packs them up to the advisory size.
+  const SparkSetting& count =
+      coalesces && settings.given(spark::kInitialPartitions) ? spark::kInitialPartitions : spark::kShufflePartitions;
+  const bool wants_more = wanted > ref.stage.partitions;
+  if ((wanted > shuffle.partitions || !wants_more) && wanted != settings[count])
+    changes.push_back(settings.change(count, wanted));
+  const int64_t advisory = round_size_down(ref.attempt.volume.shuffle_read_bytes / wanted);
+  if (coalesces && wants_more && advisory < settings[spark::kAdvisorySize])
+    changes.push_back(settings.change(spark::kAdvisorySize, advisory));
+  if (changes.empty()) return fmt::format("`repartition({})` before this step", wanted);
+  return fmt::format("use about {} in place of {}: set {}", counted(wanted, "partition"),
+                     format_count(ref.stage.partitions), listed(changes));
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <array>
+
+#include "detectors/inspection.hpp"
+#include "detectors/rows/row_growth.hpp"
+#include "plan/plan_walks.hpp"
+
+namespace sparkwatch::kinds::fanout {
+namespace {
+
+using enum Threshold::Type;
+constexpr Threshold kJoinRatio{"join_ratio", factor, 10, "A join gives this many times the rows of its larger input."};
+constexpr Threshold kExplodeRatio{"explode_ratio", factor, 50,
+                                  "A Generate, which is there to add rows, gives this many times its input."};
+constexpr Threshold kRows{"rows", count, 1'000'000, "It gives at least this many rows."};
+constexpr Threshold kWarningRows{"warning_rows", count, 10'000'000, "This many rows can be a warning."};
+constexpr std::array kThresholds{&kJoinRatio, &kExplodeRatio, &kRows, &kWarningRows};
+
+// Where the ends of tasks that fed the node are missing, its input looks smaller than it was.
+double input_completeness(Inspection& inspection, NodeIndex node) {
+  const Plan& plan = inspection.plan();
+  std::set<int32_t> ids;
+  for (NodeIndex below = node; below < plan[node].subtree_end; ++below) {
+    ids.insert(plan[below].stage_ids.begin(), plan[below].stage_ids.end());
+    if (plan[below].role == Role::shuffle || plan[below].role == Role::broadcast) below = plan[below].subtree_end - 1;
+  }
+  double least = 1;
+  for (const auto& stage : inspection.query().stages) {
+    const bool completed = !stage->attempts.empty() && stage->attempts.back().status == Status::completed;
+    if (!completed || !ids.contains(stage->id)) continue;
+    const bool is_counted = stage->has_job || ran_in(plan[node], *stage);
+    least = std::min(least, is_counted ? ratio(stage->metrics.rows(), stage->partitions) : 0);
+  }
+  return least;
+}
+
+void describe_explode(Inspection& inspection, Candidate& finding, const std::string& growth) {
+  const std::string_view generator = read_first_argument(inspection.plan()[finding.at]);
+  const std::vector<std::string> columns = inspection.names().in({generator});
+  finding.cause = "explode";
+  finding.summary =
+      fmt::format("{}{} {} input", finding.node, columns.empty() ? "" : " over " + named(columns, ""), growth);
+  finding.add("generator", without_ids(generator));
+  finding.advice.emplace_back(
+      "filter or aggregate before the explode, or work on the array in place with `filter`, `transform` or "
+      "`aggregate`");
+  finding.advice.emplace_back(
+      "if all the rows are needed, drop unused columns first and `repartition` before the explode, since Spark sizes "
+      "its tasks by their input");
+}
+
+void describe_join(Inspection& inspection, Candidate& finding, const RowGrowth& rows, const std::string& growth) {
+  const Plan& plan = inspection.plan();
+  const Join join = read_join(plan[finding.at]);
+  const std::span<const NodeIndex> inputs = inputs_of(plan, finding.at);
+  const std::array<std::string, 2> tables{
+      named(table_behind(plan, inspection.names(), inputs[0], join.left_keys), "the left side"),
+      named(table_behind(plan, inspection.names(), inputs[1], join.right_keys), "the right side")};
+  const std::string columns =
+      named(inspection.names().in(join.left_keys.empty() ? Expressions{join.condition} : join.left_keys), "");
+  finding.summary =
+      fmt::format("{} {} {} larger input", finding.node,
+                  columns.empty() ? fmt::format("of {} and {}", tables[0], tables[1]) : "on " + columns, growth);
+  finding.notes.push_back(fmt::format("its inputs are {} from {} and {} from {}", counted(rows.rows_in[0], "row"),
+                                      tables[0], counted(rows.rows_in[1], "row"), tables[1]));
+  finding.add("join_type", join.type_name);
+  finding.add("left_rows", rows.rows_in[0]);
+  finding.add("right_rows", rows.rows_in[1]);
+  if (!join.condition.empty()) finding.add("condition", without_ids(join.condition));
+  if (!join.left_keys.empty()) {
+    finding.cause = "many_to_many";
+    finding.add("keys", joined(join.left_keys));
+    finding.advice.push_back(
+        fmt::format("{} repeats on both sides: add the missing column to the join's keys, or first deduplicate or "
+                    "aggregate the side that should have one row for each key",
+                    columns.empty() ? "the key" : columns));
+    return;
+  }
+  finding.cause = join.strategy == JoinStrategy::cartesian || join.condition.empty() ? "cartesian" : "nested_loop";
+  finding.advice.emplace_back(join.condition.empty()
+                                  ? "the join has no condition, so every row is paired with every other: add the "
+                                    "missing one, or shrink both sides first if that is meant"
+                                  : "the condition has no equality, so every pair of rows is tested and many match: "
+                                    "narrow it, and add an equality such as a shared bucket of the range");
+}
+
+void report(Inspection& inspection, StageRef ref, NodeIndex node, const RowGrowth& rows, double share_seen) {
+  Candidate& finding = inspection.report(node);
+  finding.stage_ids = {ref.stage.id};
+  finding.stage_attempt = ref.attempt.number;
+  finding.observed_at = ref.attempt.latest_event_at;
+  // If the stage's time goes with the rows that pass through it.
+  const double surplus = 1 - ratio(rows.rows_in[0] + rows.rows_in[1], rows.rows_out);
+  finding.impact = {.lost_ms = static_cast<int64_t>(surplus * static_cast<double>(wall_ms(ref.attempt))),
+                    .much_data = inspection.reaches(rows.rows_out, kWarningRows) && inspection.is_major(ref)};
+  finding.caption = fmt::format("{} in, {} out", counted(rows.larger_input(), "row"), format_count(rows.rows_out));
+  finding.add("rows_out", rows.rows_out);
+  finding.add("larger_input_rows", rows.larger_input());
+  finding.add("ratio", rows.factor());
+  const std::string growth = fmt::format("gave {}, {} the {} of its", counted(rows.rows_out, "row"),
+                                         format_ratio(rows.factor()), format_count(rows.larger_input()));
+  if (inspection.plan()[node].role == Role::generate) {
+    describe_explode(inspection, finding, growth);
+  } else {
+    describe_join(inspection, finding, rows, growth);
+  }
+  allow_for_missing_events(finding, share_seen);
+}
+
+void check(Inspection& inspection) {
+  for (const StageRef& ref : inspection.stages()) {
+    const bool is_last_attempt = &ref.attempt == &ref.stage.attempts.back();
+    if (!is_last_attempt || !inspection.reaches(ref.stage.most_rows_from_one_operator, kRows)) continue;
+    const Plan& plan = inspection.plan();
+    for (const NodeIndex node : operators_of(plan, ref.stage)) {
+      const std::optional<RowGrowth> rows = row_growth(plan, node, ref.stage);
+      const double least_factor = inspection.limit(plan[node].role == Role::generate ? kExplodeRatio : kJoinRatio);
+      if (!rows || !inspection.reaches(rows->rows_out, kRows) || rows->factor() < least_factor) continue;
+      const double share_seen = input_completeness(inspection, node);
+      if (rows->factor() * share_seen >= least_factor) report(inspection, ref, node, *rows, share_seen);
+    }
+  }
+}
+
+}  // namespace
+
+extern const Detector kDetector{
+    .kind = "fanout",
+    .title = "A join or an explode gave far more rows than its larger input",
+    .checks =
+        R"(A node's rows are held against its larger input, so a dimension joined to its facts and a cross join with one
+row are healthy; a rollup's Expand is not checked. Inputs are counted where they were written, or within the node's own
+stage, so reused shuffles, skew splits, the re-reads of a cartesian product, range sampling and retries do not change the
+ratio. The causes are `many_to_many` (equal keys), `nested_loop` (a condition without an equality), `cartesian` and
+`explode`. Where several nodes multiply, the first is the root. The time lost is the stage's, in proportion to the
+surplus rows, and so an upper bound.)",
+    .hurts = R"(Tasks are sized by their input, so each does many times the work that was planned, and so does all that
+follows. Often the result is also wrong: sums count the same rows again and again.)",
+    .fix =
+        R"(Join on the whole key, or bring one side down to one row for each key first. Give a range join an equality to
+work with. Filter before exploding.)",
+    .thresholds = kThresholds,
+    .check = check};
+
+}  // namespace sparkwatch::kinds::fanout

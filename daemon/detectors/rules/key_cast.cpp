@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <array>
+
+#include "detectors/inspection.hpp"
+#include "plan/plan_walks.hpp"
+
+namespace sparkwatch::kinds::key_cast {
+namespace {
+
+constexpr Threshold kRows{"rows", Threshold::Type::count, 100'000, "One side of the join has this many rows."};
+constexpr std::array kThresholds{&kRows};
+
+bool is_whole_number(std::string_view type) {
+  return type == "tinyint" || type == "smallint" || type == "int" || type == "bigint";
+}
+
+// Widening a whole number is exact and free. A column that no scan declares is given the benefit of that doubt.
+bool is_harmless(const Cast& cast, std::string_view from) {
+  if (is_whole_number(cast.type)) return from.empty() || is_whole_number(from);
+  return cast.type == "decimal" && (from.empty() || from == "decimal" || is_whole_number(from));
+}
+
+bool check_key(Inspection& inspection, NodeIndex node, std::string_view key, std::string_view other_key, int64_t rows) {
+  const std::optional<Cast> cast = find_cast(key);
+  const std::vector<std::string> columns = cast ? inspection.names().in({cast->operand}) : std::vector<std::string>();
+  if (!cast || columns.size() != 1) return false;
+  const std::vector<NodeIndex> scans = inspection.names().scans_behind(cast->operand);
+  const Node* scan = scans.empty() || scans.front() == kNoNode ? nullptr : &inspection.plan()[scans.front()];
+  const std::string_view from = scan == nullptr ? "" : read_column_type(*scan, columns.front());
+  if (is_harmless(*cast, from)) return false;
+
+  Candidate& finding = inspection.report(node);
+  const std::string table = scan == nullptr ? "" : read_scan(*scan).table;
+  finding.summary =
+      fmt::format("{} casts its key {}{}{} to {} to match {}, over {}", finding.node, named(columns, ""),
+                  table.empty() ? "" : " of " + named(table, ""), from.empty() ? "" : fmt::format(" from {}", from),
+                  cast->type, named(inspection.names().in({other_key}), "the other side"), counted(rows, "row"));
+  finding.caption = "the keys differ in type";
+  finding.add("key", without_ids(key));
+  if (cast->type == "double")
+    finding.notes.emplace_back("as doubles, whole numbers above 2^53 can match the wrong rows");
+  finding.advice.push_back(fmt::format(
+      "store {} in the same type in both tables, or cast the smaller side to the larger side's type yourself",
+      named(columns, "")));
+  return true;
+}
+
+void check(Inspection& inspection) {
+  for (const NodeIndex node : inspection.final_nodes(Role::join)) {
+    const Plan& plan = inspection.plan();
+    if (!contains(plan[node].text, "cast(")) continue;
+    int64_t rows = 0;
+    for (const NodeIndex input : inputs_of(plan, node)) rows = std::max(rows, rows_from(plan, input).value_or(0));
+    if (!inspection.reaches(rows, kRows)) continue;
+    const Join join = read_join(plan[node]);
+    for (size_t key = 0; key < std::min(join.left_keys.size(), join.right_keys.size()); ++key) {
+      const std::string_view left = join.left_keys[key];
+      const std::string_view right = join.right_keys[key];
+      if (check_key(inspection, node, left, right, rows) || check_key(inspection, node, right, left, rows)) break;
+    }
+  }
+}
+
+}  // namespace
+
+extern const Detector kDetector{
+    .kind = "key_cast",
+    .title = "A join casts its key, because the two sides differ in type",
+    .checks = R"(A cast of one column in a join's keys, unless it only widens a number.)",
+    .hurts =
+        R"(The cast defeats bucketing and an existing partitioning. Values that do not convert become null and match
+nothing, and large numbers compared as doubles match the wrong rows.)",
+    .fix = R"(Store the key in one type on both sides.)",
+    .thresholds = kThresholds,
+    .check = check};
+
+}  // namespace sparkwatch::kinds::key_cast

@@ -1,0 +1,63 @@
+#include <array>
+
+#include "detectors/inspection.hpp"
+#include "plan/plan_walks.hpp"
+
+namespace sparkwatch::kinds::missed_broadcast {
+namespace {
+
+using enum Threshold::Type;
+constexpr Threshold kSmall{"small_side", size, 32 * kMiB, "One side is at most this large, uncompressed."};
+constexpr Threshold kLarge{"large_side", size, 64 * kMiB, "The other is at least this large, and ten times the first."};
+constexpr std::array kThresholds{&kSmall, &kLarge};
+
+void check_side(Inspection& inspection, NodeIndex node, Side side) {
+  const Plan& plan = inspection.plan();
+  const NodeIndex small = shuffle_under(plan, node, side);
+  const NodeIndex large = shuffle_under(plan, node, other(side));
+  if (small == kNoNode || large == kNoNode) return;
+  const int64_t small_bytes = plan[small].total(metric_names::kDataSize).value_or(0);
+  const int64_t large_bytes = plan[large].total(metric_names::kDataSize).value_or(0);
+  if (small_bytes == 0 || inspection.reaches(small_bytes - 1, kSmall) || !inspection.reaches(large_bytes, kLarge) ||
+      large_bytes / 10 < small_bytes)
+    return;
+  const Join join = read_join(plan[node]);
+  if (!join.shuffled() || !can_broadcast(join.type, side) || plan[node].name.starts_with("Streaming")) return;
+
+  const std::string table =
+      named(table_behind(plan, inspection.names(), small, join.keys(side)), fmt::format("its {} side", name_of(side)));
+  Candidate& finding = inspection.report(node);
+  finding.summary = fmt::format("{} on {} shuffled {} to meet only {} from {}", finding.node,
+                                named(inspection.names().in(join.keys(side)), "its key"), format_bytes(large_bytes),
+                                format_bytes(small_bytes), table);
+  finding.caption = fmt::format("the {} side is only {}", name_of(side), format_bytes(small_bytes));
+  finding.add("small_side_bytes", small_bytes);
+  finding.add("large_side_bytes", large_bytes);
+  finding.advice.push_back(fmt::format("broadcast {} with a BROADCAST hint, if it will stay small", table));
+  const SparkSettings settings = inspection.settings();
+  if (settings[spark::kBroadcastThreshold] < small_bytes) {
+    finding.advice.push_back(
+        fmt::format("or set {}", settings.change(spark::kBroadcastThreshold, round_size_down(4 * small_bytes))));
+  }
+}
+
+void check(Inspection& inspection) {
+  for (const NodeIndex node : inspection.final_nodes(Role::join)) {
+    for (const Side side : {Side::left, Side::right}) check_side(inspection, node, side);
+  }
+}
+
+}  // namespace
+
+extern const Detector kDetector{
+    .kind = "missed_broadcast",
+    .title = "A shuffle join had a side that would have fitted a broadcast",
+    .checks =
+        R"(A sort-merge or shuffled hash join with one small and one large shuffle, where the join type lets the small side
+be broadcast.)",
+    .hurts = R"(The large side is shuffled, and perhaps sorted, for nothing.)",
+    .fix = R"(Add a BROADCAST hint, or raise the broadcast threshold.)",
+    .thresholds = kThresholds,
+    .check = check};
+
+}  // namespace sparkwatch::kinds::missed_broadcast

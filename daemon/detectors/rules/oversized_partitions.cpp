@@ -1,0 +1,48 @@
+#include <array>
+
+#include "detectors/advice/partition_advice.hpp"
+#include "detectors/tasks/peers.hpp"
+#include "plan/plan_walks.hpp"
+
+namespace sparkwatch::kinds::oversized_partitions {
+namespace {
+
+constexpr Threshold kBytes{"size", Threshold::Type::size, 256 * kMiB,
+                           "The median task reads this much shuffled data, as it is stored."};
+constexpr std::array kThresholds{&kBytes};
+
+void check(Inspection& inspection) {
+  for (const StageRef& ref : inspection.stages()) {
+    const TaskVolume& volume = ref.attempt.volume;
+    // A spill is its own finding, with the same advice.
+    if (!inspection.reaches(volume.shuffle_read_bytes, kBytes) || volume.disk_spill_bytes > 0) continue;
+    const Typical typical = typical_of(successes_of(ref.attempt));
+    if (!inspection.reaches(typical.bytes, kBytes) || volume.shuffle_read_bytes < volume.input_bytes) continue;
+    const std::vector<NodeIndex> shuffles = shuffles_read_by(inspection.plan(), ref.stage);
+    if (!shuffles.empty() && read_shuffle(inspection.plan()[shuffles.front()]).partitioning == Partitioning::single)
+      continue;
+
+    Candidate& finding = inspection.report(ref, shuffles.empty() ? kNoNode : shuffles.front());
+    finding.summary = fmt::format("The {} of stage {} read a median of {} each, against the usual {}",
+                                  counted(ref.stage.partitions, "task"), ref.stage.id, format_bytes(typical.bytes),
+                                  format_bytes(kGoodPartitionBytes));
+    finding.caption = fmt::format("{} a partition", format_bytes(typical.bytes));
+    finding.add("median_bytes", typical.bytes);
+    finding.add("tasks", ref.stage.partitions);
+    finding.advice.push_back(
+        advise_on_partitions(inspection, ref, uncompressed_input(inspection, ref) / kGoodPartitionBytes + 1));
+  }
+}
+
+}  // namespace
+
+extern const Detector kDetector{
+    .kind = "oversized_partitions",
+    .title = "Shuffle partitions are far larger than usual",
+    .checks = R"(A stage whose median task reads a large shuffle partition, and that did not spill yet.)",
+    .hurts = R"(A little more data makes such tasks spill, each retry is costly, and few tasks leave cores idle.)",
+    .fix = R"(Use more partitions. The finding says how many, and which setting decides it.)",
+    .thresholds = kThresholds,
+    .check = check};
+
+}  // namespace sparkwatch::kinds::oversized_partitions

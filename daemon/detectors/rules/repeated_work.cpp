@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "detectors/inspection.hpp"
+#include "plan/plan_walks.hpp"
+
+namespace sparkwatch::kinds::repeated_work {
+namespace {
+
+constexpr Threshold kRows{"rows", Threshold::Type::count, 1'000'000, "Each of the repeats handles this many rows."};
+constexpr std::array kThresholds{&kRows};
+
+using Repeats = std::map<std::string, std::vector<NodeIndex>>;
+
+bool is_large(Inspection& inspection, NodeIndex node) {
+  return inspection.reaches(rows_from(inspection.plan(), node).value_or(0), kRows);
+}
+
+// Calls `describe` for each set of two or more nodes that do the same work.
+template <typename Describe>
+void report_repeats(Inspection& inspection, const Repeats& repeats, Describe describe) {
+  for (const auto& [work, nodes] : repeats) {
+    if (nodes.size() < 2) continue;
+    const int64_t rows = rows_from(inspection.plan(), nodes.front()).value_or(0);
+    Candidate& finding = inspection.report(nodes.front());
+    finding.caption = fmt::format("done {} times", nodes.size());
+    finding.add("times", nodes.size());
+    finding.add("rows", rows);
+    describe(finding, nodes.size(), counted(rows, "row"));
+  }
+}
+
+void check_scans(Inspection& inspection) {
+  Repeats repeats;
+  for (const NodeIndex node : inspection.final_nodes(Role::scan)) {
+    if (!is_large(inspection, node)) continue;
+    const Scan scan = read_scan(inspection.plan()[node]);
+    // The same files, as far as the log tells: a location can be cut short.
+    const std::string files =
+        fmt::format("{} {} {} {}", inspection.plan()[node].name, scan.location, joined(scan.partition_filters),
+                    own_bytes(inspection.plan()[node]).value_or(0));
+    if (!scan.location.empty() || !scan.table.empty()) repeats[files].push_back(node);
+  }
+  report_repeats(inspection, repeats, [&](Candidate& finding, size_t times, const std::string& rows) {
+    const std::string table = named(read_scan(inspection.plan()[finding.at]).table, "the same table");
+    finding.summary = fmt::format("{} read {} {} times in one query, at {} a time", finding.node, table, times, rows);
+    finding.advice.push_back(
+        fmt::format("read {} once: merge the branches into one pass with conditional aggregates or a window, or cache "
+                    "the columns that they share",
+                    table));
+  });
+}
+
+// The lowest operator that still gives the same rows, seen through shuffles.
+NodeIndex origin_of_rows(const Plan& plan, NodeIndex node) {
+  for (node = row_source(plan, node);
+       node != kNoNode && plan[node].role == Role::shuffle && !plan[node].children.empty();) {
+    node = row_source(plan, plan[node].children.front());
+  }
+  return node;
+}
+
+void check_windows(Inspection& inspection) {
+  Repeats repeats;
+  for (const NodeIndex node : inspection.final_nodes(Role::window)) {
+    const Plan& plan = inspection.plan();
+    NodeIndex below = node + 1;
+    while (below < plan[node].subtree_end && (plan[below].role == Role::codegen || plan[below].role == Role::wrapper))
+      ++below;
+    if (below == plan[node].subtree_end || plan[below].role != Role::sort || !is_large(inspection, node)) continue;
+    repeats[fmt::to_string(origin_of_rows(plan, node))].push_back(node);
+  }
+  report_repeats(inspection, repeats, [&](Candidate& finding, size_t times, const std::string& rows) {
+    const std::vector<std::string> keys =
+        inspection.names().in(read_window(inspection.plan()[finding.at]).partition_keys);
+    finding.summary = fmt::format("The same {} were sorted {} times, once for each of {} different windows{}", rows,
+                                  times, times, keys.empty() ? "" : ", the last over " + named(keys, ""));
+    finding.advice.emplace_back(
+        "give the functions one shared window, with the same PARTITION BY and ORDER BY, wherever the result allows it; "
+        "`lead` can stand in for `lag` in reverse order");
+  });
+}
+
+// The same rows shuffled, and then shuffled again before anything has used the first arrangement.
+void check_shuffles(Inspection& inspection) {
+  Repeats repeats;
+  for (const NodeIndex node : inspection.final_nodes(Role::shuffle)) {
+    const Plan& plan = inspection.plan();
+    if (!inspection.reaches(own_rows(plan[node]).value_or(0), kRows)) continue;
+    const NodeIndex consumer = consumer_of(plan, node);
+    if (consumer == kNoNode || plan[consumer].role != Role::shuffle || own_rows(plan[consumer]) != own_rows(plan[node]))
+      continue;
+    // A round robin is there to spread costly work between the two.
+    if (read_shuffle(plan[node]).partitioning != Partitioning::round_robin)
+      repeats[fmt::to_string(node)] = {node, consumer};
+  }
+  report_repeats(inspection, repeats, [&](Candidate& finding, size_t /*times*/, const std::string& rows) {
+    const std::string keys = named(inspection.names().in(read_shuffle(inspection.plan()[finding.at]).keys), "one key");
+    finding.summary = fmt::format("{} shuffled {} by {}, and they were shuffled again before anything used that",
+                                  finding.node, rows, keys);
+    finding.advice.push_back(fmt::format("drop the repartition by {}", keys));
+  });
+}
+
+void check(Inspection& inspection) {
+  check_scans(inspection);
+  check_windows(inspection);
+  check_shuffles(inspection);
+}
+
+}  // namespace
+
+extern const Detector kDetector{
+    .kind = "repeated_work",
+    .title = "A scan, a sort or a shuffle was done again",
+    .checks =
+        R"(Within one query: the same files scanned more than once, the same rows sorted for several windows, and rows
+shuffled twice in a row. A reused exchange and a cache are not repeats.)",
+    .hurts = R"(Each repeat costs as much as the first.)",
+    .fix = R"(Make one pass, cache what is shared, or let the functions share one window.)",
+    .thresholds = kThresholds,
+    .check = check};
+
+}  // namespace sparkwatch::kinds::repeated_work

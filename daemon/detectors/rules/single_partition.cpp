@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <array>
+
+#include "detectors/inspection.hpp"
+#include "plan/plan_walks.hpp"
+
+namespace sparkwatch::kinds::single_partition {
+namespace {
+
+using enum Threshold::Type;
+constexpr Threshold kRows{"rows", count, 1'000'000, "The one task handles this many rows."};
+constexpr Threshold kTime{"time", duration, 2 * kSecondMs, "It takes this long."};
+constexpr std::array kThresholds{&kRows, &kTime};
+
+// The operator that asks for one partition, if the plan does.
+NodeIndex find_funnel(const Plan& plan, const Stage& stage) {
+  for (const NodeIndex shuffle : shuffles_read_by(plan, stage)) {
+    if (read_shuffle(plan[shuffle]).partitions != 1) continue;
+    const NodeIndex consumer = consumer_of(plan, shuffle);
+    const bool needs_it =
+        consumer != kNoNode && (plan[consumer].role == Role::window || plan[consumer].role == Role::aggregate);
+    return needs_it ? consumer : shuffle;
+  }
+  return coalesce_in(plan, stage);
+}
+
+std::string advice_for(const Node& node) {
+  if (node.role == Role::window) {
+    return "give the window a PARTITION BY; for a running total, total each range of rows first and add the totals of "
+           "the ranges before, and for row numbers use `zipWithIndex` or `monotonically_increasing_id`";
+  }
+  if (node.role == Role::aggregate)
+    return "aggregate by a key first and then combine the results, or use an approximate function such as "
+           "`approx_percentile`";
+  if (node.name == "Coalesce")
+    return "drop the `coalesce(1)`, or use `repartition(1)` so that the work before it still runs in parallel";
+  return "drop the `repartition(1)` or the large LIMIT, and write several files";
+}
+
+void check(Inspection& inspection) {
+  for (const StageRef& ref : inspection.stages()) {
+    const int64_t rows = ref.attempt.volume.rows_in();
+    if (ref.stage.partitions != 1 || !inspection.reaches(rows, kRows)) continue;
+    const int64_t time = wall_ms(ref.attempt);
+    const NodeIndex node = inspection.reaches(time, kTime) ? find_funnel(inspection.plan(), ref.stage) : kNoNode;
+    if (node == kNoNode) continue;
+    const Node& funnel = inspection.plan()[node];
+    const int64_t cores = std::max(ref.attempt.cores, 1);
+    Candidate& finding = inspection.report(ref, node);
+    finding.impact.lost_ms = time - time / cores;
+    finding.summary = fmt::format("{}{} put all {} through 1 task, which took {} with {} to hand", finding.node,
+                                  funnel.role == Role::window ? " without PARTITION BY" : "", counted(rows, "row"),
+                                  format_duration(time), counted(cores, "core"));
+    finding.caption = fmt::format("{} in one task", counted(rows, "row"));
+    finding.add("rows", rows);
+    finding.add("bytes", ref.attempt.volume.bytes_in());
+    finding.add("task_ms", time);
+    finding.add("cores", cores);
+    finding.advice.push_back(advice_for(funnel));
+  }
+}
+
+}  // namespace
+
+extern const Detector kDetector{
+    .kind = "single_partition",
+    .title = "All the data went through one task",
+    .checks =
+        R"(A stage of one task that handled many rows because the plan asks for one partition: a window without PARTITION
+BY, a global aggregate that does not shrink, `repartition(1)` or `coalesce(1)`.)",
+    .hurts = R"(One core does the work while the rest wait, and the data has to fit one executor's memory and disk.)",
+    .fix = R"(Partition the window, or split the work into ranges and combine their results.)",
+    .thresholds = kThresholds,
+    .check = check};
+
+}  // namespace sparkwatch::kinds::single_partition

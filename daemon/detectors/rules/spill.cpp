@@ -1,0 +1,157 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "detectors/advice/partition_advice.hpp"
+#include "detectors/tasks/slow_tasks.hpp"
+#include "plan/plan_walks.hpp"
+
+namespace sparkwatch::kinds::spill {
+namespace {
+
+using enum Threshold::Type;
+constexpr Threshold kDiskBytes{"disk_bytes", size, 128 * kMiB,
+                               "A stage that spills this much to disk can be a warning."};
+constexpr Threshold kInputShare{"input_share", share, 0.2,
+                                "That must also be this share of what the stage read or shuffled."};
+constexpr std::array kThresholds{&kDiskBytes, &kInputShare};
+
+// To write it and to read it back, serialised and compressed, on a disk that other tasks share.
+constexpr int64_t kSpillBytesPerSecond = 50 * kMiB;
+
+struct Spillers {
+  int64_t tasks = 0;
+  int64_t hot_tasks = 0;
+  TaskVolume of_hot_tasks;
+  const Task* worst = nullptr;
+};
+
+Spillers find_spillers(const Inspection& inspection, const StageAttempt& attempt) {
+  const Typical typical = typical_of(successes_of(attempt));
+  Spillers spillers;
+  for (const Task& task : attempt.tasks) {
+    if (task.volume.memory_spill_bytes + task.volume.disk_spill_bytes == 0) continue;
+    ++spillers.tasks;
+    if (spillers.worst == nullptr || task.volume.memory_spill_bytes > spillers.worst->volume.memory_spill_bytes)
+      spillers.worst = &task;
+    if (typical.peers > 0 && typical.data_ratio(task) >= inspection.limit(kSkewDataRatio)) {
+      ++spillers.hot_tasks;
+      spillers.of_hot_tasks += task.volume;
+    }
+  }
+  return spillers;
+}
+
+// Spill while a shuffle is written has no metric of its own, so it is what the operators leave unexplained.
+NodeIndex find_operator(const Plan& plan, StageRef ref) {
+  const std::vector<NodeIndex> operators = operators_of(plan, ref.stage);
+  const auto spilled = [&](NodeIndex node) { return own_spill_bytes(plan[node]).value_or(0); };
+  const auto most = std::ranges::max_element(operators, {}, spilled);
+  const NodeIndex shuffle = shuffle_written_by(plan, ref.stage);
+  int64_t explained = 0;
+  for (const NodeIndex node : operators) explained = saturating_add(explained, spilled(node));
+  if (explained > 0 && (shuffle == kNoNode || explained >= ref.attempt.volume.memory_spill_bytes / 2)) return *most;
+  // Before they had the metric, these could spill too; so can the sort that a write adds.
+  const auto suspect = std::ranges::find_if(operators, [&](NodeIndex node) {
+    return (plan[node].role == Role::window && plan[node].metric(metric_names::kSpill) == nullptr) ||
+           plan[node].role == Role::write;
+  });
+  return suspect != operators.end() ? *suspect : shuffle;
+}
+
+// How many times the memory that it had the worst task would need, with some to spare.
+double overflow_of(const Plan& plan, StageRef ref, NodeIndex node, const Task& worst) {
+  constexpr double kHeadroom = 1.5;
+  const int64_t held = node == kNoNode ? 0 : value_in(plan[node], "peak memory", ref.stage, worst);
+  return held == 0 ? 2 : std::clamp(kHeadroom * (1 + ratio(worst.volume.memory_spill_bytes, held)), 2.0, 64.0);
+}
+
+// Enough tasks for each to hold about 128 MB, and for the worst of them to fit.
+int64_t partitions_needed(Inspection& inspection, StageRef ref, double overflow) {
+  const int64_t bytes = std::max(uncompressed_input(inspection, ref), ref.attempt.volume.memory_spill_bytes);
+  return std::max(bytes / kGoodPartitionBytes + 1, static_cast<int64_t>(std::ceil(ref.stage.partitions * overflow)));
+}
+
+void report(Inspection& inspection, StageRef ref) {
+  const TaskVolume& volume = ref.attempt.volume;
+  const Spillers spillers = find_spillers(inspection, ref.attempt);
+  const NodeIndex node = find_operator(inspection.plan(), ref);
+  const bool is_skew =
+      spillers.hot_tasks > 0 && spillers.of_hot_tasks.memory_spill_bytes >= volume.memory_spill_bytes / 2;
+  const SparkSettings settings = inspection.settings();
+
+  Candidate& finding = inspection.report(ref, node);
+  finding.cause = is_skew ? "skew" : "undersized_partitions";
+  const TaskVolume& affected = is_skew ? spillers.of_hot_tasks : volume;
+  const int64_t side_by_side = std::min(spillers.tasks, slots_of(ref.attempt, settings[spark::kTaskCpus]));
+  const double seconds = ratio(volume.disk_spill_bytes, kSpillBytesPerSecond * side_by_side);
+  finding.impact.lost_ms = std::min(static_cast<int64_t>(seconds * kSecondMs), wall_ms(ref.attempt) / 2);
+  finding.impact.much_data =
+      inspection.reaches(volume.disk_spill_bytes, kDiskBytes) && inspection.is_major(ref) &&
+      ratio(volume.disk_spill_bytes, std::max(affected.bytes_in(), affected.shuffle_write_bytes)) >=
+          inspection.limit(kInputShare);
+
+  const bool while_writing = node != kNoNode && inspection.plan()[node].role == Role::shuffle;
+  const std::string what = node == kNoNode ? "Tasks" : while_writing ? "The shuffle write" : finding.node;
+  const std::string spilled =
+      volume.disk_spill_bytes > 0
+          ? fmt::format("spilled {} to disk ({} in memory)", format_bytes(volume.disk_spill_bytes),
+                        format_bytes(volume.memory_spill_bytes))
+          : fmt::format("spilled {}, none of it to disk", format_bytes(volume.memory_spill_bytes));
+  finding.summary = fmt::format("{} in stage {} {}, in {} of {}", what, ref.stage.id, spilled,
+                                format_count(spillers.tasks), counted(std::ssize(ref.attempt.tasks), "task"));
+  finding.caption = spilled;
+  finding.add("disk_spill_bytes", volume.disk_spill_bytes);
+  finding.add("memory_spill_bytes", volume.memory_spill_bytes);
+  finding.add("spilling_tasks", spillers.tasks);
+  finding.add("tasks", ref.attempt.tasks.size());
+  finding.add("stage_bytes_read", volume.bytes_in());
+  const double overflow = overflow_of(inspection.plan(), ref, node, *spillers.worst);
+  if (is_skew) {
+    finding.notes.push_back(
+        fmt::format("the spill is in {} with far more data than the median, so more partitions would not help",
+                    counted(spillers.hot_tasks, "task")));
+    finding.advice.emplace_back("even out the key or the files that this stage's tasks are split by");
+  } else {
+    const int64_t wanted = partitions_needed(inspection, ref, overflow);
+    finding.notes.push_back(fmt::format("{}: the worst spilled {}",
+                                        ref.stage.partitions == 1
+                                            ? "one task has all the data"
+                                            : "the tasks are of like size, and too large for their memory",
+                                        format_bytes(spillers.worst->volume.memory_spill_bytes)));
+    finding.advice.push_back(advise_on_partitions(inspection, ref, wanted));
+  }
+  const SparkSetting& memory = settings.task_memory();
+  // What never reaches the disk left a GPU's memory, and not the heap.
+  constexpr double kMostGrowth = 6;  // beyond this, more memory is no advice that anyone would take
+  if (volume.disk_spill_bytes > 0 && overflow <= kMostGrowth) {
+    const int64_t heap = settings[memory] * static_cast<int64_t>(std::ceil(overflow));
+    finding.advice.push_back(fmt::format("or give each task more memory: set {}", settings.change(memory, heap)));
+  }
+  allow_for_missing_events(finding, completeness(ref.attempt));
+}
+
+void check(Inspection& inspection) {
+  for (const StageRef& ref : inspection.stages()) {
+    if (ref.attempt.volume.disk_spill_bytes + ref.attempt.volume.memory_spill_bytes > 0) report(inspection, ref);
+  }
+}
+
+}  // namespace
+
+extern const Detector kDetector{
+    .kind = "spill",
+    .title = "An operator or a shuffle write went to disk",
+    .checks =
+        R"(Any spill in a stage is reported, at the operator that spilled most, or at the shuffle write if the operators do
+not account for it. The cause is `skew` if most of it is in tasks with far more data than the median, and otherwise
+`undersized_partitions`: there are too few of them. The time lost is an estimate, at 50 MB of disk a second for each task.)",
+    .hurts = R"(Spilled rows are serialised, written, read back and merged, and they can fill the executors' disks.)",
+    .fix =
+        R"(Use more partitions. The finding works out how many this run's bytes call for, at about 128 MB each or less if
+tasks had less memory than that, and names what decides the number: the shuffle partitions, AQE's advisory size, the
+size of file splits, or a `repartition` in the code. For a hot task, mend the skew.)",
+    .thresholds = kThresholds,
+    .check = check};
+
+}  // namespace sparkwatch::kinds::spill

@@ -1,0 +1,239 @@
+#include <algorithm>
+#include <array>
+
+#include "detectors/tasks/silent_stage.hpp"
+#include "detectors/tasks/slow_tasks.hpp"
+#include "plan/plan_walks.hpp"
+
+namespace sparkwatch::kinds::straggler {
+namespace {
+
+bool runs_user_code(const Node& node) {
+  constexpr auto kSigns = std::to_array<std::string_view>(
+      {"UDF", "java_method(", "reflect(", "MapPartitions", "MapElements", "MapGroups", "TypedFilter"});
+  return node.role == Role::python ||
+         std::ranges::any_of(kSigns, [&](std::string_view sign) { return contains(node.text, sign); });
+}
+
+// Host names and executor ids come from the log, and go into alerts.
+std::string short_name(const std::string& name) {
+  return name.substr(0, name.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:"))
+      .substr(0, 253);
+}
+
+class Report {
+ public:
+  Report(Inspection& inspection, const SlowGroup& group)
+      : inspection_(inspection),
+        group_(group),
+        task_(group.worst().task),
+        settings_(inspection.settings()),
+        user_code_(find_user_code()),
+        finding_(report_slow_tasks(inspection, group, node_to_mark())) {}
+
+  void write() {
+    const std::string who =
+        group_.tasks.size() == 1 ? "One task" : fmt::format("The worst of {} slow tasks", group_.tasks.size());
+    const std::string where = finding_.node.empty() ? "" : fmt::format(" ({})", finding_.node);
+    const std::string reason = explain();
+    finding_.summary = fmt::format("{} in stage {}{} took {} against a median of {}{}", who, group_.ref.stage.id, where,
+                                   format_duration(time_of(task_)), format_duration(group_.typical.ms), reason);
+  }
+
+ private:
+  [[nodiscard]] std::vector<NodeIndex> operators() const {
+    std::vector<NodeIndex> nodes = operators_of(inspection_.plan(), group_.ref.stage);
+    if (group_.branch != kNoNode) {
+      std::erase_if(nodes, [&](NodeIndex node) {
+        return !is_below(inspection_.plan(), node, group_.branch) && !is_below(inspection_.plan(), group_.branch, node);
+      });
+    }
+    return nodes;
+  }
+
+  [[nodiscard]] NodeIndex find_user_code() const {
+    const std::vector<NodeIndex> nodes = operators();
+    // The lowest, since the operators above it mention its result.
+    const auto found = std::find_if(nodes.rbegin(), nodes.rend(),
+                                    [&](NodeIndex node) { return runs_user_code(inspection_.plan()[node]); });
+    return found == nodes.rend() ? kNoNode : *found;
+  }
+
+  // A stage's time cannot be split among its operators, so unless one is suspect, mark the one that it starts from.
+  [[nodiscard]] NodeIndex node_to_mark() const {
+    const std::vector<NodeIndex> shuffles = shuffles_read_by(inspection_.plan(), group_.ref.stage);
+    if (group_.worst().why == Slowness::fetch_wait && !shuffles.empty()) return shuffles.front();
+    if (group_.worst().why == Slowness::unexplained && user_code_ != kNoNode) return user_code_;
+    const std::vector<NodeIndex> nodes = operators();
+    return nodes.empty() ? kNoNode : nodes.back();
+  }
+
+  void advise(std::string advice) { finding_.advice.push_back(std::move(advice)); }
+
+  void advise_speculation(std::string_view purpose) {
+    if (settings_.is_local() || settings_.is_on(spark::kSpeculation)) return;
+    advise(fmt::format("if the job's writes are safe to repeat, set {} {}", settings_.change(spark::kSpeculation, 1),
+                       purpose));
+  }
+
+  // Sets the cause and the advice, and returns the end of the summary.
+  std::string explain() {
+    switch (group_.worst().why) {
+      case Slowness::gc:
+        return explain_gc();
+      case Slowness::fetch_wait:
+        return explain_fetch_wait();
+      case Slowness::executor:
+        return explain_executor();
+      case Slowness::retry:
+        return explain_retry();
+      case Slowness::transient:
+        return explain_transient();
+      case Slowness::unfinished:
+        return explain_unfinished();
+      default:
+        return explain_the_rest();
+    }
+  }
+
+  std::string explain_gc() {
+    finding_.cause = "gc";
+    const SparkSetting& memory = settings_.task_memory();
+    advise(
+        "look for what fills the heap in this stage: cached data, a large broadcast, large objects or calls to "
+        "`System.gc()` in a UDF");
+    advise(fmt::format("give the JVM more room: set {}, or run fewer tasks on each executor",
+                       settings_.change(memory, 2 * settings_[memory])));
+    return fmt::format(", and spent {} of it in garbage collection", format_duration(task_.gc_ms));
+  }
+
+  std::string explain_fetch_wait() {
+    finding_.cause = "fetch_wait";
+    finding_.notes.emplace_back("the log does not say which host the blocks were coming from");
+    advise(
+        "check the hosts that ran the previous stage, and their shuffle service, for a pause, a busy disk or a full "
+        "network link at that time");
+    return fmt::format(", and spent {} of it waiting for shuffle blocks", format_duration(task_.fetch_wait_ms));
+  }
+
+  std::string explain_executor() {
+    finding_.cause = "slow_executor";
+    const Executor& executor = inspection_.run().executors[task_.executor];
+    const std::string host = short_name(executor.host);
+    if (group_.worst().whole_host) finding_.subjects.host = host;
+    const std::string culprit = group_.worst().whole_host
+                                    ? fmt::format("host {} (executor {})", host, short_name(executor.id))
+                                    : fmt::format("executor {} on {}", short_name(executor.id), host);
+    advise(fmt::format(
+        "check {} for a busy or throttled CPU, a failing disk or a slow link, and drain it if it stays slow", culprit));
+    advise_speculation("so that its tasks are run again elsewhere");
+    return fmt::format(": {} is slow on work that others do quickly", culprit);
+  }
+
+  std::string explain_retry() {
+    finding_.cause = "retry";
+    finding_.add("retry_ms", time_of(*group_.worst().twin));
+    advise(
+        "find the failed attempt's error on the stage's page; if it waited on another system, give that call a short "
+        "timeout and retry it within the task");
+    return fmt::format(" and then failed; its retry took {}", format_duration(time_of(*group_.worst().twin)));
+  }
+
+  std::string explain_transient() {
+    finding_.cause = "transient";
+    finding_.add("speculative_copy_ms", time_of(*group_.worst().twin));
+    finding_.notes.emplace_back("the data is not at fault, and the executor was not slow on its other tasks");
+    advise(
+        "look for a call without a timeout in this stage, or a pause of that executor's host; speculation already "
+        "limits the harm");
+    return fmt::format(", until a speculative copy did the same work in {}",
+                       format_duration(time_of(*group_.worst().twin)));
+  }
+
+  std::string explain_unfinished() {
+    finding_.cause = "unknown";
+    finding_.notes.emplace_back(
+        "a task that is killed or lost does not say how much it read, but one that runs so far past the rest most "
+        "often holds a hot key");
+    advise(
+        "count rows by the key that this stage's input is shuffled on, and if one value stands out, filter or salt it");
+    return finding_.impact.failed_query ? ", and ran out of memory"
+                                        : ", and had not finished when the query failed or was cancelled";
+  }
+
+  std::string explain_the_rest() {
+    const bool knows_input = group_.typical.rows > 0 || group_.typical.bytes > 0;
+    const bool busy = 2 * int64_t{task_.cpu_ms} >= task_.run_ms;
+    const bool is_user_code = user_code_ != kNoNode || !inspection_.query().id;
+    if (task_.volume.disk_spill_bytes > 0)
+      finding_.notes.push_back(fmt::format("it spilled {} to disk", format_bytes(task_.volume.disk_spill_bytes)));
+    if (knows_input && (busy || is_user_code)) {
+      finding_.cause = "compute";
+      advise(fmt::format(
+          "profile {} on the rows of partition {}; if costly rows lie together, spread them with a `repartition` "
+          "before this step",
+          is_user_code ? "the user code" : "this stage's expressions, such as regular expressions and JSON parsing,",
+          task_.partition));
+      return " on like data: some of its rows cost far more to process";
+    }
+    finding_.cause = "unknown";
+    finding_.notes.push_back(
+        fmt::format("it used {} of CPU; garbage collection, shuffle waits and its executor do not explain the rest{}",
+                    format_duration(task_.cpu_ms), knows_input ? "" : ", and the log does not say how much it read"));
+    advise(
+        fmt::format("see what the task of partition {} was doing in its executor's log; a slow read or write of "
+                    "storage looks like this",
+                    task_.partition));
+    advise_speculation("so that a stalled task is run again");
+    return ", and the log does not say why";
+  }
+
+  Inspection& inspection_;
+  const SlowGroup& group_;
+  const Task& task_;
+  SparkSettings settings_;
+  NodeIndex user_code_;
+  Candidate& finding_;
+};
+
+bool is_worth_reporting(const SlowGroup& group) {
+  // Where many tasks are slow for no visible reason, they are doing other work. And a hiccup in a long stage is noise.
+  const bool is_common = group.tasks.size() > 1 && 4 * std::ssize(group.tasks) > group.typical.peers + 1;
+  if ((group.worst().why == Slowness::unexplained || group.worst().why == Slowness::unfinished) && is_common)
+    return false;
+  return 20 * group.worst().overrun_ms >= wall_ms(group.ref.attempt) || group.tasks.size() > 1 ||
+         group.worst().overrun_ms >= kMinuteMs;
+}
+
+void check(Inspection& inspection) {
+  for (const SlowGroup& group : inspection.slow_groups()) {
+    if (!group.is_skew() && is_worth_reporting(group)) Report(inspection, group).write();
+  }
+}
+
+constexpr std::array kThresholds{&kStragglerTimeRatio, &kStragglerOverrun, &kStragglerWarmUp, &kLongOverrun,
+                                 &kSilenceFloor,       &kSilenceFactor,    &kSilenceTasks};
+
+}  // namespace
+
+extern const Detector kDetector{
+    .kind = "straggler",
+    .title = "A task was far slower than the median on like data",
+    .checks = R"(The time that a slow task's data does not account for is put down to what explains at least half of it:
+`fetch_wait`, `gc`, or a `slow_executor` (one that is slow on three quarters of its tasks while others are not). An
+attempt that ran long and failed is a `retry`; one that a speculative copy overtook at once is `transient`. What is left
+is `compute` if the task was busy or ran user code, and otherwise `unknown`. A stage's first tasks on each executor are
+held against each other, since they pay for warming up.
+
+`watch` also reports a stage that is still running, once it has been silent for far longer than its finished tasks took
+and than Spark's buffers could hide. That finding is provisional: it is confirmed or withdrawn when the stage ends. It
+is off for lz4, gzip, lzf from Spark 4, and logs that are uploaded now and then, where silence proves nothing.)",
+    .hurts =
+        R"(A stage lasts as long as its slowest task. Unlike skew, this is not mended by changing keys or partitions.)",
+    .fix =
+        R"(It depends on the cause: mend or drain the host, give the heap more room, put a timeout on a call, or profile
+the UDF. Speculation helps with a slow host and with stalls, but not with costly rows.)",
+    .thresholds = kThresholds,
+    .check = check};
+
+}  // namespace sparkwatch::kinds::straggler

@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <array>
+
+#include "detectors/inspection.hpp"
+#include "detectors/tasks/peers.hpp"
+
+namespace sparkwatch::kinds::task_failures {
+namespace {
+
+constexpr Threshold kWarningTasks{
+    "warning_tasks", Threshold::Type::count, 100,
+    "This many failed attempts in one stage are a warning, unless their executors were preempted."};
+constexpr std::array kThresholds{&kWarningTasks};
+
+bool is_exhaustion(const Failure& failure) {
+  return failure.kind == FailureKind::out_of_memory || failure.kind == FailureKind::gpu_out_of_memory ||
+         failure.kind == FailureKind::disk_full;
+}
+
+std::string described(const Failure& failure) {
+  constexpr std::array kPhrases{
+      "out of memory",      "out of GPU memory",    "disk full",           "executor crashed or unreachable",
+      "executor preempted", "shuffle fetch failed", "shuffle output lost", "an exception",
+      "another reason"};
+  if (!failure.exception_class.empty()) return failure.exception_class.substr(failure.exception_class.rfind('.') + 1);
+  return kPhrases.at(static_cast<size_t>(failure.kind));
+}
+
+std::string advice_for(FailureKind kind, const SparkSettings& settings) {
+  const SparkSetting& memory = settings.task_memory();
+  switch (kind) {
+    case FailureKind::out_of_memory:
+      return fmt::format("use more partitions, or set {}{}", settings.change(memory, 2 * settings[memory]),
+                         settings.is_local() ? ""
+                                             : "; if it was the container and not the heap, as with Python UDFs, raise "
+                                               "`spark.executor.memoryOverhead`");
+    case FailureKind::gpu_out_of_memory:
+      return "run fewer tasks on each GPU, or give them smaller batches";
+    case FailureKind::disk_full:
+      return "give the executors more local disk, or shuffle and spill less";
+    case FailureKind::preempted:
+      return "the cluster took the executors back: run long stages on capacity that stays, or let executors move their "
+             "shuffle blocks when they are decommissioned";
+    case FailureKind::executor_lost:
+      return "read the lost executor's own log and its host's: a kill for memory, a crash in native code and a long "
+             "pause all look like this";
+    case FailureKind::fetch_failed:
+    case FailureKind::output_lost:
+      return "find out why the executor or host that held the shuffle files lost them; the stages before had to run "
+             "again";
+    default:
+      return "read the exception on the stage's page; if a retry succeeds, handle it within the task so that its work "
+             "is not done twice";
+  }
+}
+
+// Across a stage's attempts; out of memory first, then the most frequent.
+std::vector<FailureGroup> failures_of(const Stage& stage) {
+  std::vector<FailureGroup> groups;
+  for (const StageAttempt& attempt : stage.attempts) {
+    for (const FailureGroup& group : attempt.failures) add_failures(groups, group);
+  }
+  std::ranges::stable_sort(
+      groups, {}, [](const FailureGroup& group) { return std::pair(!is_exhaustion(group.failure), -group.tasks); });
+  return groups;
+}
+
+void describe(Inspection& inspection, Candidate& finding, const std::string& lead,
+              const std::vector<FailureGroup>& groups) {
+  constexpr size_t kMostNamed = 4;
+  std::vector<std::string> parts;
+  for (const FailureGroup& group : std::span(groups).first(std::min(groups.size(), kMostNamed))) {
+    parts.push_back(groups.size() == 1 ? described(group.failure)
+                                       : fmt::format("{} ({})", described(group.failure), format_count(group.tasks)));
+    finding.add(described(group.failure), group.tasks);
+    std::string advice = advice_for(group.failure.kind, inspection.settings());
+    if (std::ranges::find(finding.advice, advice, &Advice::text) == finding.advice.end())
+      finding.advice.push_back(std::move(advice));
+  }
+  finding.summary = fmt::format("{}: {}", lead, listed(parts));
+  finding.impact.much_data |= is_exhaustion(groups.front().failure);
+}
+
+void report_stage(Inspection& inspection, StageRef ref, const std::vector<FailureGroup>& groups) {
+  int64_t tasks = 0;
+  int64_t own_fault = 0;
+  int64_t wasted_ms = 0;
+  for (const FailureGroup& group : groups) {
+    tasks += group.tasks;
+    own_fault += group.failure.kind == FailureKind::preempted || group.failure.kind == FailureKind::output_lost
+                     ? 0
+                     : group.tasks;
+    wasted_ms += group.wasted_ms;
+  }
+  Candidate& finding = inspection.report(ref);
+  finding.impact = {.lost_ms = wasted_ms / slots_of(ref.attempt, inspection.settings()[spark::kTaskCpus]),
+                    .much_data = inspection.reaches(own_fault, kWarningTasks),
+                    .failed_query = inspection.query().status == Status::failed &&
+                                    ref.stage.attempts.back().status == Status::failed};
+  finding.add("failed_attempts", tasks);
+  finding.add("wasted_task_ms", wasted_ms);
+  describe(
+      inspection, finding,
+      fmt::format("{} failed in stage {} of {}{}", counted(tasks, "task attempt"), ref.stage.id,
+                  counted(ref.stage.partitions, "task"), finding.impact.failed_query ? ", which failed the query" : ""),
+      groups);
+}
+
+// An executor that dies between tasks fails none, yet takes its shuffle files and its cache with it.
+void report_lost_executors(Inspection& inspection) {
+  const Query& query = inspection.query();
+  const Run& run = inspection.run();
+  std::vector<FailureGroup> groups;
+  int64_t lost = 0;
+  for (auto loss = run.lost_executors.rbegin(); loss != run.lost_executors.rend() && loss->time >= query.started_at;
+       ++loss) {
+    if (loss->failure.kind == FailureKind::preempted) continue;
+    add_failures(groups, {.failure = loss->failure, .tasks = 1});
+    ++lost;
+  }
+  if (lost == 0) return;
+  std::ranges::sort(groups, {}, [](const FailureGroup& group) { return group.failure.kind; });
+  describe(inspection, inspection.report(), fmt::format("Lost {} while it ran", counted(lost, "executor")), groups);
+}
+
+void check(Inspection& inspection) {
+  bool reported = false;
+  for (const StageRef& ref : inspection.stages()) {
+    const std::vector<FailureGroup> groups = failures_of(ref.stage);
+    if (!groups.empty() && &ref.attempt == &ref.stage.attempts.back()) report_stage(inspection, ref, groups);
+    reported |= !groups.empty();
+  }
+  if (!reported && inspection.is_final() && !inspection.stages().empty()) report_lost_executors(inspection);
+}
+
+}  // namespace
+
+extern const Detector kDetector{
+    .kind = "task_failures",
+    .title = "Tasks failed, or executors were lost",
+    .checks =
+        R"(Failed task attempts of each stage, grouped by cause with out-of-memory first, and executors that died while a
+query ran without failing a task. Killed speculative copies and executors that were let go for being idle do not count.
+Running out of memory or disk is a warning, and a failure that failed the query is critical. Only an exception's class
+is named, never its message.)",
+    .hurts =
+        R"(The work is done again, a lost executor's shuffle output is computed again, and four failures of one task fail
+the query.)",
+    .fix =
+        R"(It depends on the cause, which the finding names: more partitions or memory, more disk, steadier capacity, or
+handling the error within the task.)",
+    .thresholds = kThresholds,
+    .check = check};
+
+}  // namespace sparkwatch::kinds::task_failures

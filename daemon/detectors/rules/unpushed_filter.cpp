@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <array>
+
+#include "detectors/rows/selective_filters.hpp"
+#include "plan/plan_walks.hpp"
+
+namespace sparkwatch::kinds::unpushed_filter {
+namespace {
+
+using enum Threshold::Type;
+constexpr Threshold kRows{"rows", count, 1'000'000, "The filter is given this many rows."};
+constexpr Threshold kDropped{"dropped", share, 0.98, "It drops this share of them."};
+constexpr std::array kThresholds{&kRows, &kDropped};
+
+Candidate& report(Inspection& inspection, const SelectiveFilter& filter, const Expressions& terms,
+                  std::string_view whose_rows, std::string_view fault) {
+  Candidate& finding = inspection.report(filter.node);
+  finding.summary =
+      fmt::format("Filter on {} kept {} of the {} {}, {}", named(inspection.names().in(terms), "an expression"),
+                  format_count(filter.rows_out), counted(filter.rows_in, "row"), whose_rows, fault);
+  finding.caption = fmt::format("drops {} of its rows", format_percent(filter.dropped()));
+  finding.add("rows_in", filter.rows_in);
+  finding.add("rows_out", filter.rows_out);
+  finding.add("condition", joined(terms));
+  return finding;
+}
+
+void check_above_scan(Inspection& inspection, const SelectiveFilter& filter) {
+  const Node& node = inspection.plan()[filter.source];
+  Scan scan = read_scan(node);
+  // Only these formats can skip rows, and only a scan that lists its pushed filters shows that one is missing.
+  const bool can_skip =
+      contains(node.name, "JDBC") || contains(scan.format, "arquet") || scan.format == "ORC" || scan.format == "orc";
+  const bool lists_them = contains(node.text, "PushedFilters") || !node.metadata_value("PushedFilters").empty();
+  std::erase_if(scan.pushed_filters, is_planner_term);
+  const bool samples = std::ranges::any_of(filter.terms, [](std::string_view term) { return contains(term, "rand("); });
+  if (!can_skip || !lists_them || !scan.pushed_filters.empty() || samples) return;
+  Candidate& finding = report(inspection, filter, filter.terms, "read from " + named(scan.table, "its table"),
+                              "and was not pushed into the scan");
+  // No time is claimed: what the scan could skip depends on how the files are sorted, which the log does not show.
+  finding.add("bytes_read", own_bytes(node).value_or(0));
+  finding.advice.emplace_back(
+      "compare the bare column with a constant of its own type, without a function or a cast around it, or store the "
+      "computed value as a column");
+  finding.advice.emplace_back(
+      "sort or cluster the table by that column, since a pushed filter skips only row groups whose range rules them "
+      "out");
+}
+
+// A UDF's filter tests the UDF's result, so it is the UDF's arguments that say which side it needs.
+Expressions what_it_tests(const Plan& plan, const SelectiveFilter& filter, std::string_view term) {
+  if (!contains(term, "pythonUDF")) return {term};
+  for (NodeIndex below = filter.node; below < filter.source; ++below) {
+    if (plan[below].role == Role::python) return read_udf_arguments(plan[below]);
+  }
+  return {term};
+}
+
+void check_above_join(Inspection& inspection, const SelectiveFilter& filter) {
+  const Plan& plan = inspection.plan();
+  const JoinType type = read_join(plan[filter.source]).type;
+  const std::span<const NodeIndex> inputs = inputs_of(plan, filter.source);
+  Expressions tested;
+  for (const std::string_view term : filter.terms)
+    std::ranges::copy(what_it_tests(plan, filter, term), std::back_inserter(tested));
+  std::vector<NodeIndex> scans;
+  for (const std::string_view expression : tested)
+    std::ranges::copy(inspection.names().scans_behind(expression), std::back_inserter(scans));
+  for (const Side side : {Side::left, Side::right}) {
+    // On the side that an outer join pads with nulls, moving the filter would change the result.
+    const bool may_move = can_broadcast(type, other(side));
+    const auto is_on_side = [&](NodeIndex scan) { return is_below(plan, scan, inputs[side == Side::left ? 0 : 1]); };
+    if (inputs.size() != 2 || !may_move || scans.empty() || !std::ranges::all_of(scans, is_on_side)) continue;
+    const std::string table = named(read_scan(plan[scans.front()]).table, fmt::format("the {} side", name_of(side)));
+    Candidate& finding = report(inspection, filter, tested, fmt::format("from {}", operator_name(plan[filter.source])),
+                                "although it needs only " + table);
+    finding.impact.lost_ms = time_on_dropped_rows(inspection, filter);
+    finding.advice.push_back(
+        fmt::format("apply the filter to {} before the join; Spark will not move one that is non-deterministic or "
+                    "follows such a column",
+                    table));
+  }
+}
+
+void check(Inspection& inspection) {
+  for (const SelectiveFilter& filter : find_selective_filters(inspection, kRows, kDropped)) {
+    const Role source = inspection.plan()[filter.source].role;
+    if (source == Role::scan) check_above_scan(inspection, filter);
+    if (source == Role::join) check_above_join(inspection, filter);
+  }
+}
+
+}  // namespace
+
+extern const Detector kDetector{
+    .kind = "unpushed_filter",
+    .title = "A filter threw away nearly all of its rows, later than it could have",
+    .checks =
+        R"(A Filter that drops nearly all of a large input, and either sits on a Parquet, ORC or JDBC scan to which nothing
+but null checks was pushed, or sits above a join although it needs only the columns of one side.)",
+    .hurts = R"(The rows are read and decoded, or even shuffled and joined, only to be dropped.)",
+    .fix = R"(Compare the bare column with a constant, so that the scan can skip row groups. Filter before the join.)",
+    .thresholds = kThresholds,
+    .check = check};
+
+}  // namespace sparkwatch::kinds::unpushed_filter

@@ -1,0 +1,126 @@
+#include "exporters/alerts/alert_json.hpp"
+
+#include <boost/json/parse.hpp>
+
+#include "api/json_writer.hpp"
+#include "text/time_text.hpp"
+
+namespace sparkwatch {
+namespace {
+
+using Value = boost::json::value;
+
+// Hashes are stored signed, as in the tables.
+int64_t as_signed(uint64_t hash) { return static_cast<int64_t>(hash); }
+uint64_t read_hash(const Value& value) { return static_cast<uint64_t>(value.as_int64()); }
+
+void write_labels(JsonWriter& json, std::string_view name, const Labels& labels) {
+  json.key(name).begin_object();
+  for (const auto& [key, value] : labels) json.key(key).value(value);
+  json.end_object();
+}
+
+Labels read_labels(const Value& object) {
+  Labels labels;
+  for (const auto& label : object.as_object()) labels.emplace(label.key_c_str(), label.value().as_string().c_str());
+  return labels;
+}
+
+void begin_notice(JsonWriter& json, const Notice& notice) {
+  json.begin_object();
+  write_labels(json, "labels", notice.labels);
+  write_labels(json, "annotations", notice.annotations);
+}
+
+JsonWriter begin_stored(const Notice& notice) {
+  JsonWriter json;
+  begin_notice(json, notice);
+  json.member("starts_at", notice.starts_at)
+      .member("ends_at", notice.ends_at)
+      .member("ending", static_cast<int>(notice.ending));
+  return json;
+}
+
+Notice read_notice(const Value& stored) {
+  return {.labels = read_labels(stored.at("labels")),
+          .annotations = read_labels(stored.at("annotations")),
+          .starts_at = stored.at("starts_at").as_int64(),
+          .ends_at = stored.at("ends_at").as_int64(),
+          .ending = static_cast<Notice::Ending>(stored.at("ending").as_int64())};
+}
+
+}  // namespace
+
+std::string alertmanager_json(std::span<const Notice> notices) {
+  JsonWriter json;
+  json.begin_array();
+  for (const Notice& notice : notices) {
+    begin_notice(json, notice);
+    json.member("startsAt", format_time(notice.starts_at)).member("endsAt", format_time(notice.ends_at));
+    for (const char* link : {"sparkwatch_url", "history_query_url", "history_stage_url"}) {
+      if (!notice.annotations.contains(link)) continue;
+      json.member("generatorURL", notice.annotations.at(link));
+      break;
+    }
+    json.end_object();
+  }
+  return json.end_array().take();
+}
+
+std::string stored_json(const Alert& alert) {
+  JsonWriter json = begin_stored(alert.notice);
+  write_labels(json, "job", alert.job.all);
+  write_labels(json, "directory", alert.job.directory);
+  json.key("support").begin_array();
+  for (const Support& support : alert.support) {
+    json.value(std::vector{as_signed(support.finding), as_signed(support.run_key), support.observed_at});
+  }
+  return json.end_array()
+      .member("kind", alert.kind)
+      .member("severity", name_of(alert.severity))
+      .member("subject", as_signed(alert.subject))
+      .member("occurrence", as_signed(alert.occurrence))
+      .member("observed_at", alert.observed_at)
+      .member("cleared_at", alert.cleared_at)
+      .member("period_ms", alert.period_ms)
+      .member("capped", alert.capped)
+      .member("stands_for", alert.stands_for)
+      .end_object()
+      .take();
+}
+
+std::string stored_json(const Delivery& delivery) {
+  return begin_stored(delivery.notice)
+      .member("owed", delivery.owed)
+      .member("held_until", delivery.held_until)
+      .end_object()
+      .take();
+}
+
+Alert read_alert(const std::string& json) {
+  const Value stored = boost::json::parse(json);
+  Alert alert{.notice = read_notice(stored),
+              .job = {read_labels(stored.at("job")), read_labels(stored.at("directory"))},
+              .kind = stored.at("kind").as_string().c_str(),
+              .severity = severity_named(stored.at("severity").as_string().c_str()).value(),
+              .subject = read_hash(stored.at("subject")),
+              .occurrence = read_hash(stored.at("occurrence")),
+              .observed_at = stored.at("observed_at").as_int64(),
+              .cleared_at = stored.at("cleared_at").as_int64(),
+              .period_ms = stored.at("period_ms").as_int64(),
+              .capped = stored.at("capped").as_bool(),
+              .stands_for = stored.at("stands_for").as_int64()};
+  for (const Value& support : stored.at("support").as_array()) {
+    alert.support.push_back({read_hash(support.at(0)), read_hash(support.at(1)), support.at(2).as_int64()});
+  }
+  return alert;
+}
+
+Delivery read_delivery(const std::string& json) {
+  const Value stored = boost::json::parse(json);
+  return {.notice = read_notice(stored),
+          .owed = stored.at("owed").as_bool(),
+          .held_until = stored.at("held_until").as_int64()};
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "exporters/alerts/alert.hpp"
+
+namespace sparkwatch {
+
+// The body of a POST to /api/v2/alerts.
+std::string alertmanager_json(std::span<const Notice> notices);
+
+// These four are part of the state's schema: a change needs a migration. The readers throw on a bad row.
+std::string stored_json(const Alert& alert);
+std::string stored_json(const Delivery& delivery);
+Alert read_alert(const std::string& json);
+Delivery read_delivery(const std::string& json);
+
+}  // namespace sparkwatch

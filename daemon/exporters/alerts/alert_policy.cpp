@@ -1,0 +1,229 @@
+#include "exporters/alerts/alert_policy.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "model/hash.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr size_t kMaxSupport = 32;
+// Past this many, an alert that the rate cap holds back is only counted.
+constexpr size_t kMaxRemembered = 2000;
+
+bool firing(const Alert& alert, Timestamp now) { return alert.notice.ends_at > now; }
+
+Timestamp latest_support(const Alert& alert) {
+  Timestamp latest = 0;
+  for (const Support& support : alert.support) latest = std::max(latest, support.observed_at);
+  return latest;
+}
+
+void hold(Alert& alert, Timestamp until) {
+  alert.notice.ends_at = std::max(alert.notice.ends_at, until);
+  alert.notice.ending = Notice::Ending::lapse;
+}
+
+void describe(Alert& alert, const Sighting& sighting) {
+  // After a downtime, logs are not read in the order in which they were written.
+  if (sighting.version.observed_at >= latest_support(alert)) {
+    alert.notice.annotations = sighting.annotations;
+    alert.job = sighting.job;
+  }
+  if (!alert.notice.labels.contains("host")) return;
+  std::set<uint64_t> runs;
+  for (const Support& support : alert.support) runs.insert(support.run_key);
+  alert.notice.annotations["applications"] =
+      fmt::format("{}{}", runs.size(), alert.support.size() == kMaxSupport ? " or more" : "");
+}
+
+}  // namespace
+
+bool notifies(const AlertOptions& options, const std::string& kind, const FindingVersion& version) {
+  return version.root && version.severity >= options.min_severity && options.kinds.contains(kind);
+}
+
+void AlertPolicy::restore(uint64_t key, Alert alert) {
+  for (const Support& support : alert.support) supported_[support.finding] = key;
+  if (!alert.capped && !alert.kind.empty()) {
+    starts_.at(static_cast<size_t>(alert.severity)).insert(alert.notice.starts_at);
+  }
+  alerts_[key] = std::move(alert);
+}
+
+void AlertPolicy::observe(const Sighting& sighting, const std::optional<FindingVersion>& previous, Timestamp now) {
+  const FindingVersion& version = sighting.version;
+  const bool notified = previous && notifies(options_, sighting.kind, *previous);
+  const bool later_batch = previous && version.unit != previous->unit && version.observed_at > previous->observed_at;
+  if (!notifies(options_, sighting.kind, version)) {
+    // A better micro-batch does not make the earlier ones untrue, so their alert is left to lapse.
+    if (notified && !later_batch) withdraw(sighting.finding, now);
+    return;
+  }
+  if (const auto held = supported_.find(sighting.finding); held != supported_.end()) {
+    const uint64_t key = held->second;
+    Alert& alert = alerts_.at(key);
+    // It stays with its alert even if its cause has become clearer: that is not worth a second notification.
+    if (version.severity <= alert.severity && later_batch && firing(alert, now)) return raise(key, sighting, now);
+    if (version.severity <= alert.severity && !later_batch) {
+      if (!firing(alert, now)) return;
+      describe(alert, sighting);
+      return publish(key, alert);
+    }
+    if (key != hash_of(sighting.labels)) withdraw(sighting.finding, now);
+  }
+  if (!notified || later_batch || version.severity > previous->severity) {
+    raise(hash_of(sighting.labels), sighting, now);
+  }
+}
+
+void AlertPolicy::withdraw(uint64_t finding, Timestamp now) {
+  const auto held = supported_.extract(finding);
+  if (held.empty()) return;
+  Alert& alert = alerts_.at(held.mapped());
+  std::erase_if(alert.support, [&](const Support& support) { return support.finding == finding; });
+  changes_.keys.insert(held.mapped());
+  if (alert.support.empty()) retract(held.mapped(), alert, now);
+}
+
+void AlertPolicy::end_run(const EndedRun& run_key, Timestamp now) {
+  if (run_key.subjects.empty()) return;
+  for (auto& [key, alert] : alerts_) {
+    if (!run_key.subjects.contains(alert.subject) || run_key.started_at <= latest_support(alert)) continue;
+    alert.cleared_at = std::max(alert.cleared_at, run_key.started_at);
+    alert.period_ms = 0;
+    changes_.keys.insert(key);
+    if (!firing(alert, now)) continue;
+    // A run from the same backlog as the bad one would end the alert before Alertmanager had told anyone.
+    const Timestamp earliest =
+        alert.notice.starts_at + (run_key.found_at > alert.notice.starts_at ? 0 : options_.hold_ms);
+    alert.notice.ends_at = std::min(alert.notice.ends_at, std::max(now, earliest));
+    alert.notice.ending = Notice::Ending::clean_run;
+    publish(key, alert);
+  }
+}
+
+void AlertPolicy::forget_old(Timestamp now) {
+  const Timestamp cutoff = now - std::max(options_.recurrence_window_ms, kHourMs);
+  for (auto entry = alerts_.begin(); entry != alerts_.end();) {
+    if (entry->second.notice.ends_at >= cutoff) {
+      ++entry;
+      continue;
+    }
+    clear_support(entry->second);
+    changes_.keys.insert(entry->first);
+    entry = alerts_.erase(entry);
+  }
+}
+
+AlertPolicy::Changes AlertPolicy::take_changes() { return std::exchange(changes_, {}); }
+
+void AlertPolicy::raise(uint64_t key, const Sighting& sighting, Timestamp now) {
+  const auto [entry, unknown] = alerts_.try_emplace(key);
+  Alert& alert = entry->second;
+  if (sighting.version.observed_at < alert.cleared_at) return;
+
+  const bool held = firing(alert, now);
+  const Severity severity = held ? std::max(alert.severity, sighting.version.severity) : sighting.version.severity;
+  if (!held) clear_support(alert);
+  if (!held || alert.capped || severity > alert.severity) {
+    const bool capped = (!held || alert.capped) && !admit(severity, now);
+    if (capped) summarise(sighting, !held, now);
+    if (capped && unknown && alerts_.size() > kMaxRemembered) {
+      alerts_.erase(entry);
+      return;
+    }
+    start(key, alert, held ? alert.notice.labels : sighting.labels, severity, now);
+    alert.capped = capped;
+    alert.kind = sighting.kind;
+    if (!held) alert.subject = sighting.subject;
+  }
+  note_recurrence(alert, sighting);
+  add_support(key, alert, sighting);
+  describe(alert, sighting);
+  hold(alert, now + options_.hold_ms + alert.period_ms * 3 / 2);
+  publish(key, alert);
+}
+
+void AlertPolicy::note_recurrence(Alert& alert, const Sighting& sighting) const {
+  const uint64_t occurrence = stable_hash(std::to_string(sighting.version.unit), sighting.run_key);
+  const int64_t gap = sighting.version.observed_at - alert.observed_at;
+  if (gap > options_.recurrence_window_ms) {
+    alert.period_ms = 0;
+  } else if (alert.occurrence != 0 && occurrence != alert.occurrence && -gap <= options_.recurrence_window_ms) {
+    // The longest, so that a rerun by hand does not make the next scheduled run look overdue.
+    alert.period_ms = std::max(alert.period_ms, std::abs(gap));
+  }
+  if (gap < 0) return;
+  alert.occurrence = occurrence;
+  alert.observed_at = sighting.version.observed_at;
+}
+
+void AlertPolicy::add_support(uint64_t key, Alert& alert, const Sighting& sighting) {
+  std::erase_if(alert.support, [&](const Support& support) { return support.finding == sighting.finding; });
+  if (alert.support.size() == kMaxSupport) {
+    const auto oldest = std::ranges::min_element(alert.support, {}, &Support::observed_at);
+    supported_.erase(oldest->finding);
+    alert.support.erase(oldest);
+  }
+  alert.support.push_back({sighting.finding, sighting.run_key, sighting.version.observed_at});
+  supported_[sighting.finding] = key;
+}
+
+void AlertPolicy::clear_support(Alert& alert) {
+  for (const Support& support : std::exchange(alert.support, {})) supported_.erase(support.finding);
+}
+
+// Each severity has its own allowance, so that a flood of warnings cannot hold back a critical alert.
+bool AlertPolicy::admit(Severity severity, Timestamp now) {
+  auto& starts = starts_.at(static_cast<size_t>(severity));
+  starts.erase(starts.begin(), starts.upper_bound(now - kHourMs));
+  if (std::cmp_greater_equal(starts.size(), options_.max_new_per_hour)) return false;
+  starts.insert(now);
+  return true;
+}
+
+void AlertPolicy::summarise(const Sighting& sighting, bool another, Timestamp now) {
+  const Labels labels{{"alertname", "SparkAlertsCapped"}};
+  const uint64_t key = hash_of(labels);
+  Alert& summary = alerts_[key];
+  if (!firing(summary, now)) summary.stands_for = 0;
+  if (!firing(summary, now) || sighting.version.severity > summary.severity) {
+    start(key, summary, labels, sighting.version.severity, now);
+  }
+  if (another) ++capped_;
+  if (another || summary.stands_for == 0) ++summary.stands_for;
+  summary.notice.annotations = {
+      {"summary", fmt::format("{} held back, past the limit of {} new alerts an hour",
+                              counted(summary.stands_for, "Spark alert"), options_.max_new_per_hour)},
+      {"description", fmt::format("Every finding is still recorded, at /api/v1/findings. The latest is in {}: {}",
+                                  sighting.job.app_name(), sighting.annotations.at("summary"))}};
+  hold(summary, now + std::max(options_.hold_ms, kHourMs));
+  publish(key, summary);
+}
+
+void AlertPolicy::start(uint64_t key, Alert& alert, Labels labels, Severity severity, Timestamp now) {
+  // Severity is a label, so to Alertmanager a rise is another alert, which takes the place of this one.
+  if (firing(alert, now)) retract(key, alert, now);
+  labels["severity"] = name_of(severity);
+  alert.notice.labels = std::move(labels);
+  alert.notice.starts_at = now;
+  alert.severity = severity;
+}
+
+void AlertPolicy::retract(uint64_t key, Alert& alert, Timestamp now) {
+  alert.notice.ends_at = std::min(alert.notice.ends_at, now);
+  alert.notice.ending = Notice::Ending::retracted;
+  publish(key, alert);
+}
+
+void AlertPolicy::publish(uint64_t key, const Alert& alert) {
+  changes_.keys.insert(key);
+  if (!alert.capped) changes_.notices.push_back(alert.notice);
+}
+
+}  // namespace sparkwatch

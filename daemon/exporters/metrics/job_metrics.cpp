@@ -1,0 +1,142 @@
+#include "exporters/metrics/job_metrics.hpp"
+
+#include <algorithm>
+
+#include "exporters/metrics/health_metrics.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr Family kFindings{"findings_total", "Findings, each counted once, when it is first confirmed."};
+constexpr Family kLastFinding{"last_finding_timestamp_seconds", "When the stage of the latest finding completed."};
+constexpr Family kActive{"active_findings", "Problems whose alert is being held, with or without an Alertmanager."};
+constexpr Family kLost{"lost_seconds_total", "Wall-clock time that fixes would have saved, over final root findings."};
+constexpr Family kLastRun{"last_run_timestamp_seconds", "When the latest run last ended a query."};
+constexpr Family kTimeSkew{"task_time_skew_ratio", "Slowest task over the median: the worst of the latest run."};
+constexpr Family kBytesSkew{"task_bytes_skew_ratio", "Largest task over the median: the worst of the latest run."};
+constexpr Family kFanout{"fanout_ratio", "An operator's output rows over its input: the worst of the latest run."};
+constexpr Family kSpill{"spill_bytes_total", "Bytes spilled, by their size in memory and on disk."};
+constexpr Family kOperatorRows{"operator_output_rows_total", "Rows that operators put out, in ended queries."};
+constexpr Family kOperatorSpill{"operator_spill_bytes_total", "In-memory size of what operators spilled."};
+constexpr Family kOperatorTime{"operator_seconds_total", "Task time that operators report as their own."};
+constexpr Family kSkipped{"skipped_lines_total", "Log lines that could not be used."};
+constexpr Family kDropped{"series_dropped_total", "Updates that the cap on names moved to `other` or pushed out."};
+
+const std::string kOther = "other";
+
+bool is_other(const Labels& labels) { return labels.at("app_name") == kOther; }
+
+Labels labels_of(const Tally::FindingClass& which) {
+  const auto& [kind, cause, severity] = which;
+  return {{"kind", kind}, {"cause", cause}, {"severity", name_of(severity)}};
+}
+
+void expose_job(Exposition& out, const Labels& job, const Tally& tally, std::map<Tally::FindingClass, int64_t> active) {
+  for (const auto& [which, findings] : tally.findings) {
+    out.add(kFindings, findings.count, job, labels_of(which));
+    out.add_time(kLastFinding, findings.latest_at, job, labels_of(which));
+    active.try_emplace(which, 0);
+  }
+  for (const auto& [which, count] : active) out.add(kActive, count, job, labels_of(which));
+  for (const auto& [kind, seconds] : tally.lost_seconds) out.add(kLost, seconds, job, {{"kind", kind}});
+  out.add(kSpill, tally.memory_spill_bytes, job, {{"medium", "memory"}});
+  out.add(kSpill, tally.disk_spill_bytes, job, {{"medium", "disk"}});
+  for (const auto& [name, figures] : tally.operators) {
+    const Labels which{{"operator", name}};
+    if (figures.rows > 0) out.add(kOperatorRows, figures.rows, job, which);
+    if (figures.spill_bytes > 0) out.add(kOperatorSpill, figures.spill_bytes, job, which);
+    if (figures.seconds > 0) out.add(kOperatorTime, figures.seconds, job, which);
+  }
+  if (const auto& run_key = tally.latest_run) {
+    out.add_time(kLastRun, run_key->latest_at, job);
+    out.add(kTimeSkew, run_key->worst.task_time_skew, job);
+    out.add(kBytesSkew, run_key->worst.task_bytes_skew, job);
+    out.add(kFanout, run_key->worst.fanout, job);
+  }
+}
+
+}  // namespace
+
+void JobMetrics::configure(const MetricOptions& options) {
+  const std::scoped_lock lock(mutex_);
+  options_ = options;
+  while (named_jobs() > options_.max_app_names) {
+    jobs_.erase(std::ranges::min_element(
+        jobs_, {}, [](const auto& job) { return std::pair(is_other(job.first), job.second.updated_at); }));
+    ++dropped_;
+  }
+}
+
+void JobMetrics::add(const std::map<JobLabels, Tally>& tallies, const SkippedLines& skipped, Timestamp now) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [labels, tally] : tallies) {
+    auto& [counted_as, job] = entry_for(labels, tally.live, now);
+    if (counted_as != labels.all) ++dropped_;
+    job.tally.add(tally);
+  }
+  for (const auto& [reason, count] : skipped) skipped_[reason] += count;
+}
+
+void JobMetrics::expire(std::span<const HeldAlert> held, Timestamp now) {
+  const std::scoped_lock lock(mutex_);
+  for (const HeldAlert& alert : held) entry_for(alert.job, true, now);
+  std::erase_if(jobs_, [&](const auto& job) { return now - job.second.updated_at > options_.expire_after_ms; });
+}
+
+void JobMetrics::expose(Exposition& exposition, std::span<const HeldAlert> held, Timestamp now) {
+  const std::scoped_lock lock(mutex_);
+  std::map<Labels, std::map<Tally::FindingClass, int64_t>> active;
+  for (const HeldAlert& alert : held) {
+    ++active[entry_for(alert.job, true, now).first][{alert.kind, alert.cause, alert.severity}];
+  }
+  for (const auto& [labels, job] : jobs_) expose_job(exposition, labels, job.tally, std::move(active[labels]));
+  for (const SkipReason reason : {SkipReason::malformed, SkipReason::too_long, SkipReason::too_deep}) {
+    exposition.add(kSkipped, skipped_[reason], {{"reason", name_of(reason)}});
+  }
+  exposition.add(kDropped, dropped_);
+  for (const auto& [directory, delays] : read_delays_) {
+    exposition.add_histogram({"read_delay_seconds", "The time from a stage's end until it was read from its log."},
+                             delays.Collect(), directory_label(directory));
+  }
+}
+
+void JobMetrics::add_read_delay(const std::string& directory, int64_t delay_ms) {
+  static const std::vector<double> kBounds{1, 5, 15, 60, 300, 900, 3600, 21600};
+  const std::scoped_lock lock(mutex_);
+  prometheus::Histogram& delays = read_delays_.try_emplace(directory, kBounds).first->second;
+  delays.Observe(static_cast<double>(std::max<int64_t>(delay_ms, 0)) / kSecondMs);  // the driver's clock may be ahead
+}
+
+JobMetrics::Jobs::value_type& JobMetrics::entry_for(const JobLabels& labels, bool live, Timestamp now) {
+  auto entry = jobs_.find(labels.all);
+  if (entry == jobs_.end()) {
+    // Mapped labels come from logs, as names do, so `other` must do without them to stay bounded.
+    Labels other = labels.directory;
+    other["app_name"] = kOther;
+    const bool has_room =
+        !is_other(labels.all) && (named_jobs() < options_.max_app_names || (live && drop_oldest_history()));
+    entry = jobs_.try_emplace(has_room ? labels.all : other).first;
+  }
+  entry->second.updated_at = now;
+  entry->second.tally.live |= live;
+  return *entry;
+}
+
+// Jobs that last ran months ago must not keep today's jobs out.
+bool JobMetrics::drop_oldest_history() {
+  const auto worth = [](const Jobs::value_type& job) {
+    const Tally& tally = job.second.tally;
+    return std::pair(tally.live || is_other(job.first), tally.latest_run ? tally.latest_run->latest_at : 0);
+  };
+  const auto oldest = std::ranges::min_element(jobs_, {}, worth);
+  if (oldest == jobs_.end() || worth(*oldest).first) return false;
+  jobs_.erase(oldest);
+  ++dropped_;
+  return true;
+}
+
+int64_t JobMetrics::named_jobs() const {
+  return std::ranges::count_if(jobs_, [](const auto& job) { return !is_other(job.first); });
+}
+
+}  // namespace sparkwatch

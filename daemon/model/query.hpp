@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/plan.hpp"
+#include "model/run.hpp"
+#include "model/stage.hpp"
+
+namespace sparkwatch {
+
+// A line that holds a plan, kept as bytes because a later update usually replaces it before anything needs it.
+struct LoggedPlan {
+  std::string json;
+  std::string file;
+  int64_t line = 0;
+};
+
+struct MicroBatch {
+  std::string stream_id;  // the same across restarts from one checkpoint
+  int64_t number = 0;
+};
+
+// One SQL execution, or one job that belongs to none: the unit that is judged and reported.
+struct Query {
+  std::optional<int64_t> id;      // empty for a job without SQL
+  std::optional<int64_t> job_id;  // only for such a job
+  std::string description;        // may hold SQL text, so never send it anywhere
+  std::string user;               // its owner on a shared server, otherwise empty
+  Status status = Status::running;
+  Timestamp started_at = 0;
+  Timestamp latest_event_at = 0;  // its end, once it has ended
+  std::optional<MicroBatch> batch;
+  Properties properties;  // its own, which take precedence over the application's
+
+  std::vector<std::shared_ptr<Stage>> stages;  // overlapping jobs can share a stage
+  std::vector<AccumulatorUpdate> driver_updates;
+  std::vector<LoggedPlan> logged_plans;  // the first and the latest few
+  Plan plan;                             // the final plan with its figures; filled when the execution is reported
+
+  [[nodiscard]] int64_t duration_ms() const { return latest_event_at - started_at; }
+};
+
+// The execution's own value of a Spark property, or else the application's.
+std::optional<std::string_view> property(const Run& run, const Query& query, std::string_view key);
+
+// Who ran it: its owner on a shared server, or else the application's user.
+const std::string& owner(const Run& run, const Query& query);
+
+}  // namespace sparkwatch

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/stage.hpp"
+
+namespace sparkwatch {
+
+// Spark properties. Only tuning settings and the ones that the user maps to labels are ever kept.
+using Properties = std::map<std::string, std::string, std::less<>>;
+
+struct Executor {
+  std::string id;
+  std::string host;
+  int32_t cores = 0;
+  Timestamp first_task_at = 0;
+  bool removed = false;
+};
+
+struct ExecutorLoss {
+  Timestamp time = 0;
+  Failure failure;
+};
+
+enum class SkipReason : uint8_t { malformed, too_long, too_deep };
+
+const char* name_of(SkipReason reason);
+
+struct SkippedLine {
+  std::string file;
+  int64_t line = 0;  // from 1, within the file
+  SkipReason reason = SkipReason::malformed;
+  std::string detail;  // never quotes the line
+};
+
+struct Run {
+  std::string id;  // empty, like the name, if the log has no start event
+  std::optional<std::string> attempt;
+  std::string name;
+  std::string user;
+  std::string spark_version;
+  Status status = Status::running;
+  Timestamp started_at = 0;  // failing a start event, the log's first timestamp
+  Timestamp latest_event_at = 0;
+  Properties properties;
+  std::vector<Executor> executors;
+  std::vector<ExecutorLoss> lost_executors;  // not the ones that were let go for being idle
+
+  int64_t skipped_lines = 0;
+  // Sentences on why the report may be missing something: the log is cut off, a part is gone, a limit was passed.
+  std::vector<std::string> gaps;
+
+  // Adds to `gaps`, once, and up to a limit.
+  void note_gap(std::string sentence);
+
+  // Tells this run from another that later takes the same file name. Settled before any stage or execution is reported.
+  [[nodiscard]] std::string identity() const;
+  // True if the version is unknown.
+  [[nodiscard]] bool spark_at_least(int major, int minor) const;
+};
+
+}  // namespace sparkwatch

@@ -1,0 +1,1 @@
+sparkwatch_layer(plan PUBLIC sparkwatch_model)

@@ -1,0 +1,154 @@
+#include "plan/operators.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace sparkwatch {
+namespace {
+
+template <typename Value, size_t Count>
+Value first_mentioned(std::string_view text, const std::array<std::pair<std::string_view, Value>, Count>& choices,
+                      Value otherwise) {
+  const auto found = std::ranges::find_if(choices, [&](const auto& choice) { return contains(text, choice.first); });
+  return found == choices.end() ? otherwise : found->second;
+}
+
+std::optional<JoinType> join_type(std::string_view argument) {
+  constexpr auto kTypes = std::to_array<std::pair<std::string_view, JoinType>>({{"Inner", JoinType::inner},
+                                                                                {"Cross", JoinType::cross},
+                                                                                {"LeftOuter", JoinType::left_outer},
+                                                                                {"RightOuter", JoinType::right_outer},
+                                                                                {"FullOuter", JoinType::full_outer},
+                                                                                {"LeftSemi", JoinType::left_semi},
+                                                                                {"LeftAnti", JoinType::left_anti},
+                                                                                {"LeftSingle", JoinType::other},
+                                                                                {"ExistenceJoin", JoinType::other}});
+  const auto found = std::ranges::find(kTypes, argument, &std::pair<std::string_view, JoinType>::first);
+  return found == kTypes.end() ? std::nullopt : std::optional(found->second);
+}
+
+// Leaves out the `... 3 more fields` that ends a long list.
+Expressions items_of(std::string_view text, std::string_view label = "") {
+  Expressions items = list_after(text, label);
+  if (!items.empty() && items.back().starts_with("... ")) items.pop_back();
+  return items;
+}
+
+}  // namespace
+
+std::string_view read_arguments(const Node& node) {
+  const std::string_view text = node.text;
+  const size_t space = text.find(' ');
+  return space == std::string_view::npos ? std::string_view() : text.substr(space + 1);
+}
+
+Expressions read_list(const Node& node) { return list_after(node.text); }
+
+Expressions read_udf_arguments(const Node& node) {
+  Expressions arguments;
+  for (const std::string_view call : read_list(node)) arguments.push_back(bracketed(call, call.find('(')));
+  return arguments;
+}
+
+std::optional<Cast> find_cast(std::string_view key) {
+  constexpr auto kTypes = std::to_array<std::string_view>(
+      {"tinyint", "smallint", "int", "bigint", "float", "double", "decimal", "string", "date", "timestamp", "binary"});
+  while (key.starts_with("knownfloatingpointnormalized(") || key.starts_with("normalizenanandzero("))
+    key = bracketed(key, key.find('('));
+  if (!key.starts_with("cast(") && !key.starts_with("ansi_cast(")) return std::nullopt;
+  const Expressions parts = split_outside_brackets(bracketed(key, key.find('(')), " as ");
+  const auto type =
+      parts.size() == 2 ? std::ranges::find(kTypes, parts[1].substr(0, parts[1].find('('))) : kTypes.end();
+  return type == kTypes.end() ? std::nullopt : std::optional(Cast{parts[0], *type});
+}
+
+std::string_view read_first_argument(const Node& node) {
+  const Expressions arguments = split_outside_brackets(read_arguments(node));
+  return arguments.empty() ? std::string_view() : arguments.front();
+}
+
+// SortMergeJoin [a#1], [b#2], Inner, (x#3 < y#4). Vendors reorder the arguments and add flags.
+Join read_join(const Node& node) {
+  constexpr auto kStrategies =
+      std::to_array<std::pair<std::string_view, JoinStrategy>>({{"NestedLoop", JoinStrategy::nested_loop},
+                                                                {"Cartesian", JoinStrategy::cartesian},
+                                                                {"Broadcast", JoinStrategy::broadcast_hash},
+                                                                {"Hash", JoinStrategy::shuffled_hash}});
+  Join join{.strategy = first_mentioned(node.name, kStrategies, JoinStrategy::sort_merge),
+            .skew_split = contains(node.name, "skew=true")};
+  int lists = 0;
+  for (const std::string_view argument : split_outside_brackets(read_arguments(node))) {
+    const std::string_view word = argument.substr(0, argument.find('('));
+    if (argument.starts_with('[')) {
+      if (++lists <= 2 && contains(argument, "#")) (lists == 1 ? join.left_keys : join.right_keys) = items_of(argument);
+    } else if (const std::optional<JoinType> type = join_type(word)) {
+      join.type = *type;
+      join.type_name = word;
+    } else if (word.ends_with("BuildLeft") || word.ends_with("BuildRight")) {
+      join.build_side = word.ends_with("Left") ? Side::left : Side::right;
+    } else if (join.condition.empty() && contains(argument, "#")) {
+      join.condition = argument;
+    }
+  }
+  // condition = [ leftOnly = null, rightOnly = null, both = null, full = (a#1 < b#2) ]
+  if (node.name.starts_with("Streaming")) join.condition = {};
+  return join;
+}
+
+// Exchange hashpartitioning(k#1, 200), ENSURE_REQUIREMENTS, [plan_id=381]
+Shuffle read_shuffle(const Node& node) {
+  constexpr auto kPartitionings =
+      std::to_array<std::pair<std::string_view, Partitioning>>({{"hash", Partitioning::hash},
+                                                                {"range", Partitioning::range},
+                                                                {"ound", Partitioning::round_robin},
+                                                                {"ingle", Partitioning::single}});
+  constexpr auto kOrigins = std::to_array<std::pair<std::string_view, ShuffleOrigin>>(
+      {{"ENSURE_REQUIREMENTS", ShuffleOrigin::planner},
+       {"REQUIRED_BY_STATEFUL_OPERATOR", ShuffleOrigin::planner},
+       {"REPARTITION_BY_NUM", ShuffleOrigin::repartition_by_number},
+       {"REPARTITION_WITH_NUM", ShuffleOrigin::repartition_by_number},
+       {"REPARTITION", ShuffleOrigin::repartition_by_column},
+       {"REBALANCE", ShuffleOrigin::rebalance}});
+  const Expressions arguments = split_outside_brackets(read_arguments(node));
+  if (arguments.empty()) return {};
+  const std::string_view call = arguments.front();
+  Shuffle shuffle{
+      .partitioning = first_mentioned(call.substr(0, call.find('(')), kPartitionings, Partitioning::unknown),
+      .keys = split_outside_brackets(bracketed(call, call.find('(')))};
+  if (arguments.size() > 1) shuffle.origin = first_mentioned(arguments[1], kOrigins, ShuffleOrigin::unknown);
+  if (shuffle.partitioning == Partitioning::single) shuffle.partitions = 1;
+  if (!shuffle.keys.empty() && !contains(shuffle.keys.back(), "#")) {
+    const std::string_view count = shuffle.keys.back();
+    std::from_chars(count.data(), count.data() + count.size(), shuffle.partitions);
+    shuffle.keys.pop_back();
+  }
+  return shuffle;
+}
+
+ShuffleRead read_shuffle_read(const Node& node) {
+  const std::string_view how = read_arguments(node);
+  return {.coalesced = contains(how, "coalesced"), .skewed = contains(how, "skewed"), .local = contains(how, "local")};
+}
+
+// HashAggregate(keys=[k#1], functions=[partial_sum(v#2)]); SortAggregate writes `key=`.
+Aggregate read_aggregate(const Node& node) {
+  Aggregate aggregate{.keys = items_of(node.text), .functions = items_of(node.text, "functions=")};
+  aggregate.partial = std::ranges::any_of(aggregate.functions, [](std::string_view function) {
+    return function.starts_with("partial_") || function.starts_with("merge_");
+  });
+  return aggregate;
+}
+
+// Window [functions], [partition keys], [order], where an empty list is left out. Only an order has directions.
+Window read_window(const Node& node) {
+  Window window;
+  const Expressions arguments = split_outside_brackets(read_arguments(node));
+  for (size_t at = 1; at < arguments.size(); ++at) {
+    if (!arguments[at].starts_with('[') || !contains(arguments[at], "#")) continue;
+    (contains(arguments[at], " NULLS ") ? window.order : window.partition_keys) = items_of(arguments[at]);
+  }
+  return window;
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/plan.hpp"
+#include "plan/expressions.hpp"
+
+// Reads Spark's operator strings, on demand. Expressions come back as views of the node, with their `#123` ids and
+// their literals; they can be cut short. Only ColumnNames gives text that may be sent elsewhere.
+namespace sparkwatch {
+
+Role role_of(std::string_view node_name);
+
+// The operator without its table, query, `(skew=true)` or codegen number: "Scan parquet", "SortMergeJoin".
+std::string_view operator_name(const Node& node);
+
+enum class JoinStrategy : uint8_t { sort_merge, shuffled_hash, broadcast_hash, nested_loop, cartesian };
+enum class JoinType : uint8_t { inner, cross, left_outer, right_outer, full_outer, left_semi, left_anti, other };
+enum class Side : uint8_t { left, right };
+
+struct Join {
+  JoinStrategy strategy = JoinStrategy::sort_merge;
+  JoinType type = JoinType::inner;
+  std::string_view type_name = "Inner";  // as Spark writes it
+  Expressions left_keys;
+  Expressions right_keys;
+  std::optional<Side> build_side;
+  std::string_view condition;
+  bool skew_split = false;
+
+  [[nodiscard]] bool shuffled() const {
+    return strategy == JoinStrategy::sort_merge || strategy == JoinStrategy::shuffled_hash;
+  }
+  [[nodiscard]] const Expressions& keys(Side side) const { return side == Side::left ? left_keys : right_keys; }
+};
+Join read_join(const Node& node);
+
+enum class Partitioning : uint8_t { unknown, hash, range, round_robin, single };
+enum class ShuffleOrigin : uint8_t { unknown, planner, repartition_by_column, repartition_by_number, rebalance };
+
+struct Shuffle {
+  Partitioning partitioning = Partitioning::unknown;
+  Expressions keys;
+  int64_t partitions = 0;
+  ShuffleOrigin origin = ShuffleOrigin::unknown;
+};
+Shuffle read_shuffle(const Node& node);
+
+struct ShuffleRead {
+  bool coalesced = false;
+  bool skewed = false;
+  bool local = false;
+};
+ShuffleRead read_shuffle_read(const Node& node);
+
+struct Scan {
+  std::string table;  // its catalog name, or else the name of its root folder, or empty; may be sent elsewhere
+  std::string format;
+  std::string_view location;
+  Expressions columns;
+  Expressions pushed_filters;
+  Expressions partition_filters;
+  Expressions data_filters;
+};
+Scan read_scan(const Node& node);
+
+// A column's type in a file scan's schema, without its precision or members: "string", "decimal". Empty if unknown.
+std::string_view read_column_type(const Node& scan, const std::string& column);
+
+// The name of the root folder that a command writes to, or empty.
+std::string read_written_table(const Node& node);
+
+struct Aggregate {
+  Expressions keys;
+  Expressions functions;
+  bool partial = false;
+};
+Aggregate read_aggregate(const Node& node);
+
+struct Window {
+  Expressions partition_keys;
+  Expressions order;
+};
+Window read_window(const Node& node);
+
+struct Cast {
+  std::string_view operand;
+  std::string_view type;  // without its precision; one of Spark's own type names
+};
+// The cast that a join key consists of, under any wrappers that normalise floating-point numbers.
+std::optional<Cast> find_cast(std::string_view key);
+
+// The arguments of the functions that a Python node calls.
+Expressions read_udf_arguments(const Node& node);
+
+// The first bracketed list in the node's text: a Project's columns, a Sort's order.
+Expressions read_list(const Node& node);
+
+// What follows the operator's name: a Filter's condition.
+std::string_view read_arguments(const Node& node);
+
+// A Generate's generator call, "explode(tags#3)", or a Filter's condition without a vendor's additions.
+std::string_view read_first_argument(const Node& node);
+
+}  // namespace sparkwatch

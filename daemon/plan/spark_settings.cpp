@@ -1,0 +1,47 @@
+#include "plan/spark_settings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "plan/expressions.hpp"
+
+namespace sparkwatch {
+namespace {
+
+std::string written(const SparkSetting& setting, int64_t value) {
+  if (setting.type == SparkSetting::Type::flag) return value != 0 ? "true" : "false";
+  // Spark hands a heap size to the JVM as it stands, and the JVM refuses "2GB".
+  if (setting.type == SparkSetting::Type::heap)
+    return value % kGiB == 0 ? fmt::format("{}g", value / kGiB) : fmt::format("{}m", value / kMiB);
+  return setting.type == SparkSetting::Type::number || value < 0 ? fmt::to_string(value) : size_setting(value);
+}
+
+}  // namespace
+
+std::optional<int64_t> SparkSettings::given(const SparkSetting& setting) const {
+  const std::string_view text = trimmed(property(run, query, setting.key).value_or(""));
+  if (text.empty()) return std::nullopt;
+  if (setting.type == SparkSetting::Type::flag) return text.front() == 't' || text.front() == 'T' ? 1 : 0;
+  // People switch a size limit off with a huge number, and advice must still be able to multiply it.
+  constexpr int64_t kMost = int64_t{1} << 50;
+  const std::optional<int64_t> value = parse_size(text, setting.type == SparkSetting::Type::heap ? kMiB : 1);
+  return value ? std::optional(std::clamp(*value, -kMost, kMost)) : std::nullopt;
+}
+
+std::string SparkSettings::change(const SparkSetting& setting, int64_t value) const {
+  const std::optional<int64_t> now = given(setting);
+  std::string assignment = fmt::format("`{}={}`", setting.key, written(setting, value));
+  // Where the default is what is asked for, this release's default must be another.
+  if (!now && value == setting.standard) return assignment;
+  return fmt::format("{} (now {})", assignment, written(setting, now.value_or(setting.standard)));
+}
+
+bool SparkSettings::is_local() const { return run.executors.size() == 1 && run.executors.front().id == "driver"; }
+
+int64_t round_size_down(int64_t bytes) {
+  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max(bytes, kMiB))));
+}
+
+}  // namespace sparkwatch

@@ -1,0 +1,95 @@
+#include "recorder/daemon_state.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "pipeline/clock.hpp"
+#include "store/log_table.hpp"
+#include "store/retention.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr int64_t kTidyForMs = 100;
+constexpr int64_t kRememberUnwatchedMs = 30 * kDayMs;
+
+}  // namespace
+
+DaemonState::DaemonState(const std::string& database_path, std::shared_ptr<const DaemonSettings> settings)
+    : database_(database_path), reader_(database_path, Database::ReadOnly{}) {
+  AlertRows stored;
+  database_.transact([&] { stored = load_alerts(database_); });
+  try {
+    alerts_ = std::make_unique<AlertDispatcher>(stored, [this] { try_transact([](Database&) {}); });
+  } catch (const std::exception&) {
+    throw state_damage(database_path, "an alert cannot be read");
+  }
+  configure(std::move(settings));
+}
+
+DaemonState::~DaemonState() { alerts_->stop(); }
+
+void DaemonState::configure(std::shared_ptr<const DaemonSettings> settings) {
+  metrics_.configure(settings->config.metrics);
+  alerts_->configure(settings->config.alerts, settings->config.alertmanagers);
+  const std::scoped_lock lock(settings_mutex_);
+  settings_ = std::move(settings);
+}
+
+std::shared_ptr<const DaemonSettings> DaemonState::settings() const {
+  const std::scoped_lock lock(settings_mutex_);
+  return settings_;
+}
+
+void DaemonState::transact(const std::function<void(Database&)>& work) {
+  const std::scoped_lock lock(database_mutex_);
+  try {
+    const bool wrote = database_.transact([&] {
+      work(database_);
+      alerts_->take_unsaved(unsaved_alerts_);
+      save_alerts(database_, unsaved_alerts_);
+    });
+    if (!std::exchange(unsaved_alerts_, {}).empty()) alerts_->wake();
+    if (wrote && failing_.exchange(false) && !damaged_) spdlog::info("the state can be written again");
+  } catch (const StateError& error) {
+    note_failure(error);
+    alerts_->wake();
+    throw;
+  }
+}
+
+void DaemonState::read(const std::function<void(Database&)>& work) try {
+  const std::scoped_lock lock(reader_mutex_);
+  reader_.transact([&] { work(reader_); });
+} catch (const StateError& error) {
+  note_failure(error);
+  throw;
+}
+
+void DaemonState::note_failure(const StateError& error) {
+  ++errors_;
+  if (!(error.damaged() ? damaged_ : failing_).exchange(true)) spdlog::error("{}", error.what());
+}
+
+bool DaemonState::try_transact(const std::function<void(Database&)>& work) try {
+  transact(work);
+  return true;
+} catch (const StateError&) {
+  return false;
+}
+
+bool DaemonState::tidy() {
+  const auto current = settings();
+  const Timestamp now = wall_clock();
+  metrics_.expire(alerts_->status().held, now);
+  alerts_->decide([](AlertPolicy& policy, Timestamp time) { policy.forget_old(time); });
+  try_transact(
+      [&](Database& database) { forget_unwatched(database, current->paths, now, now - kRememberUnwatchedMs); });
+  bool more = true;
+  const auto trim_some = [&](Database& database) { more = trim(database, current->config.retention, now); };
+  while (more && wall_clock() - now < kTidyForMs) {
+    if (!try_transact(trim_some)) return false;
+  }
+  return more;
+}
+
+}  // namespace sparkwatch

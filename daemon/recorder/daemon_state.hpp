@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "config/daemon_settings.hpp"
+#include "exporters/metrics/job_metrics.hpp"
+#include "store/database.hpp"
+
+namespace sparkwatch {
+
+// What the daemon knows, on disk and in memory, and the settings that it works by. Any thread may call it.
+class DaemonState {
+ public:
+  // Throws StateError.
+  DaemonState(const std::string& database_path, std::shared_ptr<const DaemonSettings> settings);
+  ~DaemonState();
+
+  void configure(std::shared_ptr<const DaemonSettings> settings);
+  [[nodiscard]] std::shared_ptr<const DaemonSettings> settings() const;
+
+  // One transaction, which also stores what `work` has done to the alerts. Throws StateError. Alerts are then still
+  // sent, and stored by a later one: a full disk is no reason to keep quiet, and the policy ignores a repeat.
+  void transact(const std::function<void(Database&)>& work);
+
+  // Sees one committed state. Unlike `transact`, it waits for no commit, and works on a full disk. Throws StateError.
+  void read(const std::function<void(Database&)>& work);
+
+  // Applies retention and expiry for a short while. Returns whether there is more to do.
+  bool tidy();
+
+  AlertDispatcher& alerts() { return *alerts_; }
+  JobMetrics& metrics() { return metrics_; }
+  [[nodiscard]] bool healthy() const { return !failing_ && !damaged_; }
+  [[nodiscard]] int64_t errors() const { return errors_; }
+
+ private:
+  void note_failure(const StateError& error);
+  // For work that nothing waits on: the error is logged and counted, and goes no further.
+  bool try_transact(const std::function<void(Database&)>& work);
+
+  mutable std::mutex settings_mutex_;
+  std::shared_ptr<const DaemonSettings> settings_;
+  std::mutex database_mutex_;  // a scrape never takes it
+  Database database_;
+  std::mutex reader_mutex_;
+  Database reader_;  // closed first, so that `database_` can fold the write-ahead log in
+  AlertRows unsaved_alerts_;
+  std::atomic<bool> failing_ = false;
+  std::atomic<bool> damaged_ = false;  // for good, since writes to other pages can still succeed
+  std::atomic<int64_t> errors_ = 0;
+  JobMetrics metrics_;
+  std::unique_ptr<AlertDispatcher> alerts_;
+};
+
+}  // namespace sparkwatch

@@ -1,0 +1,1 @@
+sparkwatch_layer(text PUBLIC sparkwatch_compare PRIVATE PkgConfig::utf8proc)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/receiver.hpp"
+#include "text/terminal.hpp"
+
+namespace sparkwatch {
+
+// A finding laid out like a compiler's diagnostic, ending in a newline. It shows the operators around the finding's
+// node if the review is of the finding's own execution, and has its plan.
+std::string finding_text(const Finding& finding, const Review& review, const Terminal& terminal);
+
+// The shorter, indented form, without its place or plan: "   led to " and then its headline.
+std::string brief_finding_text(const Finding& finding, std::string_view lead, Colour lead_colour,
+                               const Terminal& terminal);
+
+Colour colour_of(Severity severity);
+
+}  // namespace sparkwatch
