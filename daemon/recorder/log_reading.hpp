@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "pipeline/watch.hpp"
+#include "recorder/daemon_state.hpp"
+#include "recorder/recorded_run.hpp"
+#include "recorder/run_alerts.hpp"
+#include "recorder/run_counts.hpp"
+#include "recorder/run_storage.hpp"
+#include "store/log_table.hpp"
+
+namespace sparkwatch {
+
+// One reading of one watched log. It works out which run the log holds and how much of that is recorded, and has the
+// rest stored, alerted and counted in one transaction for each commit.
+class LogReading : public FollowReceiver {
+ public:
+  LogReading(DaemonState& state, LogKey key);
+
+  void on_review(const Review& review) override;
+  void on_stage(const Run& run, const StageSummary& stage, Position position) override;
+  void on_skipped_line(const SkippedLine& line, Position position) override;
+  void commit(const Run& run, Position end, std::optional<uint64_t> finished) override;
+
+ private:
+  void identify(const Run& run);
+  void refresh(const Run& run);
+  void save(Database& database, const Run& run, bool ended);
+  void clear();
+
+  DaemonState& state_;
+  LogKey key_;
+  LogRecord log_;
+  bool identified_ = false;
+  int lines_named_ = 0;
+  RecordedRun recorded_;
+  RunStorage storage_{state_, recorded_};
+  RunAlerts alerts_{recorded_};
+  RunCounts counts_{recorded_};
+};
+
+}  // namespace sparkwatch

@@ -1,0 +1,63 @@
+#include "recorder/run_counts.hpp"
+
+#include <utility>
+
+#include "pipeline/clock.hpp"
+
+namespace sparkwatch {
+
+void RunCounts::on_review(const Review& review, const JobLabels& job) {
+  for (const Finding& finding : review.findings) put(finding, job, review.final);
+  Tally& tally = tallies_[job];
+  tally.live |= review.query.latest_event_at >= recorded_.history_before;
+  if (review.final && review.query.status != Status::running) tally.add_query(recorded_.key, review.run, review.query);
+}
+
+void RunCounts::on_run_review(const RunReview& review, const JobLabels& job) {
+  for (const Finding& finding : review.findings) {
+    put(finding, job, review.final);
+    tallies_[job].live |= review.run.latest_event_at >= recorded_.history_before;
+  }
+}
+
+void RunCounts::on_stage(const Run& run, const StageSummary& stage) {
+  if (stage.volume.memory_spill_bytes == 0 && stage.volume.disk_spill_bytes == 0) return;
+  Tally& tally = tallies_[recorded_.labels(run, {})];
+  tally.live |= run.latest_event_at >= recorded_.history_before;
+  tally.add_stage(stage);
+}
+
+void RunCounts::count_findings(ProgressById& progress) {
+  for (const auto& [id, finding] : findings_) {
+    const auto found = progress.find(id);
+    if (found == progress.end()) continue;  // withdrawn since
+    FindingProgress& done = found->second;
+    Tally& tally = tallies_[finding.job];
+    if (finding.confirmed && !std::exchange(done.counted, true)) {
+      tally.add_finding({finding.kind, finding.cause, done.version.severity}, {1, done.version.observed_at});
+    }
+    // A stream's finding comes again and again, each time with its loss so far.
+    if (done.version.root && finding.final_lost_seconds > done.counted_lost_seconds) {
+      tally.lost_seconds[finding.kind] += finding.final_lost_seconds - done.counted_lost_seconds;
+      done.counted_lost_seconds = finding.final_lost_seconds;
+    }
+  }
+}
+
+void RunCounts::publish(JobMetrics& metrics) const { metrics.add(tallies_, skipped_, wall_clock()); }
+
+void RunCounts::clear() {
+  findings_.clear();
+  tallies_.clear();
+  skipped_ = {};
+}
+
+void RunCounts::put(const Finding& finding, const JobLabels& job, bool final) {
+  findings_[finding.id] = {.job = job,
+                           .kind = finding.kind,
+                           .cause = finding.cause,
+                           .confirmed = !finding.provisional,
+                           .final_lost_seconds = final ? finding.lost_seconds.value_or(0) : 0};
+}
+
+}  // namespace sparkwatch

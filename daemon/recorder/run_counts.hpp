@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "exporters/metrics/job_metrics.hpp"
+#include "recorder/recorded_run.hpp"
+#include "store/finding_progress.hpp"
+
+namespace sparkwatch {
+
+// What a run has added to the metrics since its last commit.
+class RunCounts {
+ public:
+  explicit RunCounts(const RecordedRun& recorded) : recorded_(recorded) {}
+
+  void on_review(const Review& review, const JobLabels& job);
+  void on_run_review(const RunReview& review, const JobLabels& job);
+  void on_stage(const Run& run, const StageSummary& stage);
+  void on_skipped_line(const SkippedLine& line) { ++skipped_[line.reason]; }
+
+  // Counts whatever `progress` says has not been counted, and notes it there. Its versions must be the latest.
+  void count_findings(ProgressById& progress);
+  void publish(JobMetrics& metrics) const;
+  void clear();
+
+ private:
+  struct Uncounted {
+    JobLabels job;
+    std::string kind;
+    std::string cause;
+    bool confirmed = false;
+    double final_lost_seconds = 0;
+  };
+
+  void put(const Finding& finding, const JobLabels& job, bool final);
+
+  const RecordedRun& recorded_;
+  std::map<std::string, Uncounted> findings_;  // by id
+  std::map<JobLabels, Tally> tallies_;
+  SkippedLines skipped_;
+};
+
+}  // namespace sparkwatch
