@@ -17,10 +17,10 @@ namespace {
 
 constexpr unsigned kMostThreads = 8;
 constexpr unsigned kMostHelpers = 3;  // beyond this, reading and applying in order set the pace
-constexpr int64_t kStretchBytes = 256 * kMiB;
+constexpr int64_t kBatchSliceBytes = 256 * kMiB;
 // A receiver holds back its output until its turn, so logs may get only this far ahead.
 constexpr size_t kMostLogsAhead = 64;
-constexpr int64_t kMostBytesAhead = kStretchBytes;
+constexpr int64_t kMostBytesAhead = kBatchSliceBytes;
 
 struct Input {
   LogLocation log;
@@ -153,8 +153,8 @@ class Batch {
     analysis.reader().refresh(std::move(files));
     int64_t left = input.size;
     int64_t bytes = 0;
-    // The first stretch is one chunk, to learn early that this is a log and let its receiver write.
-    for (Stretch stretch; !stretch.caught_up;) {
+    // The first slice is one chunk, to learn early that this is a log and let its receiver write.
+    for (ReadProgress progress; !progress.caught_up;) {
       std::unique_lock lock(mutex_);
       if (bytes >= kMostBytesAhead && head_ != index) {
         --reading_;
@@ -167,8 +167,8 @@ class Batch {
       lock.unlock();
       if (gets_turn) result.receiver->take_turn();
       result.has_turn |= gets_turn;
-      stretch = analysis.advance(bytes == 0 ? 1 : kStretchBytes, Patience::finish, helpers);
-      bytes += stretch.bytes;
+      progress = analysis.advance(bytes == 0 ? 1 : kBatchSliceBytes, Patience::finish, helpers);
+      bytes += progress.bytes;
       report_progress(left, analysis.reader().stored_bytes_left());
     }
   }

@@ -59,13 +59,13 @@ std::unique_lock<std::mutex> lock_soon(std::mutex& mutex) {
 
 // Each thread reads a chunk and decodes it while it is still in its cache. Whichever thread finds the next batch ready
 // applies it, so that none waits for its turn.
-class Relay {
+class ParallelDecoder {
  public:
-  Relay(LogReader& reader, const events::PropertyFilter& filter, int64_t budget, Patience patience,
-        const std::function<void(EventBatch&)>& apply)
+  ParallelDecoder(LogReader& reader, const events::PropertyFilter& filter, int64_t budget, Patience patience,
+                  const std::function<void(EventBatch&)>& apply)
       : reader_(reader), filter_(filter), budget_(budget), patience_(patience), apply_(apply) {}
 
-  Stretch run(unsigned helpers) {
+  ReadProgress run(unsigned helpers) {
     {
       std::vector<std::jthread> threads;
       // A small log is done before a thread could start.
@@ -74,7 +74,7 @@ class Relay {
       });
     }
     if (failure_) std::rethrow_exception(failure_);
-    return stretch_;
+    return progress_;
   }
 
  private:
@@ -109,12 +109,12 @@ class Relay {
       if (failure_) return std::nullopt;
     }
     const std::unique_lock lock = reads_are_quick_ ? lock_soon(read_mutex_) : std::unique_lock(read_mutex_);
-    if (stretch_.caught_up || stretch_.bytes >= budget_) return std::nullopt;
-    stretch_.caught_up = true;  // also if the read throws, so that no other thread reads past the hole
+    if (progress_.caught_up || progress_.bytes >= budget_) return std::nullopt;
+    progress_.caught_up = true;  // also if the read throws, so that no other thread reads past the hole
     if (!reader_.read(chunk, patience_)) return std::nullopt;
-    stretch_.caught_up = false;
+    progress_.caught_up = false;
     reads_are_quick_ = reader_.codec() == Codec::plain;
-    stretch_.bytes += static_cast<int64_t>(chunk.lines.size());
+    progress_.bytes += static_cast<int64_t>(chunk.lines.size());
     return tickets_++;
   }
 
@@ -140,7 +140,7 @@ class Relay {
 
   std::atomic<bool> reads_are_quick_ = false;
   std::mutex read_mutex_;
-  Stretch stretch_;
+  ReadProgress progress_;
   int64_t tickets_ = 0;
 
   std::mutex apply_mutex_;
@@ -152,9 +152,9 @@ class Relay {
 
 }  // namespace
 
-Stretch stream_events(LogReader& reader, const events::PropertyFilter& filter, int64_t budget, Patience patience,
-                      unsigned helpers, const std::function<void(EventBatch&)>& apply) {
-  return Relay(reader, filter, budget, patience, apply).run(helpers);
+ReadProgress stream_events(LogReader& reader, const events::PropertyFilter& filter, int64_t budget, Patience patience,
+                           unsigned helpers, const std::function<void(EventBatch&)>& apply) {
+  return ParallelDecoder(reader, filter, budget, patience, apply).run(helpers);
 }
 
 }  // namespace sparkwatch

@@ -32,14 +32,14 @@ struct EventBatch {
   std::string gap;
 };
 
-struct Stretch {
+struct ReadProgress {
   int64_t bytes = 0;
   bool caught_up = false;
 };
 
 // Reads about `budget` bytes. Chunks are decoded side by side, on this thread and up to `helpers` more, and handed to
 // `apply` one at a time, in order. An exception from the reader or from `apply` is thrown here.
-Stretch stream_events(LogReader& reader, const events::PropertyFilter& filter, int64_t budget, Patience patience,
-                      unsigned helpers, const std::function<void(EventBatch&)>& apply);
+ReadProgress stream_events(LogReader& reader, const events::PropertyFilter& filter, int64_t budget, Patience patience,
+                           unsigned helpers, const std::function<void(EventBatch&)>& apply);
 
 }  // namespace sparkwatch

@@ -41,7 +41,7 @@ LogAnalysis::LogAnalysis(const LogLocation& log, const AnalysisOptions& options,
       reviewer_(run_, options, receiver),
       reconstructor_(run_, reviewer_) {}
 
-Stretch LogAnalysis::advance(int64_t budget, Patience patience, unsigned helpers) {
+ReadProgress LogAnalysis::advance(int64_t budget, Patience patience, unsigned helpers) {
   return stream_events(reader_, filter_, budget, patience, helpers, [this](EventBatch& batch) { apply(batch); });
 }
 

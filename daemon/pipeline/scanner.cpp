@@ -13,8 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A log's mark outlives it by this much, since a file system that is remounted or resynchronised brings logs back.
-constexpr auto kForgetAfter = 1h;
 constexpr size_t kFinishedLogsPerScan = 100;
 constexpr size_t kDormantLogsPerScan = 200;
 constexpr size_t kMostLogsSeenPerScan = 25'000;  // in search of those
@@ -36,9 +34,11 @@ SteadyTime::duration remote_pause_after(SteadyTime::duration scan_time, int64_t 
        scan_time / 4});
 }
 
-bool is_newer(const LogLocation& sighted, const WatchedLog& known) {
-  const Timestamp known_at = sighted.surveyed ? known.surveyed_modified_at : list_files(known.location).modified_ms();
-  return list_files(sighted).modified_ms() > known_at;
+bool is_newer(const LogLocation& listed, const WatchedLog& known) {
+  // Asks the source itself: `known.location.surveyed` is under the scheduler's lock.
+  const Timestamp known_at =
+      listed.surveyed ? known.surveyed_modified_at : list_files(*known.location.source, known.location).modified_ms();
+  return list_files(listed).modified_ms() > known_at;
 }
 
 }  // namespace
@@ -78,7 +78,7 @@ void Scanner::run() {
 }
 
 bool Scanner::scan(std::set<std::string>& errors) {
-  const SteadyTime now = std::chrono::steady_clock::now();
+  const SteadyTime now = steady_now();
   if (!has_loaded_) load_known_logs(now);
   Listing listing = list(now, errors);
   if (listing.root_failed) return false;
@@ -88,16 +88,16 @@ bool Scanner::scan(std::set<std::string>& errors) {
   }
 
   // A listing that failed must not read as "the logs are gone".
-  const std::vector<std::string> removed = errors.empty() ? gone_from(listing, now) : std::vector<std::string>();
+  const std::vector<std::string> removed = errors.empty() ? forget_missing(listing, now) : std::vector<std::string>();
   if (!has_reported_ || !listing.added.empty() || !removed.empty()) {
     scheduler_.context().registry.on_scan(directory_, listing.added, removed);
   }
   // A directory that has never had a log counts from when it was first seen empty.
   if (!listing.added.empty() || last_new_log_ == 0) last_new_log_ = wall_clock();
-  forget(removed);
+  if (errors.empty()) unlisted_folders_.clear();
   if (!listing.changes.empty()) unchanged_.clear();
-  for (Sighting& change : listing.changes) take_up(std::move(change), now);
-  if (has_reported_) look_again(now);
+  for (ListedLog& change : listing.changes) schedule_change(std::move(change), now);
+  if (has_reported_) recheck(now);
   has_reported_ = true;
   return true;
 }
@@ -140,39 +140,40 @@ Scanner::Listing Scanner::list(SteadyTime now, std::set<std::string>& errors) {
       listing.changes.push_back({std::move(kept_name), std::move(location), version});
     }
   };
-  const SteadyTime start = std::chrono::steady_clock::now();
+  const SteadyTime start = steady_now();
   discovery_.scan(on_log, [&](const SourceError& error) {
     listing.root_failed |= error.path == root;
     errors.insert(error.what());
     if (has_reported_ || listing.root_failed || !error.path.starts_with(root)) return;
     listing.added.push_back(*unlisted_folders_.insert(std::string(relative_path(root, error.path)) + '/').first);
   });
-  listing_times_ = {listing_times_.back(), std::chrono::steady_clock::now() - start};
+  listing_times_ = {listing_times_.back(), steady_now() - start};
   std::ranges::sort(listing.added);
   listing.added.erase(std::unique(listing.added.begin(), listing.added.end()), listing.added.end());
   return listing;
 }
 
-std::vector<std::string> Scanner::gone_from(const Listing& listing, SteadyTime now) {
+// Returns the names for the registry to delete. A log that is still being read is not among them.
+std::vector<std::string> Scanner::forget_missing(const Listing& listing, SteadyTime now) {
   std::vector<std::string> names(unlisted_folders_.begin(), unlisted_folders_.end());
+  const std::chrono::milliseconds forget_after = scheduler_.context().watching.forget_after;
   // An empty directory may be a mount point that has lost its file system.
-  if (!listing.saw_any || now - swept_at_ <= 1min) return names;
+  if (!listing.saw_any || now - swept_at_ <= forget_after / 60) return names;
   swept_at_ = now;
-  for (const auto& [name, log] : logs_) {
-    if (now - log.listed_at > kForgetAfter) names.push_back(name);
+  std::set<std::string_view> changed;
+  for (const ListedLog& change : listing.changes) changed.insert(change.name);
+  for (auto entry = logs_.begin(); entry != logs_.end();) {
+    auto& [name, log] = *entry;
+    if (now - log.listed_at <= forget_after || changed.contains(name) || !scheduler_.remove(log)) {
+      ++entry;
+      continue;
+    }
+    names.push_back(name);
+    entry = logs_.erase(entry);
+    unchanged_.clear();
+    to_recheck_ = dormant_ = {};
   }
-  for (const Sighting& change : listing.changes) std::erase(names, change.name);
   return names;
-}
-
-void Scanner::forget(const std::vector<std::string>& names) {
-  if (names.empty()) return;
-  for (const std::string& name : names) {
-    if (const auto log = logs_.find(name); log != logs_.end() && scheduler_.remove(log->second)) logs_.erase(log);
-    unlisted_folders_.erase(name);
-  }
-  unchanged_.clear();
-  to_look_at_again_ = dormant_ = {};
 }
 
 WatchedLog& Scanner::entry_for(std::string name, SteadyTime now) {
@@ -181,40 +182,40 @@ WatchedLog& Scanner::entry_for(std::string name, SteadyTime now) {
   return entry->second;
 }
 
-void Scanner::take_up(Sighting sighting, SteadyTime now) {
-  WatchedLog& log = entry_for(std::move(sighting.name), now);
+void Scanner::schedule_change(ListedLog listed, SteadyTime now) {
+  WatchedLog& log = entry_for(std::move(listed.name), now);
   // Two files share the name: a run that is overwriting an earlier one, or a rename done as a copy.
-  if (log.listed_at == now && !is_newer(sighting.location, log)) return;
-  const LogLocation& location = sighting.location;
+  if (log.listed_at == now && !is_newer(listed.location, log)) return;
+  const LogLocation& location = listed.location;
   const bool urgent =
       has_reported_ || location.path.ends_with(".inprogress") || (location.surveyed && location.surveyed->in_progress);
   log.listed_at = now;
-  log.version = sighting.version;
+  log.version = listed.version;
   if (location.surveyed) log.surveyed_modified_at = location.surveyed->modified_ms();
-  scheduler_.relocate(log, std::move(sighting.location));
-  scheduler_.look_at(log, urgent ? Scheduler::Urgency::now : Scheduler::Urgency::in_time);
+  scheduler_.relocate(log, std::move(listed.location));
+  scheduler_.check(log, urgent ? Scheduler::Urgency::now : Scheduler::Urgency::later);
 }
 
 // A listing does not show a file that was rewritten in place, or a dormant log that grows again. So each scan also
 // checks some finished logs, in rotation: all of them in a small directory. A remote listing shows every change
 // except the growth of a file whose size lags.
-void Scanner::look_again(SteadyTime now) {
+void Scanner::recheck(SteadyTime now) {
   const auto rotate = [&](std::vector<WatchedLog*>& remaining, size_t most, bool dormant) {
     if (remaining.empty()) {
       for (auto& [name, log] : logs_) remaining.push_back(&log);
     }
     for (size_t taken = 0, seen = 0; taken < most && seen++ < kMostLogsSeenPerScan && !remaining.empty();
          remaining.pop_back()) {
-      taken += scheduler_.look_again(*remaining.back(), dormant) ? 1 : 0;
+      taken += scheduler_.recheck(*remaining.back(), dormant) ? 1 : 0;
     }
   };
   const SourceTraits traits = source_->traits();
   if (traits.is_remote) {
     const auto pause = kIntervalsBetweenRemoteRounds * scheduler_.context().watching.remote_poll_interval;
-    if (!traits.open_files_lag || now - looked_again_at_ < pause) return;
-    looked_again_at_ = now;
+    if (!traits.open_files_lag || now - rechecked_at_ < pause) return;
+    rechecked_at_ = now;
   } else {
-    rotate(to_look_at_again_, kFinishedLogsPerScan, false);
+    rotate(to_recheck_, kFinishedLogsPerScan, false);
   }
   rotate(dormant_, kDormantLogsPerScan, true);
 }

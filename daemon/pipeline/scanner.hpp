@@ -12,7 +12,7 @@
 
 namespace sparkwatch {
 
-// Lists one watched directory again and again, keeps its WatchedLogs, and asks the scheduler to look at the ones that
+// Lists one watched directory again and again, keeps its WatchedLogs, and asks the scheduler to check the ones that
 // are new or may have changed.
 class Scanner {
  public:
@@ -31,14 +31,14 @@ class Scanner {
   };
   using Logs = std::unordered_map<std::string, WatchedLog, NameHash, std::equal_to<>>;
 
-  struct Sighting {
+  struct ListedLog {
     std::string name;
     LogLocation location;
     uint64_t version = 0;
   };
 
   struct Listing {
-    std::vector<Sighting> changes;
+    std::vector<ListedLog> changes;
     std::vector<std::string> added;
     bool saw_any = false;  // of any shard
     bool root_failed = false;
@@ -53,11 +53,10 @@ class Scanner {
   bool scan(std::set<std::string>& errors);
   void load_known_logs(SteadyTime now);
   Listing list(SteadyTime now, std::set<std::string>& errors);
-  std::vector<std::string> gone_from(const Listing& listing, SteadyTime now);
-  void forget(const std::vector<std::string>& names);
+  std::vector<std::string> forget_missing(const Listing& listing, SteadyTime now);
   WatchedLog& entry_for(std::string name, SteadyTime now);
-  void take_up(Sighting sighting, SteadyTime now);
-  void look_again(SteadyTime now);
+  void schedule_change(ListedLog listed, SteadyTime now);
+  void recheck(SteadyTime now);
 
   std::string directory_;
   size_t index_;
@@ -70,11 +69,11 @@ class Scanner {
   std::vector<Unchanged> unchanged_;
   bool has_loaded_ = false;
   bool has_reported_ = false;
-  std::vector<WatchedLog*> to_look_at_again_;
+  std::vector<WatchedLog*> to_recheck_;
   std::vector<WatchedLog*> dormant_;
   std::atomic<Timestamp> last_new_log_ = 0;
   SteadyTime swept_at_;
-  SteadyTime looked_again_at_;
+  SteadyTime rechecked_at_;
   std::array<SteadyTime::duration, 2> listing_times_{};  // the latest two, so that one stall does not set the pace
 };
 

@@ -5,8 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-
-#include "model/units.hpp"
+#include <utility>
 
 namespace sparkwatch {
 namespace {
@@ -17,8 +16,6 @@ constexpr auto kStuckAfter = 250ms;
 constexpr size_t kMostWorkers = 256;
 constexpr uint8_t kMostFailuresCounted = 8;
 constexpr int64_t kMostUnreadableLogsNamed = 20;
-
-SteadyTime steady_now() { return std::chrono::steady_clock::now(); }
 
 // A wrong group or policy makes every log unreadable, and trying them all must not take a core or run up a bill.
 std::chrono::milliseconds pause_after_failure(const WatchedLog& log, int64_t unreadable_logs,
@@ -61,60 +58,61 @@ bool Scheduler::pause(SteadyTime::duration time) {
   return !stop_changed_.wait_for(lock, time, [&] { return stopping_; });
 }
 
-bool Scheduler::stop(std::chrono::milliseconds patience) {
+bool Scheduler::stop(std::chrono::milliseconds timeout) {
   std::unique_lock lock(mutex_);
   stopping_ = true;
   work_changed_.notify_all();
   stop_changed_.notify_all();
-  if (!stop_changed_.wait_for(lock, patience, [&] { return running_threads_ == 0; })) return false;
+  if (!stop_changed_.wait_for(lock, timeout, [&] { return running_threads_ == 0; })) return false;
   threads_.clear();
   return true;
 }
 
-size_t Scheduler::turns_under_way(SteadyTime now) const {
-  return static_cast<size_t>(std::distance(turn_starts_.lower_bound(now - kStuckAfter), turn_starts_.end()));
+size_t Scheduler::running_slices(SteadyTime now) const {
+  return static_cast<size_t>(std::distance(slice_starts_.lower_bound(now - kStuckAfter), slice_starts_.end()));
 }
 
 void Scheduler::work() {
-  // On Linux this is the thread's own priority. A catch-up then gives way to a scrape or a page.
-  constexpr int kGiveWay = 5;
-  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, getpid()) + kGiveWay);
+  // On Linux this is the thread's own priority. A catch-up then yields to a scrape or a page.
+  constexpr int kNiceness = 5;
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, getpid()) + kNiceness);
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     const SteadyTime now = steady_now();
-    if (turns_under_way(now) >= cores_) {
+    if (running_slices(now) >= cores_) {
       work_changed_.wait_for(lock, kStuckAfter);
-    } else if (const std::optional<TurnQueue::Ticket> ticket = queue_.take(now)) {
-      run_turn(lock, *ticket);
+    } else if (const std::optional<ReadQueue::Ticket> ticket = queue_.take(now)) {
+      run_slice(lock, *ticket);
     } else {
       work_changed_.wait_until(lock, queue_.next_poll().value_or(now + 1h));
     }
   }
 }
 
-void Scheduler::run_turn(std::unique_lock<std::mutex>& lock, const TurnQueue::Ticket& ticket) {
+void Scheduler::run_slice(std::unique_lock<std::mutex>& lock, const ReadQueue::Ticket& ticket) {
   WatchedLog& log = *ticket.log;
-  const auto start = turn_starts_.insert(steady_now());
-  // One worker always stands by, in case this turn hangs.
-  if (turn_starts_.size() == workers_ && workers_ < kMostWorkers) {
+  const auto start = slice_starts_.insert(steady_now());
+  // One worker always stands by, in case this slice hangs.
+  if (slice_starts_.size() == workers_ && workers_ < kMostWorkers) {
     ++workers_;
     start_thread([this] { work(); });
   }
-  const size_t under_way = std::min(turns_under_way(*start), cores_);
-  if (queue_.has_backlog() && under_way < cores_) work_changed_.notify_one();
-  const Follower::Request request{.log = log.location,
-                                  .finished = log.finished,
-                                  .may_begin_old_log = ticket.may_begin_old_log,
-                                  .helpers = static_cast<unsigned>(queue_.has_backlog() ? 0 : cores_ - under_way),
-                                  .scanned_at = status_.directories[log.directory].last_good_poll};
+  const size_t running = std::min(running_slices(*start), cores_);
+  if (queue_.has_backlog() && running < cores_) work_changed_.notify_one();
+  const Follower::Request request{
+      .log = log.location,
+      .finished = log.finished,
+      .may_begin_old_log = ticket.may_begin_old_log,
+      .helpers = static_cast<unsigned>(queue_.has_backlog() ? 0 : cores_ - running),
+      .scanned_at = scanned_at_.contains(log.directory) ? scanned_at_[log.directory] : SteadyTime()};
   LogKey key{status_.directories[log.directory].path, *log.name};
   lock.unlock();
-  Turn turn;
+  Slice slice;
   std::optional<std::string> failure;
   try {
     if (!log.follower) log.follower = std::make_unique<Follower>(context_, std::move(key));
-    turn = log.follower->take_turn(request);
-    if (turn.next == Turn::Next::nothing || turn.next == Turn::Next::wait_in_line) log.follower.reset();
+    slice = log.follower->run_slice(request);
+    if (slice.next == Slice::Next::nothing || slice.next == Slice::Next::backlog) log.follower.reset();
   } catch (const SourceError& error) {
     failure = error.what();
   } catch (const std::exception& error) {
@@ -122,39 +120,42 @@ void Scheduler::run_turn(std::unique_lock<std::mutex>& lock, const TurnQueue::Ti
   }
   lock.lock();
   queue_.charge(ticket.lane, std::min<SteadyTime::duration>(steady_now() - *start, kStuckAfter));
-  turn_starts_.erase(start);
+  slice_starts_.erase(start);
   const std::optional<SteadyTime> next_poll = queue_.next_poll();
   if (stopping_) return;
   if (failure) {
     after_failure(log, *failure);
   } else {
-    after_turn(log, turn);
+    after_slice(log, slice);
   }
-  // The file changed hands during the turn, which therefore judged the old one.
+  // Another file took the name during the slice, which therefore judged the old one.
   const bool moved = log.location.path != request.log.path || log.location.surveyed != request.log.surveyed;
   if (!log.scheduled && moved) enqueue(log, Urgency::now);
   if (!log.scheduled) log.location.surveyed.reset();
   if (queue_.next_poll() != next_poll) work_changed_.notify_all();
 }
 
-void Scheduler::after_turn(WatchedLog& log, const Turn& turn) {
+void Scheduler::after_slice(WatchedLog& log, const Slice& slice) {
   if (log.failures > 0) spdlog::info("{} is readable again", log.location.path);
+  if (!slice.not_a_log.empty() && !std::exchange(log.warned_not_a_log, true)) {
+    spdlog::warn("{}: {}", log.location.path, slice.not_a_log);
+  }
   log.failures = 0;
-  log.finished = turn.finished;
-  status_.read_bytes += turn.read_bytes;
-  switch (turn.next) {
-    case Turn::Next::wait_in_line:
-      set_state(log, LogState::waiting, turn.bytes_behind);
-      return queue_.wait_in_line(log, turn.modified_at);
-    case Turn::Next::read_on:
-      set_state(log, LogState::waiting, turn.bytes_behind);
-      return queue_.read_on(log);
-    case Turn::Next::poll: {
-      set_state(log, LogState::live, turn.bytes_behind);
-      const bool quiet = wall_clock() - turn.modified_at > kMinuteMs;
+  log.finished = slice.finished;
+  status_.read_bytes += slice.read_bytes;
+  switch (slice.next) {
+    case Slice::Next::backlog:
+      set_state(log, LogState::waiting, slice.bytes_behind);
+      return queue_.backlog(log, slice.changed_at);
+    case Slice::Next::read_more:
+      set_state(log, LogState::waiting, slice.bytes_behind);
+      return queue_.read_more(log);
+    case Slice::Next::poll: {
+      set_state(log, LogState::live, slice.bytes_behind);
+      const bool quiet = steady_now() - slice.changed_at > 1min;
       return queue_.poll_at(log, steady_now() + context_.watching.poll_interval * (quiet ? 2 : 1));
     }
-    case Turn::Next::nothing:
+    case Slice::Next::nothing:
       set_state(log, LogState::finished, 0);
       log.scheduled = false;
   }
@@ -190,7 +191,7 @@ void Scheduler::enqueue(WatchedLog& log, Urgency urgency) {
   if (log.scheduled || !log.location.source) return;
   log.scheduled = true;
   set_state(log, log.finished ? LogState::finished : LogState::waiting, 0);
-  queue_.look_at(log, urgency == Urgency::now);
+  queue_.check(log, urgency == Urgency::now);
   work_changed_.notify_one();
 }
 
@@ -199,15 +200,15 @@ void Scheduler::relocate(WatchedLog& log, LogLocation location) {
   log.location = std::move(location);
 }
 
-void Scheduler::look_at(WatchedLog& log, Urgency urgency) {
+void Scheduler::check(WatchedLog& log, Urgency urgency) {
   const std::scoped_lock lock(mutex_);
   enqueue(log, urgency);
 }
 
-bool Scheduler::look_again(WatchedLog& log, bool dormant) {
+bool Scheduler::recheck(WatchedLog& log, bool dormant) {
   const std::scoped_lock lock(mutex_);
   if (log.scheduled || dormant != (!log.finished || is_dormant(*log.finished))) return false;
-  enqueue(log, Urgency::in_time);
+  enqueue(log, Urgency::later);
   return true;
 }
 
@@ -221,8 +222,8 @@ void Scheduler::note_scan(size_t directory, bool good, int64_t errors) {
   const std::scoped_lock lock(mutex_);
   if (good) status_.directories[directory].last_good_poll = wall_clock();
   status_.directories[directory].source_errors += errors;
-  scanned_directories_.insert(directory);
-  status_.ready = scanned_directories_.size() == status_.directories.size();
+  scanned_at_[directory] = good ? steady_now() : scanned_at_[directory];
+  status_.ready = scanned_at_.size() == status_.directories.size();
 }
 
 WatchStatus Scheduler::status() const {

@@ -2,17 +2,18 @@
 
 #include <condition_variable>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <set>
 #include <string>
 #include <thread>
 #include <vector>
 
-#include "pipeline/turn_queue.hpp"
+#include "pipeline/read_queue.hpp"
 
 namespace sparkwatch {
 
-// Gives watched logs their turns on a few threads, and keeps the figures of WatchStatus. A turn that hangs in a file
+// Gives watched logs time slices on a few threads, and keeps the figures of WatchStatus. A slice that hangs in a file
 // system stops counting against those few, so that the other logs go on.
 class Scheduler {
  public:
@@ -22,14 +23,14 @@ class Scheduler {
   void spawn(std::function<void()> body);
   // False once it is time to stop.
   bool pause(SteadyTime::duration time);
-  bool stop(std::chrono::milliseconds patience);
+  bool stop(std::chrono::milliseconds timeout);
 
   // For the scanners.
   void relocate(WatchedLog& log, LogLocation location);
-  enum class Urgency : uint8_t { now, in_time };
-  void look_at(WatchedLog& log, Urgency urgency);
-  // Looks again at a finished log that was, or was not, given up for idle. False if it is no such log.
-  bool look_again(WatchedLog& log, bool dormant);
+  enum class Urgency : uint8_t { now, later };
+  void check(WatchedLog& log, Urgency urgency);
+  // Checks again a finished log that was, or was not, given up for idle. False if it is no such log.
+  bool recheck(WatchedLog& log, bool dormant);
   // False while the log is in use.
   bool remove(WatchedLog& log);
   void note_scan(size_t directory, bool good, int64_t errors);
@@ -40,13 +41,13 @@ class Scheduler {
  private:
   void start_thread(std::function<void()> body);
   void work();
-  void run_turn(std::unique_lock<std::mutex>& lock, const TurnQueue::Ticket& ticket);
-  void after_turn(WatchedLog& log, const Turn& turn);
+  void run_slice(std::unique_lock<std::mutex>& lock, const ReadQueue::Ticket& ticket);
+  void after_slice(WatchedLog& log, const Slice& slice);
   void after_failure(WatchedLog& log, const std::string& message);
   void enqueue(WatchedLog& log, Urgency urgency);
   void set_state(WatchedLog& log, LogState state, int64_t bytes_behind);
   int64_t& count_of(LogState state);
-  [[nodiscard]] size_t turns_under_way(SteadyTime now) const;
+  [[nodiscard]] size_t running_slices(SteadyTime now) const;
 
   const Follower::Context context_;
   const size_t cores_;
@@ -54,10 +55,10 @@ class Scheduler {
   mutable std::mutex mutex_;
   std::condition_variable work_changed_;
   std::condition_variable stop_changed_;
-  TurnQueue queue_;
+  ReadQueue queue_;
   WatchStatus status_;
-  std::set<size_t> scanned_directories_;
-  std::multiset<SteadyTime> turn_starts_;
+  std::map<size_t, SteadyTime> scanned_at_;  // by directory; the epoch if no scan of it has succeeded
+  std::multiset<SteadyTime> slice_starts_;
   std::vector<std::jthread> threads_;
   size_t running_threads_ = 0;
   size_t workers_ = 0;

@@ -42,10 +42,10 @@ WatchStatus Watch::status() const {
   return status;
 }
 
-bool Watch::stop(std::chrono::milliseconds patience) {
+bool Watch::stop(std::chrono::milliseconds timeout) {
   parts_->scheduler.stop({});  // first, so that nothing takes the interruption for a fault
   for (const Scanner& scanner : parts_->scanners) scanner.source().interrupt();
-  return parts_->scheduler.stop(patience);
+  return parts_->scheduler.stop(timeout);
 }
 
 }  // namespace sparkwatch

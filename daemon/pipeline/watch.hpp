@@ -22,7 +22,7 @@ struct LogKey {
 // dropped with its receiver and begun again a few seconds later.
 class FollowReceiver : public LogReceiver {
  public:
-  // After each stretch of reading, and at most about 20 ms after a review: everything before `end` has been heard.
+  // After each time slice, and at most about 20 ms after a review: everything before `end` has been passed on.
   // `finished` is set, to a signature of the log's files, when the log has ended or is given up for idle. It is then
   // the last call, and the log is not read again while its signature stays the same.
   virtual void commit(const Run& run, Position end, std::optional<uint64_t> finished) = 0;
@@ -50,10 +50,12 @@ class LogRegistry {
 
 struct WatchOptions {
   std::chrono::milliseconds poll_interval{250};
-  // The same for a remote source, at its most eager. Its other paces are multiples of this.
+  // The same for a remote source, at its shortest. Its other intervals are multiples of this.
   std::chrono::milliseconds remote_poll_interval{3000};
   // A log without an end that has not grown for this long is reported as far as it goes and let go.
   std::chrono::milliseconds idle_timeout = std::chrono::hours(1);
+  // A log's checkpoint outlives it by this much, since a remounted or resynchronised file system brings logs back.
+  std::chrono::milliseconds forget_after = std::chrono::hours(1);
 
   bool operator==(const WatchOptions&) const = default;
 };
@@ -87,9 +89,9 @@ class Watch {
   // Never waits for a file system.
   [[nodiscard]] WatchStatus status() const;
 
-  // Returns false if a thread is still stuck in a file system after `patience`. The process must then leave by
+  // Returns false if a thread is still stuck in a file system after `timeout`. The process must then leave by
   // std::quick_exit, without destroying this or the registry.
-  bool stop(std::chrono::milliseconds patience);
+  bool stop(std::chrono::milliseconds timeout);
 
  private:
   struct Parts;

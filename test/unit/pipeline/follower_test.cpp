@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
-using Next = Turn::Next;
+using Next = Slice::Next;
 
 bool has(const Heard& heard, std::string_view kind) {
   return std::ranges::any_of(heard.findings, [&](const auto& entry) { return entry.second.kind == kind; });

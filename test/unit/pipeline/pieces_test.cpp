@@ -23,7 +23,7 @@ void append_in_pieces(const std::string& path, std::string_view bytes, FollowedL
 }
 
 void assert_same(FollowedLog& log, const Heard& whole) {
-  RC_ASSERT(log.poll() == Turn::Next::nothing);
+  RC_ASSERT(log.poll() == Slice::Next::nothing);
   const Heard heard = log.heard();
   RC_ASSERT(heard.lines == whole.lines);
   RC_ASSERT(heard.findings.size() == whole.findings.size());

@@ -54,7 +54,7 @@ TEST_CASE_FIXTURE(SlowStage, "it stands when the log is then given up for idle")
   log.watching.idle_timeout = 3min;
   const Heard early = after(90, 2min);
   log.watching.idle_timeout = 1min;
-  CHECK(log.poll() == Turn::Next::nothing);
+  CHECK(log.poll() == Slice::Next::nothing);
   CHECK(log.heard().findings.contains(early.findings.begin()->first));
 }
 

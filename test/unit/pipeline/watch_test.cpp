@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
+#include <thread>
 
-#include "pipeline/turn_queue.hpp"
+#include "pipeline/read_queue.hpp"
 #include "support/files.hpp"
 #include "support/followed_log.hpp"
 
@@ -93,20 +94,52 @@ TEST_CASE("reads that hang or fail hold up no other log, and go on when they can
   CHECK(watch.stop(1min));
 }
 
+TEST_CASE("a deleted log stays in the registry for as long as it is being read") {
+  struct Registry : TroubledRegistry {
+    void on_scan(const std::string& /*directory*/, const std::vector<std::string>& /*added*/,
+                 const std::vector<std::string>& removed) override {
+      for (const std::string& name : removed) ++(name == "stuck" ? stuck_removals : other_removals);
+    }
+    std::unique_ptr<FollowReceiver> open(const LogKey& log) override {
+      if (log.name == "stuck") ++stuck_opens;
+      return TroubledRegistry::open(log);
+    }
+    std::atomic<int> stuck_opens = 0;
+    std::atomic<int> stuck_removals = 0;
+    std::atomic<int> other_removals = 0;
+  } registry;
+  const auto happens = [](const std::atomic<int>& count) {
+    for (const SteadyTime end = steady_now() + 1min; count == 0 && steady_now() < end;) std::this_thread::yield();
+    return count > 0;
+  };
+  const Scratch scratch;
+  for (const std::string name : {"stuck", "gone", "kept"}) {
+    write(scratch / name, stored_bytes(recorded("samples/join-fanout.zstd")));
+  }
+  const Watch watch({scratch.path()}, {.poll_interval = 5ms, .forget_after = 5ms}, {}, registry);
+  CHECK(happens(registry.stuck_opens));
+  std::filesystem::remove(scratch / "stuck");
+  std::filesystem::remove(scratch / "gone");
+  CHECK(happens(registry.other_removals));
+  CHECK(registry.stuck_removals == 0);
+  registry.release();
+  CHECK(happens(registry.stuck_removals));
+}
+
 TEST_CASE("polls go before a backlog, the newest of it goes first, and a long read only takes its share") {
   std::array<WatchedLog, 4> logs;
   auto& [live, old, newer, huge] = logs;
   const SteadyTime now = std::chrono::steady_clock::now();
-  TurnQueue queue;
-  queue.read_on(huge);
-  queue.wait_in_line(old, 1000);
-  queue.wait_in_line(newer, 2000);
+  ReadQueue queue;
+  queue.read_more(huge);
+  queue.backlog(old, now - 2h);
+  queue.backlog(newer, now - 1h);
   queue.poll_at(live, now);
-  queue.charge(TurnQueue::Lane::long_reads, 10ms);
+  queue.charge(ReadQueue::Lane::long_reads, 10ms);
 
   CHECK(queue.take(now).value().log == &live);
   CHECK(queue.take(now).value().log == &newer);
-  queue.charge(TurnQueue::Lane::new_logs, 20ms);
+  queue.charge(ReadQueue::Lane::new_logs, 20ms);
   CHECK(queue.take(now).value().log == &huge);
   CHECK(queue.take(now).value().log == &old);
   CHECK(!queue.take(now));

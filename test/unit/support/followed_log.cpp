@@ -69,12 +69,12 @@ bool MemoryRegistry::wait_for(const std::string& name, const std::function<bool(
   return changed_.wait_for(lock, std::chrono::minutes(1), [&] { return condition(logs_[name]); });
 }
 
-Turn::Next FollowedLog::poll() {
+Slice::Next FollowedLog::poll() {
   for (;;) {
-    const Turn turn =
-        follower_.take_turn({.log = location_, .finished = finished_, .may_begin_old_log = true, .helpers = 1});
-    finished_ = turn.finished;
-    if (turn.next != Turn::Next::read_on) return turn.next;
+    const Slice slice =
+        follower_.run_slice({.log = location_, .finished = finished_, .may_begin_old_log = true, .helpers = 1});
+    finished_ = slice.finished;
+    if (slice.next != Slice::Next::read_more) return slice.next;
   }
 }
 

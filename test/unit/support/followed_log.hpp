@@ -41,13 +41,13 @@ class MemoryRegistry : public LogRegistry {
   std::map<std::string, Heard> logs_;
 };
 
-// A log whose turns the test gives by hand.
+// A log whose slices the test gives by hand.
 class FollowedLog {
  public:
   FollowedLog(const std::string& path, Layout layout) : location_{local_source(), path, layout} {}
 
-  // Takes turns until it has caught up.
-  Turn::Next poll();
+  // Takes slices until it has caught up.
+  Slice::Next poll();
   Heard heard() { return registry_.heard("log"); }
 
   WatchOptions watching;

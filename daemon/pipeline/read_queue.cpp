@@ -1,26 +1,26 @@
-#include "pipeline/turn_queue.hpp"
+#include "pipeline/read_queue.hpp"
 
 #include <algorithm>
 
 namespace sparkwatch {
 
-std::optional<SteadyTime> TurnQueue::next_poll() const {
+std::optional<SteadyTime> ReadQueue::next_poll() const {
   return polls_.empty() ? std::nullopt : std::optional(polls_.begin()->first);
 }
 
-bool TurnQueue::has_work(Lane lane, SteadyTime now) const {
-  // Each log that is part read holds its running executions in memory, so only a few old ones are begun at a time.
+bool ReadQueue::has_work(Lane lane, SteadyTime now) const {
+  // Each log that is part read holds its running queries in memory, so only a few old ones are begun at a time.
   constexpr size_t kMostLongReads = 8;
   if (lane == Lane::polls) return !polls_.empty() && polls_.begin()->first <= now;
-  if (lane == Lane::new_logs) return !looks_.empty() || (!backlog_.empty() && long_reads_.size() < kMostLongReads);
+  if (lane == Lane::new_logs) return !checks_.empty() || (!backlog_.empty() && long_reads_.size() < kMostLongReads);
   return !long_reads_.empty();
 }
 
-std::optional<TurnQueue::Ticket> TurnQueue::take(SteadyTime now) {
+std::optional<ReadQueue::Ticket> ReadQueue::take(SteadyTime now) {
   // A lane cannot save up more than this while it has no work.
   constexpr auto kMostCredit = std::chrono::milliseconds(200);
-  const auto floor = std::ranges::max(spent_) - kMostCredit;
-  for (auto& spent : spent_) spent = std::max(spent, floor);
+  const auto minimum = std::ranges::max(spent_) - kMostCredit;
+  for (auto& spent : spent_) spent = std::max(spent, minimum);
 
   std::optional<Lane> chosen;
   for (const Lane lane : {Lane::polls, Lane::new_logs, Lane::long_reads}) {
@@ -29,8 +29,8 @@ std::optional<TurnQueue::Ticket> TurnQueue::take(SteadyTime now) {
   }
   if (!chosen) return std::nullopt;
   if (*chosen == Lane::polls) return Ticket{polls_.extract(polls_.begin()).mapped(), *chosen};
-  if (*chosen == Lane::new_logs && looks_.empty()) return Ticket{backlog_.extract(backlog_.begin()).mapped(), *chosen};
-  std::deque<WatchedLog*>& line = *chosen == Lane::new_logs ? looks_ : long_reads_;
+  if (*chosen == Lane::new_logs && checks_.empty()) return Ticket{backlog_.extract(backlog_.begin()).mapped(), *chosen};
+  std::deque<WatchedLog*>& line = *chosen == Lane::new_logs ? checks_ : long_reads_;
   const Ticket ticket{line.front(), *chosen, *chosen == Lane::long_reads};
   line.pop_front();
   return ticket;
