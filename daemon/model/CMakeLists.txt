@@ -1,4 +1,5 @@
 find_package(fmt REQUIRED GLOBAL)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
-sparkwatch_layer(model PUBLIC fmt::fmt PRIVATE PkgConfig::xxhash PkgConfig::utf8proc)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+sparkwatch_layer(model PUBLIC fmt::fmt PRIVATE PkgConfig::xxhash PkgConfig::utf8proc PkgConfig::re2)
