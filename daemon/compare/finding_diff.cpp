@@ -1,7 +1,8 @@
 #include "compare/finding_diff.hpp"
 
 #include <algorithm>
-#include <array>
+
+#include "detectors/detector.hpp"
 
 namespace sparkwatch::compare {
 namespace {
@@ -31,7 +32,11 @@ bool names_nest(const Fault& was, const Fault& now) {
   return std::ranges::includes(was.names, now.names) || std::ranges::includes(now.names, was.names);
 }
 
+// One table can have a fault on each of two keys.
 bool names_overlap(const Fault& was, const Fault& now) {
+  const std::vector<std::string>& before = was.worst.subjects.columns;
+  const std::vector<std::string>& after = now.worst.subjects.columns;
+  if (!before.empty() && !after.empty()) return std::ranges::find_first_of(before, after) != before.end();
   return std::ranges::any_of(was.names, [&](const std::string& name) { return now.names.contains(name); });
 }
 
@@ -61,28 +66,16 @@ void match_within_query(std::span<Earlier> earlier, std::span<Later> later) {
   }
 }
 
-// What, besides the job and its data, decides whether a finding is raised.
-enum class Sway : uint8_t {
-  none,
-  timing,    // it must pass a floor in seconds
-  pressure,  // and what else was running, in how much memory
-  luck,      // a bad host, a lost executor
-};
-
-Sway sway_of(const Finding& finding, const QueryProfile& query) {
-  constexpr auto kTimed = std::to_array<std::string_view>({"skew", "single_partition", "tiny_tasks", "codegen_break"});
-  if (finding.kind == "straggler")
-    return finding.cause == "compute" || finding.cause == "gc" ? Sway::pressure : Sway::luck;
-  if (finding.kind == "task_failures") return query.failed_runs > 0 ? Sway::none : Sway::luck;
-  if (finding.kind == "spill") return Sway::pressure;
-  return std::ranges::count(kTimed, finding.kind) > 0 ? Sway::timing : Sway::none;
+DependsOn depends_on(const Finding& finding, const QueryProfile& query) {
+  return detector_for(finding.kind)->depends_on(finding, query.failed_runs > 0);
 }
 
 // For a finding that only one side has. `growth` is the trend in the data that would explain it.
-bool could_be_chance(Sway sway, const QueryChange& query, Trend growth, const Comparison& comparison) {
-  if (sway == Sway::luck) return true;
-  if (sway == Sway::none || !query.is_paired() || !query.plan_changes.empty() || query.data_went(growth)) return false;
-  return sway == Sway::timing || (query.setting_changes.empty() && comparison.setting_changes.empty());
+bool could_be_chance(DependsOn dependence, const QueryChange& query, Trend growth, const Comparison& comparison) {
+  if (dependence == DependsOn::chance) return true;
+  if (dependence == DependsOn::nothing || !query.is_paired() || !query.plan_changes.empty() || query.data_went(growth))
+    return false;
+  return dependence == DependsOn::timing || (query.setting_changes.empty() && comparison.setting_changes.empty());
 }
 
 // Whether the other side ran the query to its end, or else had no such query.
@@ -96,7 +89,7 @@ bool is_worse(const Finding& was, const Finding& now, const QueryPair& query) {
   if (query.after->failed_runs > 0 && query.before->failed_runs == 0) return true;
   const bool costs_more = !was.lost_seconds || !now.lost_seconds || *now.lost_seconds >= 2 * *was.lost_seconds;
   const bool has_more_data = query.data_went(Trend::up) || query.trend(info_of(Measure::spill_bytes)) == Trend::up;
-  return costs_more && has_more_data && sway_of(now, *query.after) != Sway::luck;
+  return costs_more && has_more_data && depends_on(now, *query.after) != DependsOn::chance;
 }
 
 FindingChange judge(const Later& now, const Comparison& comparison) {
@@ -107,7 +100,7 @@ FindingChange judge(const Later& now, const Comparison& comparison) {
     return {worse ? Verdict::worse : Verdict::kept, &now.match->worst, &finding};
   }
   if (!got_as_far(query.before, comparison.before)) return {Verdict::unknown, nullptr, &finding};
-  const bool by_chance = could_be_chance(sway_of(finding, *query.after), query, Trend::up, comparison);
+  const bool by_chance = could_be_chance(depends_on(finding, *query.after), query, Trend::up, comparison);
   return {by_chance ? Verdict::chance : Verdict::added, nullptr, &finding};
 }
 
@@ -115,7 +108,7 @@ FindingChange judge(const Earlier& was, const Comparison& comparison) {
   const Finding& finding = was.fault->worst;
   const QueryChange& query = *was.query;
   if (!got_as_far(query.after, comparison.after)) return {Verdict::unknown, &finding};
-  const bool by_chance = could_be_chance(sway_of(finding, *query.before), query, Trend::down, comparison);
+  const bool by_chance = could_be_chance(depends_on(finding, *query.before), query, Trend::down, comparison);
   return {by_chance ? Verdict::chance : Verdict::gone, &finding};
 }
 

@@ -8,6 +8,7 @@
 
 #include "model/text.hpp"
 #include "model/units.hpp"
+#include "plan/spark_settings.hpp"
 
 namespace sparkwatch::compare {
 namespace {
@@ -15,7 +16,8 @@ namespace {
 std::string meaning_of(std::string_view key, std::string_view value) {
   std::string plain(trimmed(value));
   std::ranges::transform(plain, plain.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  const bool is_heap = key.ends_with(".memory") || key.ends_with(".memoryOverhead");
+  const SparkSetting* known = spark::find_setting(key);
+  const bool is_heap = known != nullptr && known->type == SparkSetting::Type::heap;
   const std::optional<int64_t> size = contains(plain, ".") ? std::nullopt : parse_size(plain, is_heap ? kMiB : 1);
   return size ? fmt::to_string(*size) : plain;
 }

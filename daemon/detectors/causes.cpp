@@ -1,50 +1,12 @@
 #include "detectors/causes.hpp"
 
 #include <algorithm>
-#include <array>
 #include <unordered_map>
 
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
 namespace {
-
-enum class Relation : uint8_t { same_stage, same_node, at_or_above, above, same_executor };
-
-struct Rule {
-  std::string_view effect;
-  std::string_view effect_cause;  // empty for any
-  std::string_view root;
-  std::string_view root_cause;
-  Relation relation;
-};
-
-// The first that fits applies. A root is never of a kind that stays out of the alerts while its effect would not.
-constexpr auto kRules = std::to_array<Rule>({
-    {"fanout", "", "skew", "join_amplification", Relation::same_node},
-    {"fanout", "", "fanout", "", Relation::above},
-    {"skew", "", "skew", "join_amplification", Relation::above},
-    {"skew", "join_key", "fanout", "", Relation::same_node},
-    {"skew", "input_files", "fanout", "", Relation::same_stage},
-    {"straggler", "compute", "fanout", "", Relation::same_stage},
-    {"spill", "skew", "skew", "", Relation::same_stage},
-    {"spill", "", "skew", "join_amplification", Relation::at_or_above},
-    {"spill", "undersized_partitions", "fanout", "", Relation::at_or_above},
-    {"straggler", "gc", "skew", "", Relation::same_stage},
-    {"straggler", "gc", "spill", "", Relation::same_stage},
-    {"straggler", "slow_executor", "straggler", "slow_executor", Relation::same_executor},
-    {"task_failures", "", "skew", "", Relation::same_stage},
-    {"task_failures", "", "straggler", "retry", Relation::same_stage},
-    {"task_failures", "", "straggler", "unknown", Relation::same_stage},
-    {"oversized_partitions", "", "fanout", "", Relation::at_or_above},
-    {"unpushed_filter", "", "no_partition_pruning", "", Relation::same_stage},
-    {"tiny_tasks", "", "small_files", "", Relation::same_stage},
-});
-
-std::string_view executor_of(const Finding& finding) {
-  const auto found = std::ranges::find(finding.evidence, "executor", &Evidence::name);
-  return found == finding.evidence.end() ? std::string_view() : std::get<std::string>(found->value);
-}
 
 // Rows that were multiplied reach an operator above only if no aggregate has brought them down again.
 bool feeds(const Plan& plan, NodeIndex root, NodeIndex effect) {
@@ -57,15 +19,16 @@ bool feeds(const Plan& plan, NodeIndex root, NodeIndex effect) {
   return true;
 }
 
-bool follows_from(const Candidate& effect, const Finding& root, NodeIndex root_node, const Rule& rule,
+bool follows_from(const Candidate& effect, const Finding& root, NodeIndex root_node, const CauseRule& rule,
                   const Plan& plan) {
+  using Relation = CauseRule::Relation;
   switch (rule.relation) {
     case Relation::same_stage:
       return std::ranges::find_first_of(effect.stage_ids, root.stage_ids) != effect.stage_ids.end();
     case Relation::same_node:
       return effect.at == root_node && effect.stage_ids == root.stage_ids;
     case Relation::same_executor:
-      return root.observed_at < effect.observed_at && executor_of(root) == executor_of(effect);
+      return root.observed_at < effect.observed_at && root.subjects.executor == effect.subjects.executor;
     case Relation::above:
       return effect.at != root_node && feeds(plan, root_node, effect.at);
     case Relation::at_or_above:
@@ -76,14 +39,13 @@ bool follows_from(const Candidate& effect, const Finding& root, NodeIndex root_n
 
 using PlacedFinding = std::pair<const Finding*, NodeIndex>;
 
-void apply_rule(const Rule& rule, std::vector<Candidate>& findings, std::vector<PlacedFinding> roots,
-                const Plan& plan) {
+void apply_rule(std::string_view kind, const CauseRule& rule, std::vector<Candidate>& findings,
+                std::vector<PlacedFinding> roots, const Plan& plan) {
   std::erase_if(roots, [&](const PlacedFinding& each) {
-    return each.first->kind != rule.root || !each.first->cause.starts_with(rule.root_cause);
+    return each.first->kind != rule.root_kind || !each.first->cause.starts_with(rule.root_cause);
   });
   for (Candidate& effect : findings) {
-    if (!effect.caused_by.empty() || rule.effect != effect.kind || !effect.cause.starts_with(rule.effect_cause))
-      continue;
+    if (!effect.caused_by.empty() || effect.kind != kind || !effect.cause.starts_with(rule.cause)) continue;
     const auto root = std::ranges::find_if(roots, [&](const PlacedFinding& each) {
       // Only the root notifies, so a milder finding must not silence a worse one.
       const Finding& candidate = *each.first;
@@ -103,7 +65,9 @@ void link_causes(std::vector<Candidate>& findings, std::span<const Finding> earl
   for (const Finding& finding : earlier) {
     if (!finding.provisional) possible_roots.emplace_back(&finding, node_of(finding, plan));
   }
-  for (const Rule& rule : kRules) apply_rule(rule, findings, possible_roots, plan);
+  for (const Detector* detector : all_detectors()) {
+    for (const CauseRule& rule : detector->effect_of) apply_rule(detector->kind, rule, findings, possible_roots, plan);
+  }
 
   // Positions in `possible_roots`, which begins with `findings`.
   std::unordered_map<std::string_view, size_t> by_id;

@@ -4,7 +4,10 @@
 #include <map>
 #include <set>
 #include <span>
+#include <string>
 #include <string_view>
+
+#include "model/finding.hpp"
 
 namespace sparkwatch {
 
@@ -20,19 +23,49 @@ struct Threshold {
 
 class Inspection;
 
-// One kind of finding: its manual entry, its thresholds and its check.
+// When a finding is only the effect of another, its root.
+struct CauseRule {
+  enum class Relation : uint8_t { same_stage, same_node, at_or_above, above, same_executor };  // of effect to root
+
+  std::string_view cause;  // of the effect; empty for any
+  std::string_view root_kind;
+  std::string_view root_cause;  // empty for any
+  Relation relation;
+};
+
+// What, besides the job and its data, decides whether a run has a finding.
+enum class DependsOn : uint8_t {
+  nothing,
+  timing,     // it must pass a minimum in seconds
+  resources,  // and what else was running, in how much memory
+  chance,     // a bad host, a lost executor
+};
+
+template <DependsOn kAnswer>
+DependsOn always(const Finding& /*finding*/, bool /*query_failed*/) {
+  return kAnswer;
+}
+
+// All that is true of one kind of finding.
 struct Detector {
   std::string_view kind;
+  std::string_view name;    // on the pages
   std::string_view title;   // one line
   std::string_view checks;  // Markdown paragraphs, like the next two
   std::string_view hurts;
   std::string_view fix;
   std::span<const Threshold* const> thresholds;
   void (*check)(Inspection&);
+  // The first that fits applies. Only a root notifies, so a kind that notifies must have only such kinds as roots.
+  std::span<const CauseRule> effect_of = {};
+  bool notifies = false;          // by default
+  bool about_slow_tasks = false;  // of one stage attempt, whose task times the pages then show
+  DependsOn (*depends_on)(const Finding& finding, bool query_failed) = always<DependsOn::nothing>;
 };
 
 std::span<const Detector* const> all_detectors();
 const Detector* detector_for(std::string_view kind);
+std::set<std::string> kinds_that_notify();
 
 // How much lost time makes a warning or a critical finding, for every detector.
 std::span<const Threshold* const> severity_thresholds();

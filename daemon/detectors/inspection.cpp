@@ -1,6 +1,8 @@
 #include "detectors/inspection.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "model/hash.hpp"
 #include "plan/plan_walks.hpp"
@@ -112,6 +114,7 @@ Candidate& Inspection::add_candidate(std::string_view anchor, NodeIndex node) {
 
 Candidate& Inspection::report(StageRef ref, NodeIndex node) {
   Candidate& finding = add_candidate(fmt::format("stage {}", ref.stage.id), node);
+  finding.scope = Scope::stage;
   finding.stage_ids = {ref.stage.id};
   finding.stage_attempt = ref.attempt.number;
   finding.observed_at = ref.attempt.latest_event_at;
@@ -148,9 +151,13 @@ std::vector<Candidate> Inspection::take_candidates() {
   }
   std::ranges::stable_sort(candidates_, more_costly);
   std::vector<Candidate> kept;
-  std::set<std::string> ids;
+  std::map<std::string, std::set<std::string>> causes;  // by id
   for (Candidate& finding : candidates_) {
-    if (ids.insert(finding.id).second) kept.push_back(std::move(finding));
+    std::set<std::string>& known = causes[finding.id];
+    if (!known.insert(finding.cause).second) continue;
+    // The costliest keeps the plain id, so that a finding whose cause changes as its stage goes on stays one finding.
+    if (known.size() > 1) finding.id = finding_id(run(), finding.kind, finding.id + " " + finding.cause);
+    kept.push_back(std::move(finding));
   }
   candidates_.clear();
   return kept;

@@ -27,6 +27,13 @@ struct SlowGroup;
 struct Candidate : Finding {
   Impact impact;
   NodeIndex at = kNoNode;
+  std::optional<std::string> keys;  // tell apart the findings of a stream, whose stages are new in each batch
+
+  void add_keys(const Expressions& expressions) { add("keys", keys.emplace(joined(expressions))); }
+  // Does nothing if the name is unknown.
+  void name_table(const std::string& table) {
+    if (!table.empty()) subjects.tables.push_back(table);
+  }
 
   template <typename Value>
   void add(std::string name, Value value) {
@@ -51,7 +58,7 @@ class Inspection {
   [[nodiscard]] SparkSettings settings() const { return {subject_.run, subject_.query}; }
   [[nodiscard]] bool is_final() const { return final_; }
   [[nodiscard]] bool is_stream() const { return subject_.query.batch.has_value(); }
-  // Attempts that have ended: a stage's when it completes, all when the execution does.
+  // Attempts that have ended: a stage's when it completes, all when the query does.
   [[nodiscard]] const std::vector<StageRef>& stages() const { return stages_; }
   [[nodiscard]] std::optional<StageRef> stage_of(NodeIndex node);
   // The first stage whose tasks reported the metric, or null.
@@ -62,7 +69,7 @@ class Inspection {
   [[nodiscard]] bool reaches(int64_t value, const Threshold& threshold) const {
     return static_cast<double>(value) >= limit(threshold);
   }
-  // A floor for one task. It is lower for a micro-batch, where small losses add up.
+  // A minimum for one task. It is lower for a micro-batch, where small losses add up.
   [[nodiscard]] int64_t task_floor(const Threshold& threshold) const;
 
   // Empty for a job without SQL.
@@ -77,13 +84,13 @@ class Inspection {
   Candidate& report(StageRef ref, NodeIndex node = kNoNode);
   // A finding about a node, in whichever stages it ran.
   Candidate& report(NodeIndex node);
-  // A finding about the execution as a whole.
+  // A finding about the query as a whole.
   Candidate& report();
 
   // Does nothing if the detector is switched off.
   void run_detector(const Detector& detector, const std::function<void(Inspection&)>& check);
   void run_all();
-  // Graded, and of candidates with one id only the costliest.
+  // Graded, and of candidates with one place, kind and cause only the costliest.
   std::vector<Candidate> take_candidates();
 
  private:

@@ -5,44 +5,46 @@
 
 namespace sparkwatch {
 
-// Each is defined in the file of its name.
-// clang-format off
-namespace kinds::skew { extern const Detector kDetector; }
-namespace kinds::straggler { extern const Detector kDetector; }
-namespace kinds::spill { extern const Detector kDetector; }
-namespace kinds::fanout { extern const Detector kDetector; }
-namespace kinds::single_partition { extern const Detector kDetector; }
-namespace kinds::unpushed_filter { extern const Detector kDetector; }
-namespace kinds::no_partition_pruning { extern const Detector kDetector; }
-namespace kinds::small_files { extern const Detector kDetector; }
-namespace kinds::large_broadcast { extern const Detector kDetector; }
-namespace kinds::tiny_tasks { extern const Detector kDetector; }
-namespace kinds::task_failures { extern const Detector kDetector; }
-namespace kinds::missed_broadcast { extern const Detector kDetector; }
-namespace kinds::key_cast { extern const Detector kDetector; }
-namespace kinds::repeated_work { extern const Detector kDetector; }
-namespace kinds::codegen_break { extern const Detector kDetector; }
-namespace kinds::oversized_partitions { extern const Detector kDetector; }
-// clang-format on
+// Each is defined in the file of its name in rules/. The manual and the pages list them in this order.
+// NOLINTBEGIN(cppcoreguidelines-macro-usage, bugprone-macro-parentheses)
+#define SPARKWATCH_EACH_KIND(KIND) \
+  KIND(skew)                       \
+  KIND(straggler)                  \
+  KIND(spill)                      \
+  KIND(fanout)                     \
+  KIND(single_partition)           \
+  KIND(unpushed_filter)            \
+  KIND(no_partition_pruning)       \
+  KIND(small_files)                \
+  KIND(large_broadcast)            \
+  KIND(tiny_tasks)                 \
+  KIND(task_failures)              \
+  KIND(missed_broadcast)           \
+  KIND(key_cast)                   \
+  KIND(repeated_work)              \
+  KIND(codegen_break)              \
+  KIND(oversized_partitions)
+
+#define SPARKWATCH_DECLARE_KIND(name) \
+  namespace kinds::name {             \
+  extern const Detector kDetector;    \
+  }
+#define SPARKWATCH_LIST_KIND(name) &kinds::name::kDetector,
+// NOLINTEND(cppcoreguidelines-macro-usage, bugprone-macro-parentheses)
+
+SPARKWATCH_EACH_KIND(SPARKWATCH_DECLARE_KIND)
 
 std::span<const Detector* const> all_detectors() {
-  static constexpr std::array kAll{&kinds::skew::kDetector,
-                                   &kinds::straggler::kDetector,
-                                   &kinds::spill::kDetector,
-                                   &kinds::fanout::kDetector,
-                                   &kinds::single_partition::kDetector,
-                                   &kinds::unpushed_filter::kDetector,
-                                   &kinds::no_partition_pruning::kDetector,
-                                   &kinds::small_files::kDetector,
-                                   &kinds::large_broadcast::kDetector,
-                                   &kinds::tiny_tasks::kDetector,
-                                   &kinds::task_failures::kDetector,
-                                   &kinds::missed_broadcast::kDetector,
-                                   &kinds::key_cast::kDetector,
-                                   &kinds::repeated_work::kDetector,
-                                   &kinds::codegen_break::kDetector,
-                                   &kinds::oversized_partitions::kDetector};
+  static constexpr std::array kAll{SPARKWATCH_EACH_KIND(SPARKWATCH_LIST_KIND)};
   return kAll;
+}
+
+std::set<std::string> kinds_that_notify() {
+  std::set<std::string> kinds;
+  for (const Detector* detector : all_detectors()) {
+    if (detector->notifies) kinds.emplace(detector->kind);
+  }
+  return kinds;
 }
 
 const Detector* detector_for(std::string_view kind) {

@@ -23,9 +23,7 @@ void keep_window(std::map<int64_t, Value>& by_batch, int64_t latest) {
 // Stage ids and accumulators are new in each batch, but the operator and its keys are not.
 std::string fault_id(const Subject& batch, const MicroBatch& which, const Candidate& finding) {
   std::string anchor = fmt::format("{}/{}/{}", which.stream_id, finding.cause, finding.node);
-  for (const auto& [name, value] : finding.evidence) {
-    if (name == "keys") anchor += "/" + std::get<std::string>(value);
-  }
+  if (finding.keys) anchor += "/" + *finding.keys;
   return finding_id(batch.run, finding.kind, anchor);
 }
 

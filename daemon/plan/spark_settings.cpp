@@ -20,6 +20,10 @@ std::string written(const SparkSetting& setting, int64_t value) {
 
 }  // namespace
 
+bool is_tuning_setting(std::string_view key) {
+  return key.starts_with("spark.sql.adaptive.") || spark::find_setting(key) != nullptr;
+}
+
 std::optional<int64_t> SparkSettings::given(const SparkSetting& setting) const {
   const std::string_view text = trimmed(property(run, query, setting.key).value_or(""));
   if (text.empty()) return std::nullopt;
@@ -30,12 +34,14 @@ std::optional<int64_t> SparkSettings::given(const SparkSetting& setting) const {
   return value ? std::optional(std::clamp(*value, -kMost, kMost)) : std::nullopt;
 }
 
-std::string SparkSettings::change(const SparkSetting& setting, int64_t value) const {
-  const std::optional<int64_t> now = given(setting);
-  std::string assignment = fmt::format("`{}={}`", setting.key, written(setting, value));
-  // Where the default is what is asked for, this release's default must be another.
-  if (!now && value == setting.standard) return assignment;
-  return fmt::format("{} (now {})", assignment, written(setting, now.value_or(setting.standard)));
+Proposal SparkSettings::propose(const SparkSetting& setting, int64_t value) const {
+  const std::optional<int64_t> present = given(setting);
+  return {{std::string(setting.key), written(setting, value)},
+          present ? std::optional(written(setting, *present)) : std::nullopt};
+}
+
+std::string SparkSettings::size_text(const SparkSetting& setting) const {
+  return format_bytes((*this)[setting]) + (given(setting) ? "" : " (Spark's default)");
 }
 
 bool SparkSettings::is_local() const { return run.executors.size() == 1 && run.executors.front().id == "driver"; }

@@ -1,48 +1,132 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "model/finding.hpp"
 #include "model/query.hpp"
 #include "model/units.hpp"
 
 namespace sparkwatch {
 
-// A Spark setting and its default, which the log does not hold.
+// A Spark setting and, if advice depends on it, Apache Spark's default. A vendor's default can differ, and is not
+// logged.
 struct SparkSetting {
-  enum class Type : uint8_t { flag, number, size, heap };
+  enum class Type : uint8_t { text, flag, number, size, heap };  // a `heap` without a unit is in MiB
 
   std::string_view key;
-  Type type;
-  int64_t standard;
+  Type type = Type::text;
+  int64_t standard = 0;
 };
 
 namespace spark {
 using enum SparkSetting::Type;
-constexpr SparkSetting kAdaptive{"spark.sql.adaptive.enabled", flag, 1};
-constexpr SparkSetting kSkewJoin{"spark.sql.adaptive.skewJoin.enabled", flag, 1};
-constexpr SparkSetting kSkewFactor{"spark.sql.adaptive.skewJoin.skewedPartitionFactor", number, 5};
-constexpr SparkSetting kSkewThreshold{"spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes", size, 256 * kMiB};
-constexpr SparkSetting kForceSkewJoin{"spark.sql.adaptive.forceOptimizeSkewedJoin", flag, 0};
-constexpr SparkSetting kAdvisorySize{"spark.sql.adaptive.advisoryPartitionSizeInBytes", size, 64 * kMiB};
-constexpr SparkSetting kCoalesce{"spark.sql.adaptive.coalescePartitions.enabled", flag, 1};
-constexpr SparkSetting kParallelismFirst{"spark.sql.adaptive.coalescePartitions.parallelismFirst", flag, 1};
-constexpr SparkSetting kInitialPartitions{"spark.sql.adaptive.coalescePartitions.initialPartitionNum", number, 0};
-constexpr SparkSetting kShufflePartitions{"spark.sql.shuffle.partitions", number, 200};
-constexpr SparkSetting kBroadcastThreshold{"spark.sql.autoBroadcastJoinThreshold", size, 10 * kMiB};
-constexpr SparkSetting kFileSplitSize{"spark.sql.files.maxPartitionBytes", size, 128 * kMiB};
-constexpr SparkSetting kCompressedStatusAbove{"spark.shuffle.minNumPartitionsToHighlyCompress", number, 2000};
-constexpr SparkSetting kAccurateBlockFactor{"spark.shuffle.accurateBlockSkewedFactor", number, -1};
-constexpr SparkSetting kSpeculation{"spark.speculation", flag, 0};
-constexpr SparkSetting kArrowUdfs{"spark.sql.execution.pythonUDF.arrow.enabled", flag, 0};
-constexpr SparkSetting kExecutorMemory{"spark.executor.memory", heap, kGiB};
-constexpr SparkSetting kDriverMemory{"spark.driver.memory", heap, kGiB};
-constexpr SparkSetting kTaskCpus{"spark.task.cpus", number, 1};
+
+// The settings that are kept from a log, besides all of AQE's. Other properties can hold secrets.
+inline constexpr auto kSettings = std::to_array<SparkSetting>({
+    {"spark.cores.max"},
+    {"spark.default.parallelism"},
+    {"spark.driver.cores"},
+    {"spark.driver.maxResultSize"},
+    {"spark.driver.memory", heap, kGiB},
+    {"spark.driver.memoryOverhead", heap},
+    {"spark.dynamicAllocation.enabled"},
+    {"spark.dynamicAllocation.maxExecutors"},
+    {"spark.dynamicAllocation.minExecutors"},
+    {"spark.executor.cores"},
+    {"spark.executor.instances"},
+    {"spark.executor.memory", heap, kGiB},
+    {"spark.executor.memoryOverhead", heap},
+    {"spark.io.compression.codec"},
+    {"spark.memory.fraction"},
+    {"spark.memory.offHeap.enabled", flag, 0},
+    {"spark.memory.offHeap.size", size, 0},
+    {"spark.memory.storageFraction"},
+    {"spark.serializer"},
+    {"spark.shuffle.accurateBlockSkewedFactor", number, -1},
+    {"spark.shuffle.minNumPartitionsToHighlyCompress", number, 2000},
+    {"spark.speculation", flag, 0},
+    {"spark.sql.adaptive.advisoryPartitionSizeInBytes", size, 64 * kMiB},
+    {"spark.sql.adaptive.autoBroadcastJoinThreshold", size, 10 * kMiB},
+    {"spark.sql.adaptive.coalescePartitions.enabled", flag, 1},
+    {"spark.sql.adaptive.coalescePartitions.initialPartitionNum", number, 0},
+    {"spark.sql.adaptive.coalescePartitions.parallelismFirst", flag, 1},
+    {"spark.sql.adaptive.enabled", flag, 1},
+    {"spark.sql.adaptive.forceOptimizeSkewedJoin", flag, 0},
+    {"spark.sql.adaptive.optimizeSkewsInRebalancePartitions.enabled", flag, 1},
+    {"spark.sql.adaptive.skewJoin.enabled", flag, 1},
+    {"spark.sql.adaptive.skewJoin.skewedPartitionFactor", number, 5},
+    {"spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes", size, 256 * kMiB},
+    {"spark.sql.autoBroadcastJoinThreshold", size, 10 * kMiB},
+    {"spark.sql.cbo.enabled"},
+    {"spark.sql.codegen.wholeStage"},
+    {"spark.sql.execution.arrow.pyspark.enabled"},
+    {"spark.sql.execution.pythonUDF.arrow.enabled", flag, 0},
+    {"spark.sql.files.maxPartitionBytes", size, 128 * kMiB},
+    {"spark.sql.files.maxRecordsPerFile"},
+    {"spark.sql.files.openCostInBytes"},
+    {"spark.sql.join.preferSortMergeJoin"},
+    {"spark.sql.optimizer.dynamicPartitionPruning.enabled"},
+    {"spark.sql.optimizer.runtime.bloomFilter.enabled"},
+    {"spark.sql.parquet.compression.codec"},
+    {"spark.sql.parquet.filterPushdown"},
+    {"spark.sql.shuffle.partitions", number, 200},
+    {"spark.sql.sources.bucketing.enabled"},
+    {"spark.task.cpus", number, 1},
+});
+
+// Null if the table does not have it.
+constexpr const SparkSetting* find_setting(std::string_view key) {
+  const auto* found = std::ranges::find(kSettings, key, &SparkSetting::key);
+  return found == kSettings.end() ? nullptr : found;
+}
+
+// Does not compile for a key that is not in the table, so no rule can ask for a setting that is never kept.
+consteval const SparkSetting& setting(std::string_view key) { return *find_setting(key); }
+
+inline constexpr const SparkSetting& kAdaptive = setting("spark.sql.adaptive.enabled");
+inline constexpr const SparkSetting& kSkewJoin = setting("spark.sql.adaptive.skewJoin.enabled");
+inline constexpr const SparkSetting& kSkewFactor = setting("spark.sql.adaptive.skewJoin.skewedPartitionFactor");
+inline constexpr const SparkSetting& kSkewThreshold =
+    setting("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes");
+inline constexpr const SparkSetting& kForceSkewJoin = setting("spark.sql.adaptive.forceOptimizeSkewedJoin");
+inline constexpr const SparkSetting& kAdvisorySize = setting("spark.sql.adaptive.advisoryPartitionSizeInBytes");
+inline constexpr const SparkSetting& kCoalesce = setting("spark.sql.adaptive.coalescePartitions.enabled");
+inline constexpr const SparkSetting& kParallelismFirst =
+    setting("spark.sql.adaptive.coalescePartitions.parallelismFirst");
+inline constexpr const SparkSetting& kInitialPartitions =
+    setting("spark.sql.adaptive.coalescePartitions.initialPartitionNum");
+inline constexpr const SparkSetting& kShufflePartitions = setting("spark.sql.shuffle.partitions");
+inline constexpr const SparkSetting& kBroadcastThreshold = setting("spark.sql.autoBroadcastJoinThreshold");
+inline constexpr const SparkSetting& kFileSplitSize = setting("spark.sql.files.maxPartitionBytes");
+inline constexpr const SparkSetting& kCompressedStatusAbove = setting("spark.shuffle.minNumPartitionsToHighlyCompress");
+inline constexpr const SparkSetting& kAccurateBlockFactor = setting("spark.shuffle.accurateBlockSkewedFactor");
+inline constexpr const SparkSetting& kSpeculation = setting("spark.speculation");
+inline constexpr const SparkSetting& kArrowUdfs = setting("spark.sql.execution.pythonUDF.arrow.enabled");
+inline constexpr const SparkSetting& kExecutorMemory = setting("spark.executor.memory");
+inline constexpr const SparkSetting& kDriverMemory = setting("spark.driver.memory");
+inline constexpr const SparkSetting& kTaskCpus = setting("spark.task.cpus");
+inline constexpr const SparkSetting& kOffHeap = setting("spark.memory.offHeap.enabled");
+inline constexpr const SparkSetting& kOffHeapSize = setting("spark.memory.offHeap.size");
+inline constexpr const SparkSetting& kAdaptiveBroadcastThreshold =
+    setting("spark.sql.adaptive.autoBroadcastJoinThreshold");
+inline constexpr const SparkSetting& kSplitRebalance =
+    setting("spark.sql.adaptive.optimizeSkewsInRebalancePartitions.enabled");
 }  // namespace spark
 
-// One execution's settings. Values are parsed and written anew, so no text from the log gets into advice.
+bool is_tuning_setting(std::string_view key);
+
+// A new value for a setting, and the value that the log gives for it.
+struct Proposal {
+  ProposedSetting setting;
+  std::optional<std::string> present;
+};
+
+// One query's settings. Values are parsed and written anew, so no text from the log gets into advice.
 struct SparkSettings {
   const Run& run;
   const Query& query;
@@ -54,14 +138,19 @@ struct SparkSettings {
   }
   [[nodiscard]] bool is_on(const SparkSetting& flag) const { return (*this)[flag] != 0; }
 
-  // "`spark.sql.shuffle.partitions=48` (now 6)"
-  [[nodiscard]] std::string change(const SparkSetting& setting, int64_t value) const;
+  [[nodiscard]] Proposal propose(const SparkSetting& setting, int64_t value) const;
+  // "64 MiB", or "64 MiB (Spark's default)" if the log does not give it.
+  [[nodiscard]] std::string size_text(const SparkSetting& setting) const;
 
   // The driver runs the tasks itself, so that executor settings do nothing.
   [[nodiscard]] bool is_local() const;
   // The setting that sizes the heap in which tasks run.
-  [[nodiscard]] const SparkSetting& task_memory() const {
+  [[nodiscard]] const SparkSetting& task_heap() const {
     return is_local() ? spark::kDriverMemory : spark::kExecutorMemory;
+  }
+  // The setting that sizes the pool from which sorts, joins and aggregates take their memory.
+  [[nodiscard]] const SparkSetting& execution_memory() const {
+    return is_on(spark::kOffHeap) ? spark::kOffHeapSize : task_heap();
   }
 };
 

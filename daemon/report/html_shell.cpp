@@ -1,8 +1,24 @@
 #include "report/html_shell.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <vector>
+
+#include "detectors/detector.hpp"
 
 namespace sparkwatch {
+namespace {
+
+// [["fanout","Fan-out"], ...]. Both are our own constants, and need no escaping.
+std::string kind_names_json() {
+  std::vector<std::string> pairs;
+  for (const Detector* detector : all_detectors())
+    pairs.push_back(fmt::format(R"(["{}","{}"])", detector->kind, detector->name));
+  return fmt::format("[{}]", fmt::join(pairs, ","));
+}
+
+}  // namespace
 
 std::string page_policy(const PageAssets& assets, PageData data) {
   return fmt::format(
@@ -20,8 +36,8 @@ std::string page_opening(const PageAssets& assets, PageData data) {
 <title>sparkwatch</title>
 <link rel="icon" href="data:,">
 <style>{}</style>
-<body><noscript>These pages need JavaScript.</noscript>{})",
-                     page_policy(assets, data), assets.style,
+<body data-kinds='{}'><noscript>These pages need JavaScript.</noscript>{})",
+                     page_policy(assets, data), assets.style, kind_names_json(),
                      data == PageData::embedded ? R"(<script type="application/json" id="report">)" : "");
 }
 

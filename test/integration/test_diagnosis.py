@@ -114,7 +114,7 @@ def test_a_little_spill_in_a_large_stage_is_only_info(found):
 
 
 @pytest.mark.parametrize("plan, settings, advice", [
-    (reading_shuffle(), {}, r"`spark.sql.shuffle.partitions=1616` \(now 200\)$"),
+    (reading_shuffle(), {}, r"`spark.sql.shuffle.partitions=1616`$"),
     (reading_shuffle(), {"spark.sql.adaptive.coalescePartitions.initialPartitionNum": "200"},
      r"initialPartitionNum=1616` \(now 200\)$"),
     (reading_shuffle(SHUFFLE.replace("200", "4000")), {"spark.sql.adaptive.advisoryPartitionSizeInBytes": "1g"},

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "detectors/advice/rewrites.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
 namespace {
 
-std::string advise_on_splits(Inspection& inspection, StageRef ref, int64_t wanted) {
+Advice advise_on_splits(Inspection& inspection, StageRef ref, int64_t wanted) {
   const Plan& plan = inspection.plan();
   const SparkSettings settings = inspection.settings();
   int64_t file_bytes = 0;
@@ -15,10 +16,22 @@ std::string advise_on_splits(Inspection& inspection, StageRef ref, int64_t wante
     if (plan[node].role == Role::scan) file_bytes += plan[node].total(metric_names::kFileBytesRead).value_or(0);
   }
   if (file_bytes == 0) return fmt::format("read the input in about {} partitions", wanted);
-  if (wanted < ref.stage.partitions) return "compact the input into larger files";
+  if (wanted < ref.stage.partitions) return {"compact the input into larger files"};
   const int64_t split = round_size_down(std::min(file_bytes / wanted, settings[spark::kFileSplitSize] / 2));
   if (split == settings[spark::kFileSplitSize]) return fmt::format("`repartition({})` right after the scan", wanted);
-  return fmt::format("read the files in about {} tasks: set {}", wanted, settings.change(spark::kFileSplitSize, split));
+  return advise_setting(fmt::format("read the files in about {} tasks:", wanted),
+                        {settings.propose(spark::kFileSplitSize, split)});
+}
+
+// A checkpoint pins the number of partitions of a stream's state.
+Advice advise_on_state(const SparkSettings& settings, std::string_view lead, int64_t partitions, int64_t wanted) {
+  Proposal proposal = settings.propose(spark::kShufflePartitions, wanted);
+  proposal.present.reset();  // the checkpoint overrides it
+  return advise_setting(
+      fmt::format(
+          "{}the checkpoint fixes this stream at {}: {}, or", lead, counted(partitions, "partition"),
+          wanted > partitions ? "make its batches smaller with the source's rate limit" : "trigger it less often"),
+      {proposal}, " with a new checkpoint, and read the source again to rebuild the state");
 }
 
 }  // namespace
@@ -31,7 +44,7 @@ int64_t uncompressed_input(Inspection& inspection, StageRef ref) {
   return std::max(size, ref.attempt.volume.bytes_in());
 }
 
-std::string advise_on_partitions(Inspection& inspection, StageRef ref, int64_t wanted) {
+Advice advise_on_partitions(Inspection& inspection, StageRef ref, int64_t wanted) {
   const Plan& plan = inspection.plan();
   const SparkSettings settings = inspection.settings();
   const int64_t cores = std::max(ref.attempt.cores, 1);
@@ -42,43 +55,43 @@ std::string advise_on_partitions(Inspection& inspection, StageRef ref, int64_t w
   }
   const std::vector<NodeIndex> shuffles = shuffles_read_by(plan, ref.stage);
   if (shuffles.empty() && ref.attempt.volume.shuffle_read_bytes == 0) return advise_on_splits(inspection, ref, wanted);
+  // Under `foreachBatch` the stream's own operators are not in the plan that the stage belongs to.
+  if (shuffles.empty() && inspection.is_stream())
+    return advise_on_state(settings, "if this step keeps state, ", ref.stage.partitions, wanted);
   if (shuffles.empty()) return fmt::format("pass {} as the number of partitions to the call that shuffles", wanted);
 
   const Shuffle shuffle = read_shuffle(plan[shuffles.front()]);
   if (shuffle.partitioning == Partitioning::single) {
-    return "all rows go through one partition, which no setting changes: give the window a PARTITION BY, or drop the "
-           "`repartition(1)`";
+    const NodeIndex consumer = consumer_of(plan, shuffles.front());
+    return "all rows go through one partition, which no setting changes: " +
+           single_partition_rewrite(plan[consumer == kNoNode ? shuffles.front() : consumer]);
   }
   if (shuffle.origin == ShuffleOrigin::repartition_by_number) {
     return fmt::format("ask for {} partitions in the `repartition` call or hint (now {}), which overrides the settings",
                        wanted, shuffle.partitions);
   }
-  if (inspection.is_stream() && is_stateful(plan)) {
-    return fmt::format(
-        "the checkpoint fixes this stream at {}: {}, or start a new checkpoint with `{}={}`",
-        counted(shuffle.partitions, "partition"),
-        wanted > shuffle.partitions ? "make its batches smaller with the source's rate limit" : "trigger it less often",
-        spark::kShufflePartitions.key, wanted);
-  }
+  if (inspection.is_stream() && is_stateful(plan)) return advise_on_state(settings, "", shuffle.partitions, wanted);
   if (inspection.is_stream() && !inspection.run().spark_at_least(4, 1)) {
     return fmt::format("`repartition` into {} by {} before this step, since the checkpoint restores the old setting",
                        counted(wanted, "partition"), named(inspection.names().in(shuffle.keys), "its keys"));
   }
   const bool adaptive = is_adaptive(plan, shuffles.front());
   const bool coalesces = adaptive && settings.is_on(spark::kCoalesce);
-  std::vector<std::string> changes;
+  std::vector<Proposal> changes;
   // AQE only ever merges partitions: it cannot exceed the initial number, and packs them up to the advisory size.
   const SparkSetting& count =
       coalesces && settings.given(spark::kInitialPartitions) ? spark::kInitialPartitions : spark::kShufflePartitions;
   const bool wants_more = wanted > ref.stage.partitions;
-  if ((wanted > shuffle.partitions || !wants_more) && wanted != settings[count])
-    changes.push_back(settings.change(count, wanted));
+  // The plan has the true number, where the setting may be `auto` or a vendor's default.
+  if (wanted > shuffle.partitions || (!wants_more && wanted != shuffle.partitions))
+    changes.push_back(settings.propose(count, wanted));
   const int64_t advisory = round_size_down(ref.attempt.volume.shuffle_read_bytes / wanted);
   if (coalesces && wants_more && advisory < settings[spark::kAdvisorySize])
-    changes.push_back(settings.change(spark::kAdvisorySize, advisory));
+    changes.push_back(settings.propose(spark::kAdvisorySize, advisory));
   if (changes.empty()) return fmt::format("`repartition({})` before this step", wanted);
-  return fmt::format("use about {} in place of {}: set {}", counted(wanted, "partition"),
-                     format_count(ref.stage.partitions), listed(changes));
+  return advise_setting(
+      fmt::format("use about {} in place of {}:", counted(wanted, "partition"), format_count(ref.stage.partitions)),
+      changes);
 }
 
 }  // namespace sparkwatch

@@ -11,6 +11,6 @@ constexpr int64_t kGoodPartitionBytes = 128 * kMiB;
 int64_t uncompressed_input(Inspection& inspection, StageRef ref);
 
 // How to give the stage `wanted` tasks, by whatever really decides that number in this run.
-std::string advise_on_partitions(Inspection& inspection, StageRef ref, int64_t wanted);
+Advice advise_on_partitions(Inspection& inspection, StageRef ref, int64_t wanted);
 
 }  // namespace sparkwatch

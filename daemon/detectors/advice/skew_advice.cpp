@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "detectors/advice/rewrites.hpp"
 #include "detectors/advice/unsplit_join.hpp"
+#include "plan/join_semantics.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
@@ -25,7 +27,7 @@ void advise_on_broadcast(const Case& skew, const Join& join, Side small_side) {
   if (shuffle == kNoNode || !can_broadcast(join.type, small_side)) return;
   const std::optional<int64_t> size = plan[shuffle].total(metric_names::kDataSize);
   // A hash table takes a few times its rows' size, on the driver and on every executor.
-  const int64_t memory = std::min(settings[spark::kDriverMemory], settings[settings.task_memory()]);
+  const int64_t memory = std::min(settings[spark::kDriverMemory], settings[settings.task_heap()]);
   if (!size || *size > std::min(memory / 16, 512 * kMiB)) return;
   const std::string table = table_behind(plan, skew.inspection.names(), shuffle, join.keys(small_side));
   skew.finding.advice.push_back(
@@ -33,27 +35,40 @@ void advise_on_broadcast(const Case& skew, const Join& join, Side small_side) {
                   named(table, fmt::format("the {} side", name_of(small_side))), format_bytes(*size)));
 }
 
+// No change to a join helps while an operator above it brings the hot key's rows together again.
+bool advise_on_regrouping(const Case& skew) {
+  const Plan& plan = skew.inspection.plan();
+  const NodeIndex above = regroups_rows_of(plan, skew.origin.node);
+  if (above == kNoNode) return false;
+  const std::string_view name = operator_name(plan[above]);
+  skew.finding.notes.push_back(fmt::format(
+      "the {} above needs each key's rows in one task, so a change to the join alone only moves the skew there", name));
+  skew.finding.advice.emplace_back(fmt::format("change the {} first: {}", name,
+                                               plan[above].role == Role::window
+                                                   ? window_rewrite(read_window(plan[above]), skew.keys)
+                                                   : aggregate_rewrite(skew.keys, skew.pieces)));
+  return true;
+}
+
 void advise_on_join(const Case& skew, Side side) {
   const Join join = read_join(skew.inspection.plan()[skew.origin.node]);
   const UnsplitJoin unsplit = explain_unsplit_join(skew.inspection, skew.group, skew.origin, side);
   const std::string why = fmt::to_string(fmt::join(unsplit.reasons, "; "));
+  std::vector<Advice>& advice = skew.finding.advice;
   skew.finding.notes.push_back(fmt::format("AQE did not split it{}: {}", join.skew_split ? " further" : "", why));
   skew.finding.add("why_aqe_did_not_split", why);
+  const bool comes_second = advise_on_regrouping(skew);
   if (!unsplit.changes.empty())
-    skew.finding.advice.push_back(fmt::format("let AQE split it: set {}", listed(unsplit.changes)));
+    advice.push_back(
+        advise_setting(comes_second ? "after that, let AQE split the join:" : "let AQE split it:", unsplit.changes));
   advise_on_broadcast(skew, join, other(side));
-  const bool keeps_nulls = join.type == JoinType::full_outer ||
-                           join.type == (side == Side::left ? JoinType::left_outer : JoinType::right_outer);
-  if (keeps_nulls) {
-    skew.finding.advice.push_back(
+  if (keeps_unmatched(join, side) && !matches_nulls(join)) {
+    advice.emplace_back(
         fmt::format("if the hot value of {} is null, those rows match nothing: set them aside "
                     "before the join and add them back with a union",
                     skew.keys));
   }
-  skew.finding.advice.push_back(
-      fmt::format("salt the hot values of {}: add a random 0..{} to the {} side's key, and repeat "
-                  "the matching rows of the other side once for each",
-                  skew.keys, skew.pieces - 1, name_of(side)));
+  advice.emplace_back(join_rewrite(join, side, skew.keys, skew.pieces));
 }
 
 void advise_on_files(const Case& skew) {
@@ -74,7 +89,7 @@ void advise_on_files(const Case& skew) {
     skew.finding.notes.push_back(
         fmt::format("it read {} although files are split at {}: a gzip file, a multi-line file or "
                     "one row group cannot be split",
-                    format_bytes(bytes), format_bytes(settings[spark::kFileSplitSize])));
+                    format_bytes(bytes), settings.size_text(spark::kFileSplitSize)));
     advice.push_back(
         fmt::format("write the large files of {} as several smaller ones, or in a form that splits, such as "
                     "Parquet with ordinary row groups",
@@ -82,68 +97,117 @@ void advise_on_files(const Case& skew) {
   } else {
     const int64_t split = std::min(settings[spark::kFileSplitSize], bytes > kMiB ? bytes : INT64_MAX);
     if (split > 2 * kMiB) {
-      advice.push_back(fmt::format(
-          "read in smaller splits, if the files allow it: set {}",
-          settings.change(spark::kFileSplitSize, round_size_down(split / std::min<int64_t>(skew.pieces, 8)))));
+      advice.push_back(advise_setting(
+          "read in smaller splits, if the files allow it:",
+          {settings.propose(spark::kFileSplitSize, round_size_down(split / std::min<int64_t>(skew.pieces, 8)))}));
     }
     advice.push_back(
-        fmt::format("rewrite {} as files with like numbers of rows, or `repartition` right after the scan", table));
+        fmt::format("rewrite {} as files with similar numbers of rows, or `repartition` right after the scan", table));
   }
+}
+
+void advise_on_unwanted_key(const Case& skew, std::string_view rest = "") {
+  skew.finding.advice.emplace_back(fmt::format(
+      "if the hot value of {} is a null or a placeholder that the result does not need, filter it out first{}",
+      skew.keys, rest));
+}
+
+// Under `foreachBatch` the stream's own operators are not in the plan that the stage belongs to.
+bool may_keep_state(const Case& skew) {
+  const Plan& plan = skew.inspection.plan();
+  if (!skew.inspection.is_stream()) return false;
+  if (skew.origin.shuffle == kNoNode) return true;
+  return skew.origin.side ? plan[skew.origin.node].name.starts_with("Streaming") : is_stateful(plan);
 }
 
 // A checkpoint pins the keys and the number of partitions of a stream's state, and AQE does not apply.
 void advise_on_stateful_stream(const Case& skew) {
   skew.finding.notes.emplace_back(
-      "the checkpoint fixes this stream's keys and its number of partitions, and AQE does not apply to it");
-  skew.finding.advice.push_back(
-      fmt::format("filter out the hot value of {} before the stateful operator, if it is a null, a placeholder "
-                  "or a bot; adding a filter is safe with the existing checkpoint",
-                  skew.keys));
-  skew.finding.advice.push_back(
-      fmt::format("if those rows are needed, give them to a second query with a checkpoint of its own, keyed "
-                  "by {} and a salt of 0..{}",
-                  skew.keys, skew.pieces - 1));
+      "a checkpoint fixes the keys and the number of partitions of a stream's state, and AQE does not apply to it");
+  advise_on_unwanted_key(skew, "; adding a filter is safe with the existing checkpoint");
+  constexpr std::string_view kLead = "a new key needs a new checkpoint, and the source read again to rebuild the state";
+  if (!skew.origin.side) {
+    skew.finding.advice.emplace_back(fmt::format(
+        "{}; then, if partial results can be combined as sums and counts can, group by {} and {}, and combine them "
+        "where the output is read",
+        kLead, skew.keys, salt_phrase(skew.pieces)));
+    return;
+  }
+  // The other joins' rewrites take operators that Spark does not run between two streams.
+  const Join join = read_join(skew.inspection.plan()[skew.origin.node]);
+  if (can_broadcast(join.type, other(*skew.origin.side))) {
+    skew.finding.advice.emplace_back(
+        fmt::format("{}; then {}", kLead, join_rewrite(join, *skew.origin.side, skew.keys, skew.pieces)));
+  }
+}
+
+// AQE cuts the partitions of a REBALANCE down to the advisory size.
+std::vector<Proposal> settings_that_split_a_rebalance(const Case& skew) {
+  const SparkSettings settings = skew.inspection.settings();
+  std::vector<Proposal> changes;
+  if (!is_adaptive(skew.inspection.plan(), skew.origin.shuffle)) {
+    if (skew.inspection.is_stream() || settings.given(spark::kAdaptive) == 1) return {};
+    changes.push_back(settings.propose(spark::kAdaptive, 1));
+  }
+  if (!settings.is_on(spark::kSplitRebalance)) changes.push_back(settings.propose(spark::kSplitRebalance, 1));
+  const int64_t piece = round_size_down(std::max(skew.origin.median_bytes, skew.origin.hot_bytes / 16));
+  if (piece < settings[spark::kAdvisorySize]) changes.push_back(settings.propose(spark::kAdvisorySize, piece));
+  return changes;
+}
+
+void advise_on_repartition(const Case& skew) {
+  const Plan& plan = skew.inspection.plan();
+  const bool has_plan = skew.origin.shuffle != kNoNode;
+  const Shuffle shuffle = has_plan ? read_shuffle(plan[skew.origin.shuffle]) : Shuffle();
+  std::vector<Advice>& advice = skew.finding.advice;
+  if (shuffle.partitioning == Partitioning::range) {
+    advice.emplace_back(fmt::format(
+        "add a column with many values after {} in the sort, so that equal rows can go to several tasks", skew.keys));
+    return;
+  }
+  if (shuffle.origin == ShuffleOrigin::rebalance) {
+    if (const std::vector<Proposal> changes = settings_that_split_a_rebalance(skew); !changes.empty())
+      advice.push_back(advise_setting("let AQE split the REBALANCE's large partitions:", changes));
+    advice.emplace_back(fmt::format("rebalance by {} and {}", skew.keys, salt_phrase(skew.pieces)));
+    return;
+  }
+  constexpr std::string_view kProviso = "unless later code needs all the rows of a key in one partition";
+  if (has_plan && skew.inspection.run().spark_at_least(3, 2) && is_adaptive(plan, skew.origin.shuffle)) {
+    advice.emplace_back(
+        fmt::format("{}, use a REBALANCE hint on {} in place of the repartition, which lets AQE split large partitions",
+                    kProviso, skew.keys));
+  }
+  advice.emplace_back(fmt::format("{}, repartition by {} and {}",
+                                  advice.empty() ? kProviso : "or, on the same condition", skew.keys,
+                                  salt_phrase(skew.pieces)));
 }
 
 void advise_on_shuffle(const Case& skew) {
+  const Plan& plan = skew.inspection.plan();
   const std::string_view cause = skew.origin.cause;
   std::vector<Advice>& advice = skew.finding.advice;
   const bool has_plan = skew.origin.shuffle != kNoNode;
-  if (has_plan && !skew.inspection.is_stream())
+  if (has_plan && !skew.inspection.is_stream() &&
+      read_shuffle(plan[skew.origin.shuffle]).origin != ShuffleOrigin::rebalance)
     skew.finding.notes.emplace_back("AQE splits only the partitions of shuffled joins and of a REBALANCE");
-  if (cause == "join_key") {
-    advice.push_back(fmt::format(
-        "join the hot keys apart against a broadcast of their few matches, or salt them with a random 0..{}",
-        skew.pieces - 1));
-  } else if (cause == "aggregation_key" && !has_plan) {
-    advice.push_back(fmt::format(
-        "combine values before the shuffle with `reduceByKey` or `aggregateByKey`, or aggregate twice: first by "
-        "the key and a random 0..{}, then by the key",
-        skew.pieces - 1));
-  } else if (cause == "aggregation_key") {
-    advice.push_back(fmt::format(
-        "aggregate twice: first by {} and a random 0..{}, keeping only what the result needs of each group, "
-        "then by {} alone",
-        skew.keys, skew.pieces - 1, skew.keys));
-  } else if (cause == "window_key") {
-    advice.push_back(
-        fmt::format("add a second column, such as the day, to PARTITION BY {}, or use a GROUP BY and a join if the "
-                    "window only totals or picks one row",
-                    skew.keys));
-  } else if (has_plan &&
-             read_shuffle(skew.inspection.plan()[skew.origin.shuffle]).partitioning == Partitioning::range) {
-    advice.push_back(fmt::format(
-        "add a column with many values after {} in the sort, so that equal rows can go to several tasks", skew.keys));
-  } else {
-    if (has_plan && skew.inspection.run().spark_at_least(3, 2) &&
-        is_adaptive(skew.inspection.plan(), skew.origin.shuffle)) {
-      advice.push_back(fmt::format(
-          "use a REBALANCE hint on {} in place of the repartition, which lets AQE split large partitions", skew.keys));
-    }
-    advice.push_back(fmt::format("repartition by {} together with a random 0..{}", skew.keys, skew.pieces - 1));
+  if (cause == "repartition_key") {
+    advise_on_repartition(skew);
+    return;
   }
-  if (cause != "repartition_key")
-    advice.push_back(fmt::format("if the hot value of {} is a null or a placeholder, filter it out first", skew.keys));
+  if (skew.origin.side) {
+    advice.emplace_back(join_rewrite(read_join(plan[skew.origin.node]), *skew.origin.side, skew.keys, skew.pieces));
+  } else if (cause == "join_key") {
+    advice.emplace_back(fmt::format(
+        "if it is an inner join, join the hot keys apart against a broadcast of their few matches; or add to the hot "
+        "side's key {}, and repeat the other side's rows once for each salt",
+        salt_phrase(skew.pieces)));
+  } else if (cause == "window_key") {
+    advice.emplace_back(window_rewrite(read_window(plan[skew.origin.node]), skew.keys));
+  } else {
+    if (!has_plan) advice.emplace_back("combine values before the shuffle with `reduceByKey` or `aggregateByKey`");
+    advice.emplace_back(aggregate_rewrite(skew.keys, skew.pieces));
+  }
+  advise_on_unwanted_key(skew);
 }
 
 }  // namespace
@@ -158,7 +222,7 @@ void advise_on_skew(Inspection& inspection, const SlowGroup& group, const SkewOr
                   static_cast<int64_t>(pieces)};
   if (origin.cause == "input_files") {
     advise_on_files(skew);
-  } else if (inspection.is_stream() && is_stateful(inspection.plan())) {
+  } else if (may_keep_state(skew)) {
     advise_on_stateful_stream(skew);
   } else if (origin.side && !origin.inherited) {
     advise_on_join(skew, *origin.side);

@@ -69,7 +69,7 @@ UnsplitJoin explain_unsplit_join(Inspection& inspection, const SlowGroup& group,
   UnsplitJoin unsplit;
   const auto because = [&](std::string reason, const SparkSetting& setting, int64_t value) {
     unsplit.reasons.push_back(std::move(reason));
-    unsplit.changes.push_back(settings.change(setting, value));
+    unsplit.changes.push_back(settings.propose(setting, value));
   };
 
   if (!is_adaptive(plan, origin.node)) {
@@ -79,9 +79,9 @@ UnsplitJoin explain_unsplit_join(Inspection& inspection, const SlowGroup& group,
   if (!settings.is_on(spark::kSkewJoin)) because("its skew handling is off", spark::kSkewJoin, 1);
   const bool was_split = read_join(plan[origin.node]).skew_split;
   if (hot <= settings[spark::kSkewThreshold]) {
-    because(fmt::format("{} is under its threshold of {}", format_bytes(hot),
-                        format_bytes(settings[spark::kSkewThreshold])),
-            spark::kSkewThreshold, round_size_down(hot / 2));
+    because(
+        fmt::format("{} is under its threshold of {}", format_bytes(hot), settings.size_text(spark::kSkewThreshold)),
+        spark::kSkewThreshold, round_size_down(hot / 2));
   }
   // AQE's median is that of the partitions before they were coalesced.
   const int64_t merged = std::max<int64_t>(partitions / std::max(group.ref.stage.partitions, 1), 1);
@@ -107,10 +107,10 @@ UnsplitJoin explain_unsplit_join(Inspection& inspection, const SlowGroup& group,
   // The pieces are of the advisory size, which must leave them near the other tasks' size.
   const int64_t piece = round_size_down(std::max(origin.median_bytes, hot / 64));
   if (settings[spark::kAdvisorySize] > std::max(2 * piece, hot / 16)) {
-    unsplit.changes.push_back(settings.change(spark::kAdvisorySize, std::max(piece, round_size_down(hot / 16))));
+    unsplit.changes.push_back(settings.propose(spark::kAdvisorySize, std::max(piece, round_size_down(hot / 16))));
     if (was_split || unsplit.reasons.empty()) {
       unsplit.reasons.push_back(
-          fmt::format("it makes no piece smaller than {}", format_bytes(settings[spark::kAdvisorySize])));
+          fmt::format("it makes no piece smaller than {}", settings.size_text(spark::kAdvisorySize)));
     }
   }
   if (unsplit.reasons.empty()) {

@@ -1,6 +1,7 @@
 #include "detectors/advice/wording.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -22,6 +23,24 @@ std::string named(std::span<const std::string> names, std::string_view otherwise
 
 std::string named(const std::string& name, std::string_view otherwise) {
   return name.empty() ? std::string(otherwise) : "`" + name + "`";
+}
+
+Advice advise_setting(std::string_view lead, const std::vector<Proposal>& proposals, std::string_view rest) {
+  std::vector<std::string> assignments;
+  std::vector<ProposedSetting> settings;
+  for (const auto& [setting, present] : proposals) {
+    assignments.push_back(
+        fmt::format("`{}={}`{}", setting.key, setting.value, present ? " (now " + *present + ")" : ""));
+    settings.push_back(setting);
+  }
+  return {fmt::format("{} set {}{}", lead, listed(assignments), rest), std::move(settings)};
+}
+
+Advice advise_more_memory(std::string_view lead, const SparkSettings& settings, const SparkSetting& memory,
+                          int64_t factor, std::string_view rest) {
+  const std::optional<int64_t> present = settings.given(memory);
+  if (!present) return fmt::format("{} raise `{}` to {} times its size{}", lead, memory.key, factor, rest);
+  return advise_setting(lead, {settings.propose(memory, *present * factor)}, rest);
 }
 
 std::string joined(std::span<const std::string_view> expressions) {

@@ -1,8 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "model/finding.hpp"
+#include "plan/spark_settings.hpp"
 
 // Phrases that summaries and advice share.
 namespace sparkwatch {
@@ -15,6 +20,13 @@ std::string named(std::span<const std::string> names, std::string_view otherwise
 
 // "`orders`", or `otherwise` if the name is unknown.
 std::string named(const std::string& name, std::string_view otherwise);
+
+// "`lead` set `key=8` (now 2) and `other=true` `rest`". A present value is shown only if the log gives it.
+Advice advise_setting(std::string_view lead, const std::vector<Proposal>& proposals, std::string_view rest = "");
+
+// The same for `factor` times the memory. Where the log does not give its size, no new size is made up.
+Advice advise_more_memory(std::string_view lead, const SparkSettings& settings, const SparkSetting& memory,
+                          int64_t factor, std::string_view rest = "");
 
 // Expressions for the evidence: whole, without ids.
 std::string joined(std::span<const std::string_view> expressions);

@@ -25,6 +25,7 @@ void check(Inspection& inspection) {
         fmt::format("{} sent {} of {} to a Python UDF{}, in a stage of {}", finding.node, counted(rows, "row"),
                     named(inspection.names().in(read_udf_arguments(node)), "its input"),
                     row_by_row ? " one by one" : "", format_duration(wall_ms(ref->attempt)));
+    finding.subjects.columns = inspection.names().in(read_udf_arguments(node));
     finding.caption = "rows leave the JVM here";
     finding.add("rows", rows);
     finding.add("stage_ms", wall_ms(ref->attempt));
@@ -32,9 +33,12 @@ void check(Inspection& inspection) {
     finding.advice.emplace_back("use Spark's built-in functions in place of the UDF where they can do the job");
     if (!row_by_row) continue;
     const SparkSettings settings = inspection.settings();
-    const bool arrow_is_on_offer = inspection.run().spark_at_least(3, 5) && !settings.is_on(spark::kArrowUdfs);
-    finding.advice.push_back(fmt::format("or make it a pandas UDF{}",
-                                         arrow_is_on_offer ? ", or set " + settings.change(spark::kArrowUdfs, 1) : ""));
+    finding.advice.emplace_back("or make it a pandas UDF");
+    if (inspection.run().spark_at_least(3, 5) && !settings.is_on(spark::kArrowUdfs)) {
+      finding.advice.push_back(advise_setting(
+          "or, if each UDF returns just the type that it declares, since Arrow converts others differently,",
+          {settings.propose(spark::kArrowUdfs, 1)}));
+    }
   }
 }
 
@@ -42,6 +46,7 @@ void check(Inspection& inspection) {
 
 extern const Detector kDetector{
     .kind = "codegen_break",
+    .name = "Codegen break",
     .title = "A Python UDF breaks whole-stage code generation on many rows",
     .checks = R"(A Python UDF through which many rows pass, in a stage that takes some time.)",
     .hurts =
@@ -49,6 +54,7 @@ extern const Detector kDetector{
 neither look into the function nor push a filter through it.)",
     .fix = R"(Use built-in functions, or else a pandas or Arrow UDF, which moves rows in batches.)",
     .thresholds = kThresholds,
-    .check = check};
+    .check = check,
+    .depends_on = always<DependsOn::timing>};
 
 }  // namespace sparkwatch::kinds::codegen_break

@@ -38,12 +38,13 @@ void describe_explode(Inspection& inspection, Candidate& finding, const std::str
   const std::string_view generator = read_first_argument(inspection.plan()[finding.at]);
   const std::vector<std::string> columns = inspection.names().in({generator});
   finding.cause = "explode";
+  finding.subjects.columns = columns;
   finding.summary =
       fmt::format("{}{} {} input", finding.node, columns.empty() ? "" : " over " + named(columns, ""), growth);
   finding.add("generator", without_ids(generator));
   finding.advice.emplace_back(
-      "filter or aggregate before the explode, or work on the array in place with `filter`, `transform` or "
-      "`aggregate`");
+      "if the exploded rows are only filtered or aggregated again, work on the array in place with `filter`, "
+      "`transform` or `aggregate`");
   finding.advice.emplace_back(
       "if all the rows are needed, drop unused columns first and `repartition` before the explode, since Spark sizes "
       "its tasks by their input");
@@ -53,11 +54,14 @@ void describe_join(Inspection& inspection, Candidate& finding, const RowGrowth& 
   const Plan& plan = inspection.plan();
   const Join join = read_join(plan[finding.at]);
   const std::span<const NodeIndex> inputs = inputs_of(plan, finding.at);
-  const std::array<std::string, 2> tables{
-      named(table_behind(plan, inspection.names(), inputs[0], join.left_keys), "the left side"),
-      named(table_behind(plan, inspection.names(), inputs[1], join.right_keys), "the right side")};
-  const std::string columns =
-      named(inspection.names().in(join.left_keys.empty() ? Expressions{join.condition} : join.left_keys), "");
+  const std::string left = table_behind(plan, inspection.names(), inputs[0], join.left_keys);
+  const std::string right = table_behind(plan, inspection.names(), inputs[1], join.right_keys);
+  const std::array<std::string, 2> tables{named(left, "the left side"), named(right, "the right side")};
+  finding.name_table(left);
+  finding.name_table(right);
+  finding.subjects.columns =
+      inspection.names().in(join.left_keys.empty() ? Expressions{join.condition} : join.left_keys);
+  const std::string columns = named(finding.subjects.columns, "");
   finding.summary =
       fmt::format("{} {} {} larger input", finding.node,
                   columns.empty() ? fmt::format("of {} and {}", tables[0], tables[1]) : "on " + columns, growth);
@@ -69,19 +73,20 @@ void describe_join(Inspection& inspection, Candidate& finding, const RowGrowth& 
   if (!join.condition.empty()) finding.add("condition", without_ids(join.condition));
   if (!join.left_keys.empty()) {
     finding.cause = "many_to_many";
-    finding.add("keys", joined(join.left_keys));
-    finding.advice.push_back(
-        fmt::format("{} repeats on both sides: add the missing column to the join's keys, or first deduplicate or "
-                    "aggregate the side that should have one row for each key",
-                    columns.empty() ? "the key" : columns));
+    finding.add_keys(join.left_keys);
+    finding.advice.push_back(fmt::format(
+        "{} repeats on both sides; if that is not meant, the result is wrong too: add the missing column to the "
+        "join's keys, or first deduplicate or aggregate the side that should have one row for each key",
+        columns.empty() ? "the key" : columns));
     return;
   }
   finding.cause = join.strategy == JoinStrategy::cartesian || join.condition.empty() ? "cartesian" : "nested_loop";
-  finding.advice.emplace_back(join.condition.empty()
-                                  ? "the join has no condition, so every row is paired with every other: add the "
-                                    "missing one, or shrink both sides first if that is meant"
-                                  : "the condition has no equality, so every pair of rows is tested and many match: "
-                                    "narrow it, and add an equality such as a shared bucket of the range");
+  finding.advice.emplace_back(
+      join.condition.empty()
+          ? "the join has no condition, so every row is paired with every other: if that is not meant, add the "
+            "missing one, and otherwise drop the rows and columns that the result does not need first"
+          : "the condition has no equality, so every pair of rows is tested: add one that every "
+            "match already meets, such as a bucket of the range, with a row for each bucket that a range touches");
 }
 
 void report(Inspection& inspection, StageRef ref, NodeIndex node, const RowGrowth& rows, double share_seen) {
@@ -122,13 +127,19 @@ void check(Inspection& inspection) {
   }
 }
 
+constexpr auto kEffectOf = std::to_array<CauseRule>({
+    {"", "skew", "join_amplification", CauseRule::Relation::same_node},
+    {"", "fanout", "", CauseRule::Relation::above},
+});
+
 }  // namespace
 
 extern const Detector kDetector{
     .kind = "fanout",
+    .name = "Fan-out",
     .title = "A join or an explode gave far more rows than its larger input",
     .checks =
-        R"(A node's rows are held against its larger input, so a dimension joined to its facts and a cross join with one
+        R"(A node's rows are compared with those of its larger input, so a dimension joined to its facts and a cross join with one
 row are healthy; a rollup's Expand is not checked. Inputs are counted where they were written, or within the node's own
 stage, so reused shuffles, skew splits, the re-reads of a cartesian product, range sampling and retries do not change the
 ratio. The causes are `many_to_many` (equal keys), `nested_loop` (a condition without an equality), `cartesian` and
@@ -137,9 +148,11 @@ surplus rows, and so an upper bound.)",
     .hurts = R"(Tasks are sized by their input, so each does many times the work that was planned, and so does all that
 follows. Often the result is also wrong: sums count the same rows again and again.)",
     .fix =
-        R"(Join on the whole key, or bring one side down to one row for each key first. Give a range join an equality to
-work with. Filter before exploding.)",
+        R"(If the extra rows are a mistake, join on the whole key, or bring one side down to one row for each key first;
+both change the result. Give a range join an equality that its matches already meet. Filter before exploding.)",
     .thresholds = kThresholds,
-    .check = check};
+    .check = check,
+    .effect_of = kEffectOf,
+    .notifies = true};
 
 }  // namespace sparkwatch::kinds::fanout

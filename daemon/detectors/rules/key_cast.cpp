@@ -35,13 +35,16 @@ bool check_key(Inspection& inspection, NodeIndex node, std::string_view key, std
       fmt::format("{} casts its key {}{}{} to {} to match {}, over {}", finding.node, named(columns, ""),
                   table.empty() ? "" : " of " + named(table, ""), from.empty() ? "" : fmt::format(" from {}", from),
                   cast->type, named(inspection.names().in({other_key}), "the other side"), counted(rows, "row"));
+  finding.name_table(table);
+  finding.subjects.columns = inspection.names().in({cast->operand, other_key});
   finding.caption = "the keys differ in type";
   finding.add("key", without_ids(key));
   if (cast->type == "double")
     finding.notes.emplace_back("as doubles, whole numbers above 2^53 can match the wrong rows");
-  finding.advice.push_back(fmt::format(
-      "store {} in the same type in both tables, or cast the smaller side to the larger side's type yourself",
-      named(columns, "")));
+  finding.advice.push_back(
+      fmt::format("store {} in the same type in both tables; first check that the same rows still match, since '007' "
+                  "and '7' are equal as numbers and not as text",
+                  named(columns, "")));
   return true;
 }
 
@@ -65,6 +68,7 @@ void check(Inspection& inspection) {
 
 extern const Detector kDetector{
     .kind = "key_cast",
+    .name = "Key cast",
     .title = "A join casts its key, because the two sides differ in type",
     .checks = R"(A cast of one column in a join's keys, unless it only widens a number.)",
     .hurts =

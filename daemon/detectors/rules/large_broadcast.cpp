@@ -2,6 +2,7 @@
 #include <array>
 
 #include "detectors/inspection.hpp"
+#include "plan/join_semantics.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch::kinds::large_broadcast {
@@ -19,8 +20,34 @@ constexpr std::array kThresholds{&kSize, &kMemoryShare, &kWarningShare, &kWarnin
 // The driver's heap is often set outside Spark's properties, so it counts only where it is known.
 const SparkSetting& smallest_heap(const SparkSettings& settings) {
   const bool driver_is_smaller =
-      settings.given(spark::kDriverMemory) && settings[spark::kDriverMemory] < settings[settings.task_memory()];
-  return driver_is_smaller ? spark::kDriverMemory : settings.task_memory();
+      settings.given(spark::kDriverMemory) && settings[spark::kDriverMemory] < settings[settings.task_heap()];
+  return driver_is_smaller ? spark::kDriverMemory : settings.task_heap();
+}
+
+Advice how_to_avoid(const Plan& plan, NodeIndex broadcast, const SparkSettings& settings) {
+  const NodeIndex join = consumer_of(plan, broadcast);
+  if (join != kNoNode && plan[join].role == Role::join) {
+    if (is_not_in(plan[join])) {
+      return {
+          "Spark always broadcasts for NOT IN, whatever the hints: if neither side of it can be null, write NOT "
+          "EXISTS, "
+          "which then gives the same rows and can shuffle"};
+    }
+    if (read_join(plan[join]).strategy == JoinStrategy::nested_loop) {
+      return {
+          "a join without an equality cannot shuffle by key: add an equality that every match already meets, and "
+          "remove any BROADCAST hint"};
+    }
+  }
+  std::vector<Proposal> changes;
+  for (const SparkSetting* threshold : {&spark::kBroadcastThreshold, &spark::kAdaptiveBroadcastThreshold}) {
+    if (settings[*threshold] > threshold->standard)
+      changes.push_back(settings.propose(*threshold, round_size_down(std::min(settings[*threshold] / 4, 64 * kMiB))));
+  }
+  if (!changes.empty()) return advise_setting("remove any BROADCAST hint and", changes, ", so that this join shuffles");
+  return {
+      "remove the BROADCAST hint; if there is none, Spark's estimate was wrong, so use a MERGE hint or refresh the "
+      "table's statistics"};
 }
 
 void check(Inspection& inspection) {
@@ -39,20 +66,15 @@ void check(Inspection& inspection) {
     finding.impact.much_data = heap_share >= inspection.limit(kWarningShare) || inspection.reaches(bytes, kWarningSize);
     finding.summary =
         fmt::format("{}{} is {}, {} of the {} in `{}`", finding.node, table.empty() ? "" : " of " + named(table, ""),
-                    format_bytes(bytes), format_percent(heap_share), format_bytes(settings[heap]), heap.key);
+                    format_bytes(bytes), format_percent(heap_share), settings.size_text(heap), heap.key);
+    finding.name_table(table);
     finding.caption = fmt::format("{} on the driver and on every executor", format_bytes(bytes));
     finding.add("bytes", bytes);
     finding.add("rows", own_rows(node).value_or(0));
     finding.add("heap_bytes", settings[heap]);
     finding.add("broadcast_ms", own_time_ms(node).value_or(0));
-    const int64_t threshold = settings[spark::kBroadcastThreshold];
-    finding.advice.push_back(threshold > spark::kBroadcastThreshold.standard
-                                 ? fmt::format("remove any BROADCAST hint and set {}, so that this join shuffles",
-                                               settings.change(spark::kBroadcastThreshold,
-                                                               round_size_down(std::min(threshold / 4, 64 * kMiB))))
-                                 : "remove the BROADCAST hint; if there is none, Spark's estimate was wrong, so use a "
-                                   "MERGE hint or refresh the table's statistics");
-    finding.advice.emplace_back("or select fewer of its columns and rows before the join");
+    finding.advice.push_back(how_to_avoid(inspection.plan(), index, settings));
+    finding.advice.emplace_back("or drop the columns and rows that the result does not need before the join");
   }
 }
 
@@ -60,13 +82,15 @@ void check(Inspection& inspection) {
 
 extern const Detector kDetector{
     .kind = "large_broadcast",
+    .name = "Large broadcast",
     .title = "A broadcast is large against the memory that must hold it",
     .checks =
         R"(The built size of each BroadcastExchange, against the smaller of the driver's and the executors' heaps.)",
     .hurts =
         R"(The driver collects and builds it alone while the cluster waits, every executor keeps a copy, and when the table
 grows the job fails with an out-of-memory error or a timeout.)",
-    .fix = R"(Remove the hint or lower the broadcast threshold, or cut the broadcast side down first.)",
+    .fix = R"(Remove the hint or lower the broadcast threshold, or cut the broadcast side down first. NOT IN and a join
+without an equality are broadcast whatever the hints, and must be rewritten.)",
     .thresholds = kThresholds,
     .check = check};
 

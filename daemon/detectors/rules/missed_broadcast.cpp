@@ -24,21 +24,25 @@ void check_side(Inspection& inspection, NodeIndex node, Side side) {
   const Join join = read_join(plan[node]);
   if (!join.shuffled() || !can_broadcast(join.type, side) || plan[node].name.starts_with("Streaming")) return;
 
-  const std::string table =
-      named(table_behind(plan, inspection.names(), small, join.keys(side)), fmt::format("its {} side", name_of(side)));
+  const std::string table_name = table_behind(plan, inspection.names(), small, join.keys(side));
+  const std::string table = named(table_name, fmt::format("its {} side", name_of(side)));
   Candidate& finding = inspection.report(node);
+  finding.name_table(table_name);
+  finding.subjects.columns = inspection.names().in(join.keys(side));
   finding.summary = fmt::format("{} on {} shuffled {} to meet only {} from {}", finding.node,
-                                named(inspection.names().in(join.keys(side)), "its key"), format_bytes(large_bytes),
+                                named(finding.subjects.columns, "its key"), format_bytes(large_bytes),
                                 format_bytes(small_bytes), table);
   finding.caption = fmt::format("the {} side is only {}", name_of(side), format_bytes(small_bytes));
   finding.add("small_side_bytes", small_bytes);
   finding.add("large_side_bytes", large_bytes);
   finding.advice.push_back(fmt::format("broadcast {} with a BROADCAST hint, if it will stay small", table));
   const SparkSettings settings = inspection.settings();
-  if (settings[spark::kBroadcastThreshold] < small_bytes) {
-    finding.advice.push_back(
-        fmt::format("or set {}", settings.change(spark::kBroadcastThreshold, round_size_down(4 * small_bytes))));
-  }
+  // Where AQE has a threshold of its own, that is the one that meets the side's true size.
+  const SparkSetting& threshold = is_adaptive(plan, node) && settings.given(spark::kAdaptiveBroadcastThreshold)
+                                      ? spark::kAdaptiveBroadcastThreshold
+                                      : spark::kBroadcastThreshold;
+  if (settings[threshold] < small_bytes)
+    finding.advice.push_back(advise_setting("or", {settings.propose(threshold, round_size_down(4 * small_bytes))}));
 }
 
 void check(Inspection& inspection) {
@@ -51,6 +55,7 @@ void check(Inspection& inspection) {
 
 extern const Detector kDetector{
     .kind = "missed_broadcast",
+    .name = "Missed broadcast",
     .title = "A shuffle join had a side that would have fitted a broadcast",
     .checks =
         R"(A sort-merge or shuffled hash join with one small and one large shuffle, where the join type lets the small side

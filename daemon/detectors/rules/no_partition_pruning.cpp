@@ -39,6 +39,8 @@ void check(Inspection& inspection) {
                                   counted(partitions, "partition"), named(scan.table, "its table"),
                                   format_bytes(own_bytes(node).value_or(0)), named(tested, "it"),
                                   format_count(filter.rows_out), counted(filter.rows_in, "row"));
+    finding.name_table(scan.table);
+    finding.subjects.columns = tested;
     finding.caption = fmt::format("no partition filter, {} read", counted(partitions, "partition"));
     finding.add("partitions_read", partitions);
     finding.add("rows_scanned", filter.rows_in);
@@ -48,7 +50,8 @@ void check(Inspection& inspection) {
     if (tries_to_prune)
       finding.notes.emplace_back("the filter mixes the partition column with others, so Spark cannot prune by it");
     finding.advice.push_back(
-        fmt::format("add a condition on {} alone, joined to the rest with AND, even if it only bounds the range",
+        fmt::format("if the wanted rows lie in only some partitions, say so with a condition on {} alone, joined to "
+                    "the rest with AND",
                     named(columns, "the partition column")));
   }
 }
@@ -57,12 +60,13 @@ void check(Inspection& inspection) {
 
 extern const Detector kDetector{
     .kind = "no_partition_pruning",
+    .name = "No partition pruning",
     .title = "A partitioned table was read whole for a small part of its rows",
     .checks =
         R"(A scan of many partitions with no partition filter, whose rows are then mostly dropped by a Filter. A query that
 uses the whole table is healthy.)",
     .hurts = R"(Every partition is listed and opened, and the query slows down as the table grows.)",
-    .fix = R"(Add a condition that speaks of the partition column alone.)",
+    .fix = R"(Add a condition on the partition column alone, one that every wanted row already meets.)",
     .thresholds = kThresholds,
     .check = check};
 

@@ -34,15 +34,21 @@ void check(Inspection& inspection) {
   }
 }
 
+constexpr auto kEffectOf = std::to_array<CauseRule>({
+    {"", "fanout", "", CauseRule::Relation::at_or_above},
+});
+
 }  // namespace
 
 extern const Detector kDetector{
     .kind = "oversized_partitions",
+    .name = "Oversized partitions",
     .title = "Shuffle partitions are far larger than usual",
     .checks = R"(A stage whose median task reads a large shuffle partition, and that did not spill yet.)",
     .hurts = R"(A little more data makes such tasks spill, each retry is costly, and few tasks leave cores idle.)",
     .fix = R"(Use more partitions. The finding says how many, and which setting decides it.)",
     .thresholds = kThresholds,
-    .check = check};
+    .check = check,
+    .effect_of = kEffectOf};
 
 }  // namespace sparkwatch::kinds::oversized_partitions

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "detectors/inspection.hpp"
+#include "plan/join_semantics.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch::kinds::repeated_work {
@@ -31,10 +32,16 @@ void report_repeats(Inspection& inspection, const Repeats& repeats, Describe des
   }
 }
 
+// Spark adds such a scan itself, to filter the other side of a join.
+bool builds_bloom_filter(const Plan& plan, NodeIndex node) {
+  while (node != kNoNode && plan[node].role != Role::aggregate) node = plan[node].parent;
+  return node != kNoNode && builds_runtime_filter(plan[node]);
+}
+
 void check_scans(Inspection& inspection) {
   Repeats repeats;
   for (const NodeIndex node : inspection.final_nodes(Role::scan)) {
-    if (!is_large(inspection, node)) continue;
+    if (!is_large(inspection, node) || builds_bloom_filter(inspection.plan(), node)) continue;
     const Scan scan = read_scan(inspection.plan()[node]);
     // The same files, as far as the log tells: a location can be cut short.
     const std::string files =
@@ -43,7 +50,9 @@ void check_scans(Inspection& inspection) {
     if (!scan.location.empty() || !scan.table.empty()) repeats[files].push_back(node);
   }
   report_repeats(inspection, repeats, [&](Candidate& finding, size_t times, const std::string& rows) {
-    const std::string table = named(read_scan(inspection.plan()[finding.at]).table, "the same table");
+    const std::string table_name = read_scan(inspection.plan()[finding.at]).table;
+    const std::string table = named(table_name, "the same table");
+    finding.name_table(table_name);
     finding.summary = fmt::format("{} read {} {} times in one query, at {} a time", finding.node, table, times, rows);
     finding.advice.push_back(
         fmt::format("read {} once: merge the branches into one pass with conditional aggregates or a window, or cache "
@@ -74,6 +83,7 @@ void check_windows(Inspection& inspection) {
   report_repeats(inspection, repeats, [&](Candidate& finding, size_t times, const std::string& rows) {
     const std::vector<std::string> keys =
         inspection.names().in(read_window(inspection.plan()[finding.at]).partition_keys);
+    finding.subjects.columns = keys;
     finding.summary = fmt::format("The same {} were sorted {} times, once for each of {} different windows{}", rows,
                                   times, times, keys.empty() ? "" : ", the last over " + named(keys, ""));
     finding.advice.emplace_back(
@@ -96,7 +106,8 @@ void check_shuffles(Inspection& inspection) {
       repeats[fmt::to_string(node)] = {node, consumer};
   }
   report_repeats(inspection, repeats, [&](Candidate& finding, size_t /*times*/, const std::string& rows) {
-    const std::string keys = named(inspection.names().in(read_shuffle(inspection.plan()[finding.at]).keys), "one key");
+    finding.subjects.columns = inspection.names().in(read_shuffle(inspection.plan()[finding.at]).keys);
+    const std::string keys = named(finding.subjects.columns, "one key");
     finding.summary = fmt::format("{} shuffled {} by {}, and they were shuffled again before anything used that",
                                   finding.node, rows, keys);
     finding.advice.push_back(fmt::format("drop the repartition by {}", keys));
@@ -113,10 +124,11 @@ void check(Inspection& inspection) {
 
 extern const Detector kDetector{
     .kind = "repeated_work",
+    .name = "Repeated work",
     .title = "A scan, a sort or a shuffle was done again",
     .checks =
         R"(Within one query: the same files scanned more than once, the same rows sorted for several windows, and rows
-shuffled twice in a row. A reused exchange and a cache are not repeats.)",
+shuffled twice in a row. A reused exchange, a cache and a scan for Spark's own bloom filter are not repeats.)",
     .hurts = R"(Each repeat costs as much as the first.)",
     .fix = R"(Make one pass, cache what is shared, or let the functions share one window.)",
     .thresholds = kThresholds,

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "detectors/advice/rewrites.hpp"
 #include "detectors/inspection.hpp"
 #include "plan/plan_walks.hpp"
 
@@ -24,19 +25,6 @@ NodeIndex find_funnel(const Plan& plan, const Stage& stage) {
   return coalesce_in(plan, stage);
 }
 
-std::string advice_for(const Node& node) {
-  if (node.role == Role::window) {
-    return "give the window a PARTITION BY; for a running total, total each range of rows first and add the totals of "
-           "the ranges before, and for row numbers use `zipWithIndex` or `monotonically_increasing_id`";
-  }
-  if (node.role == Role::aggregate)
-    return "aggregate by a key first and then combine the results, or use an approximate function such as "
-           "`approx_percentile`";
-  if (node.name == "Coalesce")
-    return "drop the `coalesce(1)`, or use `repartition(1)` so that the work before it still runs in parallel";
-  return "drop the `repartition(1)` or the large LIMIT, and write several files";
-}
-
 void check(Inspection& inspection) {
   for (const StageRef& ref : inspection.stages()) {
     const int64_t rows = ref.attempt.volume.rows_in();
@@ -56,7 +44,7 @@ void check(Inspection& inspection) {
     finding.add("bytes", ref.attempt.volume.bytes_in());
     finding.add("task_ms", time);
     finding.add("cores", cores);
-    finding.advice.push_back(advice_for(funnel));
+    finding.advice.push_back(single_partition_rewrite(funnel));
   }
 }
 
@@ -64,13 +52,17 @@ void check(Inspection& inspection) {
 
 extern const Detector kDetector{
     .kind = "single_partition",
+    .name = "Single partition",
     .title = "All the data went through one task",
     .checks =
         R"(A stage of one task that handled many rows because the plan asks for one partition: a window without PARTITION
 BY, a global aggregate that does not shrink, `repartition(1)` or `coalesce(1)`.)",
     .hurts = R"(One core does the work while the rest wait, and the data has to fit one executor's memory and disk.)",
-    .fix = R"(Partition the window, or split the work into ranges and combine their results.)",
+    .fix =
+        R"(Split the work into ranges or groups, and combine their results. Adding a PARTITION BY alone changes what a
+window computes.)",
     .thresholds = kThresholds,
-    .check = check};
+    .check = check,
+    .depends_on = always<DependsOn::timing>};
 
 }  // namespace sparkwatch::kinds::single_partition

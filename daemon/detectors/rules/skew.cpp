@@ -60,6 +60,8 @@ void report_uneven_input(Inspection& inspection, const SlowGroup& group) {
   Candidate& finding = report_slow_tasks(inspection, group, origin.node);
   finding.cause = origin.cause;
   const std::vector<std::string> keys = inspection.names().in(origin.keys);
+  finding.subjects.columns = keys;
+  finding.name_table(origin.table);
   std::string what = finding.node.empty() ? fmt::format("Stage {}", group.ref.stage.id) : finding.node;
   if (!keys.empty()) what += " on " + named(keys, "");
   if (keys.empty() && !origin.table.empty()) what += " of " + named(origin.table, "");
@@ -72,7 +74,7 @@ void report_uneven_input(Inspection& inspection, const SlowGroup& group) {
   finding.notes.insert(finding.notes.begin(), std::move(place));
   if (origin.inherited)
     finding.notes.emplace_back("AQE read the shuffle locally, so these tasks are as uneven as the earlier stage's");
-  if (!origin.keys.empty()) finding.add("keys", joined(origin.keys));
+  if (!origin.keys.empty()) finding.add_keys(origin.keys);
   if (!origin.table.empty()) finding.add("table", origin.table);
   if (origin.side) finding.add("side", name_of(*origin.side));
   if (!hot.succeeded()) finding.notes.emplace_back("that task never finished, and this is what it had read by then");
@@ -82,8 +84,9 @@ void report_uneven_input(Inspection& inspection, const SlowGroup& group) {
 void report_amplification(Inspection& inspection, const SlowGroup& group) {
   const SlowTask& hot = group.worst();
   const Join join = read_join(inspection.plan()[hot.join]);
-  const std::string keys = named(inspection.names().in(join.left_keys), "its key");
   Candidate& finding = report_slow_tasks(inspection, group, hot.join);
+  finding.subjects.columns = inspection.names().in(join.left_keys);
+  const std::string keys = named(finding.subjects.columns, "its key");
   finding.cause = "join_amplification";
   finding.summary =
       fmt::format("{} on {} is skewed: {} gave {}, {} the median of {}, from {}", finding.node, keys, hot_tasks(group),
@@ -93,13 +96,13 @@ void report_amplification(Inspection& inspection, const SlowGroup& group) {
       fmt::format("partition {} of stage {} holds a value that repeats on both sides; AQE sees only input "
                   "bytes, so it did not split it",
                   hot.task.partition, group.ref.stage.id));
-  finding.add("keys", joined(join.left_keys));
+  finding.add_keys(join.left_keys);
   finding.add("task_rows_out", hot.join_rows);
   finding.add("median_rows_out", hot.typical_join_rows);
-  finding.advice.push_back(
-      fmt::format("count rows by {} on each side to find the repeated value; if it is a placeholder, filter it "
-                  "out before the join, and otherwise deduplicate or aggregate one side first",
-                  keys));
+  finding.advice.push_back(fmt::format(
+      "count rows by {} on each side to find the repeated value; if its pairs are not meant to be in the result, "
+      "filter it out before the join, or deduplicate or aggregate one side first",
+      keys));
 }
 
 void check(Inspection& inspection) {
@@ -111,13 +114,20 @@ void check(Inspection& inspection) {
 
 constexpr std::array kThresholds{&kSkewDataRatio, &kSkewTimeRatio, &kSkewOverrun, &kSkewBytes, &kSkewRows};
 
+constexpr auto kEffectOf = std::to_array<CauseRule>({
+    {"", "skew", "join_amplification", CauseRule::Relation::above},
+    {"join_key", "fanout", "", CauseRule::Relation::same_node},
+    {"input_files", "fanout", "", CauseRule::Relation::same_stage},
+});
+
 }  // namespace
 
 extern const Detector kDetector{
     .kind = "skew",
+    .name = "Skew",
     .title = "A task had far more data than the median, and was slow for it",
     .checks =
-        R"(Each task is held against the median of the stage's other tasks that had any data; under a Union, of those
+        R"(Each task is compared with the median of the stage's other tasks that had any data; under a Union, of those
 that ran the same input. It is skewed if it is slow and read far more bytes or rows, or if a join in it gave far more
 rows from even input (`join_amplification`). The shuffle or scan that the data came from gives the other causes:
 `join_key`, `aggregation_key`, `window_key`, `repartition_key` and `input_files`. In a stage of two or three tasks, or of
@@ -127,9 +137,16 @@ many large ones, a task that is no larger than AQE or the scan meant it to be is
 is also the one that spills or runs out of memory.)",
     .fix =
         R"(For a join, the finding says why AQE did not split the partition and which settings would let it. Otherwise
-filter out a null or placeholder key, broadcast the small side, or salt the key. The log names the key's columns but
-never its values: find the hot one by counting rows by that key.)",
+broadcast the small side, or salt the key with a hash of other columns, never with a random number, which can lose or
+repeat rows when a task is retried. Salting repeats the other side's rows, so it is wrong where those are kept without a
+match, or are the left side of a semi or anti join; the finding gives the rewrite that fits. A window needs ranges or a
+GROUP BY, since a further PARTITION BY column changes its result. The log names the key's columns but never its values:
+find the hot one by counting rows by that key.)",
     .thresholds = kThresholds,
-    .check = check};
+    .check = check,
+    .effect_of = kEffectOf,
+    .notifies = true,
+    .about_slow_tasks = true,
+    .depends_on = always<DependsOn::timing>};
 
 }  // namespace sparkwatch::kinds::skew

@@ -28,6 +28,7 @@ Candidate* report(Inspection& inspection, NodeIndex index, std::string_view file
   finding.caption = fmt::format("{}, {} in all", counted(files, "file"), format_bytes(*bytes));
   finding.add("files", files);
   finding.add("bytes", *bytes);
+  finding.name_table(table);
   if (!table.empty()) finding.add("table", table);
   return &finding;
 }
@@ -68,6 +69,7 @@ void check(Inspection& inspection) {
 
 extern const Detector kDetector{
     .kind = "small_files",
+    .name = "Small files",
     .title = "Many small files were read or written",
     .checks = R"(A file scan or a write with many files whose average size is small.)",
     .hurts =

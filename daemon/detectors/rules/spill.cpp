@@ -72,6 +72,15 @@ int64_t partitions_needed(Inspection& inspection, StageRef ref, double overflow)
   return std::max(bytes / kGoodPartitionBytes + 1, static_cast<int64_t>(std::ceil(ref.stage.partitions * overflow)));
 }
 
+// A change to every task is out of proportion to a spill that is small against the data, or small and rare.
+bool is_slight(const Inspection& inspection, StageRef ref, const Spillers& spillers, const TaskVolume& affected) {
+  constexpr int64_t kOneIn = 20;
+  const TaskVolume& volume = ref.attempt.volume;
+  return std::max(volume.memory_spill_bytes, volume.disk_spill_bytes) < affected.bytes_in() / kOneIn ||
+         (spillers.tasks < std::ssize(ref.attempt.tasks) / kOneIn &&
+          !inspection.reaches(volume.disk_spill_bytes, kDiskBytes));
+}
+
 void report(Inspection& inspection, StageRef ref) {
   const TaskVolume& volume = ref.attempt.volume;
   const Spillers spillers = find_spillers(inspection, ref.attempt);
@@ -107,26 +116,29 @@ void report(Inspection& inspection, StageRef ref) {
   finding.add("tasks", ref.attempt.tasks.size());
   finding.add("stage_bytes_read", volume.bytes_in());
   const double overflow = overflow_of(inspection.plan(), ref, node, *spillers.worst);
+  const bool slight = is_slight(inspection, ref, spillers, affected);
   if (is_skew) {
     finding.notes.push_back(
         fmt::format("the spill is in {} with far more data than the median, so more partitions would not help",
                     counted(spillers.hot_tasks, "task")));
     finding.advice.emplace_back("even out the key or the files that this stage's tasks are split by");
+  } else if (slight) {
+    finding.advice.emplace_back("leave it unless it grows: so little spill is not worth more partitions or memory");
   } else {
     const int64_t wanted = partitions_needed(inspection, ref, overflow);
     finding.notes.push_back(fmt::format("{}: the worst spilled {}",
                                         ref.stage.partitions == 1
                                             ? "one task has all the data"
-                                            : "the tasks are of like size, and too large for their memory",
+                                            : "the tasks are of similar size, and too large for their memory",
                                         format_bytes(spillers.worst->volume.memory_spill_bytes)));
     finding.advice.push_back(advise_on_partitions(inspection, ref, wanted));
   }
-  const SparkSetting& memory = settings.task_memory();
+
   // What never reaches the disk left a GPU's memory, and not the heap.
   constexpr double kMostGrowth = 6;  // beyond this, more memory is no advice that anyone would take
-  if (volume.disk_spill_bytes > 0 && overflow <= kMostGrowth) {
-    const int64_t heap = settings[memory] * static_cast<int64_t>(std::ceil(overflow));
-    finding.advice.push_back(fmt::format("or give each task more memory: set {}", settings.change(memory, heap)));
+  if (volume.disk_spill_bytes > 0 && overflow <= kMostGrowth && !slight) {
+    finding.advice.push_back(advise_more_memory("or give each task more memory:", settings, settings.execution_memory(),
+                                                static_cast<int64_t>(std::ceil(overflow))));
   }
   allow_for_missing_events(finding, completeness(ref.attempt));
 }
@@ -137,10 +149,17 @@ void check(Inspection& inspection) {
   }
 }
 
+constexpr auto kEffectOf = std::to_array<CauseRule>({
+    {"skew", "skew", "", CauseRule::Relation::same_stage},
+    {"", "skew", "join_amplification", CauseRule::Relation::at_or_above},
+    {"undersized_partitions", "fanout", "", CauseRule::Relation::at_or_above},
+});
+
 }  // namespace
 
 extern const Detector kDetector{
     .kind = "spill",
+    .name = "Spill",
     .title = "An operator or a shuffle write went to disk",
     .checks =
         R"(Any spill in a stage is reported, at the operator that spilled most, or at the shuffle write if the operators do
@@ -150,8 +169,12 @@ not account for it. The cause is `skew` if most of it is in tasks with far more 
     .fix =
         R"(Use more partitions. The finding works out how many this run's bytes call for, at about 128 MB each or less if
 tasks had less memory than that, and names what decides the number: the shuffle partitions, AQE's advisory size, the
-size of file splits, or a `repartition` in the code. For a hot task, mend the skew.)",
+size of file splits, or a `repartition` in the code. More memory helps too: off-heap memory where that is on, and
+otherwise the heap. For a hot task, fix the skew.)",
     .thresholds = kThresholds,
-    .check = check};
+    .check = check,
+    .effect_of = kEffectOf,
+    .notifies = true,
+    .depends_on = always<DependsOn::resources>};
 
 }  // namespace sparkwatch::kinds::spill

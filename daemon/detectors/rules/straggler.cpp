@@ -29,7 +29,7 @@ class Report {
         task_(group.worst().task),
         settings_(inspection.settings()),
         user_code_(find_user_code()),
-        finding_(report_slow_tasks(inspection, group, node_to_mark())) {}
+        finding_(report_slow_tasks(inspection, group, node_to_blame())) {}
 
   void write() {
     const std::string who =
@@ -59,8 +59,8 @@ class Report {
     return found == nodes.rend() ? kNoNode : *found;
   }
 
-  // A stage's time cannot be split among its operators, so unless one is suspect, mark the one that it starts from.
-  [[nodiscard]] NodeIndex node_to_mark() const {
+  // A stage's time cannot be split among its operators, so unless one is suspect, name the one that it starts from.
+  [[nodiscard]] NodeIndex node_to_blame() const {
     const std::vector<NodeIndex> shuffles = shuffles_read_by(inspection_.plan(), group_.ref.stage);
     if (group_.worst().why == Slowness::fetch_wait && !shuffles.empty()) return shuffles.front();
     if (group_.worst().why == Slowness::unexplained && user_code_ != kNoNode) return user_code_;
@@ -68,12 +68,12 @@ class Report {
     return nodes.empty() ? kNoNode : nodes.back();
   }
 
-  void advise(std::string advice) { finding_.advice.push_back(std::move(advice)); }
+  void advise(std::string advice) { finding_.advice.emplace_back(std::move(advice)); }
 
   void advise_speculation(std::string_view purpose) {
     if (settings_.is_local() || settings_.is_on(spark::kSpeculation)) return;
-    advise(fmt::format("if the job's writes are safe to repeat, set {} {}", settings_.change(spark::kSpeculation, 1),
-                       purpose));
+    finding_.advice.push_back(advise_setting("if the job's writes are safe to repeat,",
+                                             {settings_.propose(spark::kSpeculation, 1)}, fmt::format(" {}", purpose)));
   }
 
   // Sets the cause and the advice, and returns the end of the summary.
@@ -98,12 +98,12 @@ class Report {
 
   std::string explain_gc() {
     finding_.cause = "gc";
-    const SparkSetting& memory = settings_.task_memory();
+
     advise(
         "look for what fills the heap in this stage: cached data, a large broadcast, large objects or calls to "
         "`System.gc()` in a UDF");
-    advise(fmt::format("give the JVM more room: set {}, or run fewer tasks on each executor",
-                       settings_.change(memory, 2 * settings_[memory])));
+    finding_.advice.push_back(advise_more_memory("give the JVM more room:", settings_, settings_.task_heap(), 2,
+                                                 ", or run fewer tasks on each executor"));
     return fmt::format(", and spent {} of it in garbage collection", format_duration(task_.gc_ms));
   }
 
@@ -120,10 +120,11 @@ class Report {
     finding_.cause = "slow_executor";
     const Executor& executor = inspection_.run().executors[task_.executor];
     const std::string host = short_name(executor.host);
+    finding_.subjects.executor = short_name(executor.id);
     if (group_.worst().whole_host) finding_.subjects.host = host;
     const std::string culprit = group_.worst().whole_host
-                                    ? fmt::format("host {} (executor {})", host, short_name(executor.id))
-                                    : fmt::format("executor {} on {}", short_name(executor.id), host);
+                                    ? fmt::format("host {} (executor {})", host, finding_.subjects.executor)
+                                    : fmt::format("executor {} on {}", finding_.subjects.executor, host);
     advise(fmt::format(
         "check {} for a busy or throttled CPU, a failing disk or a slow link, and drain it if it stays slow", culprit));
     advise_speculation("so that its tasks are run again elsewhere");
@@ -156,7 +157,8 @@ class Report {
         "a task that is killed or lost does not say how much it read, but one that runs so far past the rest most "
         "often holds a hot key");
     advise(
-        "count rows by the key that this stage's input is shuffled on, and if one value stands out, filter or salt it");
+        "count rows by the key that this stage's input is shuffled on, and if one value stands out, see `sparkwatch "
+        "explain skew`");
     return finding_.impact.failed_query ? ", and ran out of memory"
                                         : ", and had not finished when the query failed or was cancelled";
   }
@@ -174,7 +176,7 @@ class Report {
           "before this step",
           is_user_code ? "the user code" : "this stage's expressions, such as regular expressions and JSON parsing,",
           task_.partition));
-      return " on like data: some of its rows cost far more to process";
+      return "  on similar input: some of its rows cost far more to process";
     }
     finding_.cause = "unknown";
     finding_.notes.push_back(
@@ -214,26 +216,42 @@ void check(Inspection& inspection) {
 constexpr std::array kThresholds{&kStragglerTimeRatio, &kStragglerOverrun, &kStragglerWarmUp, &kLongOverrun,
                                  &kSilenceFloor,       &kSilenceFactor,    &kSilenceTasks};
 
+constexpr auto kEffectOf = std::to_array<CauseRule>({
+    {"compute", "fanout", "", CauseRule::Relation::same_stage},
+    {"gc", "skew", "", CauseRule::Relation::same_stage},
+    {"gc", "spill", "", CauseRule::Relation::same_stage},
+    {"slow_executor", "straggler", "slow_executor", CauseRule::Relation::same_executor},
+});
+
+DependsOn depends_on(const Finding& finding, bool /*query_failed*/) {
+  return finding.cause == "compute" || finding.cause == "gc" ? DependsOn::resources : DependsOn::chance;
+}
+
 }  // namespace
 
 extern const Detector kDetector{
     .kind = "straggler",
-    .title = "A task was far slower than the median on like data",
+    .name = "Straggler",
+    .title = "A task was far slower than the median on similar input",
     .checks = R"(The time that a slow task's data does not account for is put down to what explains at least half of it:
 `fetch_wait`, `gc`, or a `slow_executor` (one that is slow on three quarters of its tasks while others are not). An
 attempt that ran long and failed is a `retry`; one that a speculative copy overtook at once is `transient`. What is left
 is `compute` if the task was busy or ran user code, and otherwise `unknown`. A stage's first tasks on each executor are
-held against each other, since they pay for warming up.
+compared with each other, since they pay for warming up.
 
 `watch` also reports a stage that is still running, once it has been silent for far longer than its finished tasks took
 and than Spark's buffers could hide. That finding is provisional: it is confirmed or withdrawn when the stage ends. It
 is off for lz4, gzip, lzf from Spark 4, and logs that are uploaded now and then, where silence proves nothing.)",
     .hurts =
-        R"(A stage lasts as long as its slowest task. Unlike skew, this is not mended by changing keys or partitions.)",
+        R"(A stage lasts as long as its slowest task. Unlike skew, this is not fixed by changing keys or partitions.)",
     .fix =
-        R"(It depends on the cause: mend or drain the host, give the heap more room, put a timeout on a call, or profile
+        R"(It depends on the cause: repair or drain the host, give the heap more room, put a timeout on a call, or profile
 the UDF. Speculation helps with a slow host and with stalls, but not with costly rows.)",
     .thresholds = kThresholds,
-    .check = check};
+    .check = check,
+    .effect_of = kEffectOf,
+    .notifies = true,
+    .about_slow_tasks = true,
+    .depends_on = depends_on};
 
 }  // namespace sparkwatch::kinds::straggler

@@ -26,14 +26,20 @@ std::string described(const Failure& failure) {
   return kPhrases.at(static_cast<size_t>(failure.kind));
 }
 
-std::string advice_for(FailureKind kind, const SparkSettings& settings) {
-  const SparkSetting& memory = settings.task_memory();
+std::vector<Advice> advice_on_memory(const SparkSettings& settings) {
+  const std::string_view overhead =
+      settings.is_local()
+          ? ""
+          : "; if it was the container and not the heap, as with Python UDFs, raise `spark.executor.memoryOverhead`";
+  if (!settings.is_on(spark::kOffHeap))
+    return {advise_more_memory("use more partitions, or", settings, settings.task_heap(), 2, overhead)};
+  return {advise_more_memory("use more partitions, or, if a sort, join or aggregate could not get memory,", settings,
+                             spark::kOffHeapSize, 2),
+          advise_more_memory("if the error names the Java heap,", settings, settings.task_heap(), 2, overhead)};
+}
+
+std::string advice_for(FailureKind kind) {
   switch (kind) {
-    case FailureKind::out_of_memory:
-      return fmt::format("use more partitions, or set {}{}", settings.change(memory, 2 * settings[memory]),
-                         settings.is_local() ? ""
-                                             : "; if it was the container and not the heap, as with Python UDFs, raise "
-                                               "`spark.executor.memoryOverhead`");
     case FailureKind::gpu_out_of_memory:
       return "run fewer tasks on each GPU, or give them smaller batches";
     case FailureKind::disk_full:
@@ -73,9 +79,12 @@ void describe(Inspection& inspection, Candidate& finding, const std::string& lea
     parts.push_back(groups.size() == 1 ? described(group.failure)
                                        : fmt::format("{} ({})", described(group.failure), format_count(group.tasks)));
     finding.add(described(group.failure), group.tasks);
-    std::string advice = advice_for(group.failure.kind, inspection.settings());
-    if (std::ranges::find(finding.advice, advice, &Advice::text) == finding.advice.end())
-      finding.advice.push_back(std::move(advice));
+    const FailureKind kind = group.failure.kind;
+    for (Advice& advice : kind == FailureKind::out_of_memory ? advice_on_memory(inspection.settings())
+                                                             : std::vector<Advice>{advice_for(kind)}) {
+      if (std::ranges::find(finding.advice, advice.text, &Advice::text) == finding.advice.end())
+        finding.advice.push_back(std::move(advice));
+    }
   }
   finding.summary = fmt::format("{}: {}", lead, listed(parts));
   finding.impact.much_data |= is_exhaustion(groups.front().failure);
@@ -133,10 +142,21 @@ void check(Inspection& inspection) {
   if (!reported && inspection.is_final() && !inspection.stages().empty()) report_lost_executors(inspection);
 }
 
+constexpr auto kEffectOf = std::to_array<CauseRule>({
+    {"", "skew", "", CauseRule::Relation::same_stage},
+    {"", "straggler", "retry", CauseRule::Relation::same_stage},
+    {"", "straggler", "unknown", CauseRule::Relation::same_stage},
+});
+
+DependsOn depends_on(const Finding& /*finding*/, bool query_failed) {
+  return query_failed ? DependsOn::nothing : DependsOn::chance;
+}
+
 }  // namespace
 
 extern const Detector kDetector{
     .kind = "task_failures",
+    .name = "Task failures",
     .title = "Tasks failed, or executors were lost",
     .checks =
         R"(Failed task attempts of each stage, grouped by cause with out-of-memory first, and executors that died while a
@@ -150,6 +170,8 @@ the query.)",
         R"(It depends on the cause, which the finding names: more partitions or memory, more disk, steadier capacity, or
 handling the error within the task.)",
     .thresholds = kThresholds,
-    .check = check};
+    .check = check,
+    .effect_of = kEffectOf,
+    .depends_on = depends_on};
 
 }  // namespace sparkwatch::kinds::task_failures

@@ -50,20 +50,25 @@ void check(Inspection& inspection) {
     finding.advice.push_back(advise_on_partitions(inspection, ref, wanted));
     if (shuffles.empty() || inspection.is_stream() || !inspection.run().spark_at_least(3, 0)) continue;
     const SparkSettings settings = inspection.settings();
-    std::vector<std::string> changes;
+    std::vector<Proposal> changes;
     if (!is_adaptive(plan, shuffles.front()) && settings.given(spark::kAdaptive) != 1)
-      changes.push_back(settings.change(spark::kAdaptive, 1));
-    if (!settings.is_on(spark::kCoalesce)) changes.push_back(settings.change(spark::kCoalesce, 1));
+      changes.push_back(settings.propose(spark::kAdaptive, 1));
+    if (!settings.is_on(spark::kCoalesce)) changes.push_back(settings.propose(spark::kCoalesce, 1));
     if (!changes.empty() && read_shuffle(plan[shuffles.front()]).origin != ShuffleOrigin::repartition_by_number) {
-      finding.advice.push_back(fmt::format("or let AQE merge small partitions: set {}", listed(changes)));
+      finding.advice.push_back(advise_setting("or let AQE merge small partitions:", changes));
     }
   }
 }
+
+constexpr auto kEffectOf = std::to_array<CauseRule>({
+    {"", "small_files", "", CauseRule::Relation::same_stage},
+});
 
 }  // namespace
 
 extern const Detector kDetector{
     .kind = "tiny_tasks",
+    .name = "Tiny tasks",
     .title = "Thousands of tasks each did next to nothing",
     .checks =
         R"(A stage with many more tasks than cores, whose median task is over in milliseconds and reads very little.)",
@@ -72,6 +77,8 @@ extern const Detector kDetector{
 tiny blocks.)",
     .fix = R"(Use fewer partitions, or let AQE coalesce them.)",
     .thresholds = kThresholds,
-    .check = check};
+    .check = check,
+    .effect_of = kEffectOf,
+    .depends_on = always<DependsOn::timing>};
 
 }  // namespace sparkwatch::kinds::tiny_tasks

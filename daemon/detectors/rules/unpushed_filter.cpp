@@ -15,8 +15,9 @@ constexpr std::array kThresholds{&kRows, &kDropped};
 Candidate& report(Inspection& inspection, const SelectiveFilter& filter, const Expressions& terms,
                   std::string_view whose_rows, std::string_view fault) {
   Candidate& finding = inspection.report(filter.node);
+  finding.subjects.columns = inspection.names().in(terms);
   finding.summary =
-      fmt::format("Filter on {} kept {} of the {} {}, {}", named(inspection.names().in(terms), "an expression"),
+      fmt::format("Filter on {} kept {} of the {} {}, {}", named(finding.subjects.columns, "an expression"),
                   format_count(filter.rows_out), counted(filter.rows_in, "row"), whose_rows, fault);
   finding.caption = fmt::format("drops {} of its rows", format_percent(filter.dropped()));
   finding.add("rows_in", filter.rows_in);
@@ -37,11 +38,12 @@ void check_above_scan(Inspection& inspection, const SelectiveFilter& filter) {
   if (!can_skip || !lists_them || !scan.pushed_filters.empty() || samples) return;
   Candidate& finding = report(inspection, filter, filter.terms, "read from " + named(scan.table, "its table"),
                               "and was not pushed into the scan");
+  finding.name_table(scan.table);
   // No time is claimed: what the scan could skip depends on how the files are sorted, which the log does not show.
   finding.add("bytes_read", own_bytes(node).value_or(0));
   finding.advice.emplace_back(
-      "compare the bare column with a constant of its own type, without a function or a cast around it, or store the "
-      "computed value as a column");
+      "if the same rows can be picked by comparing the bare column with constants of its own type, without a function "
+      "or a cast around it, do that; or store the computed value as a column");
   finding.advice.emplace_back(
       "sort or cluster the table by that column, since a pushed filter skips only row groups whose range rules them "
       "out");
@@ -74,10 +76,11 @@ void check_above_join(Inspection& inspection, const SelectiveFilter& filter) {
     const std::string table = named(read_scan(plan[scans.front()]).table, fmt::format("the {} side", name_of(side)));
     Candidate& finding = report(inspection, filter, tested, fmt::format("from {}", operator_name(plan[filter.source])),
                                 "although it needs only " + table);
+    finding.name_table(read_scan(plan[scans.front()]).table);
     finding.impact.lost_ms = time_on_dropped_rows(inspection, filter);
     finding.advice.push_back(
-        fmt::format("apply the filter to {} before the join; Spark will not move one that is non-deterministic or "
-                    "follows such a column",
+        fmt::format("if the filter always gives the same answer for the same row, apply it to {} before the join; "
+                    "Spark will not move one that is marked non-deterministic or follows such a column",
                     table));
   }
 }
@@ -90,10 +93,15 @@ void check(Inspection& inspection) {
   }
 }
 
+constexpr auto kEffectOf = std::to_array<CauseRule>({
+    {"", "no_partition_pruning", "", CauseRule::Relation::same_stage},
+});
+
 }  // namespace
 
 extern const Detector kDetector{
     .kind = "unpushed_filter",
+    .name = "Unpushed filter",
     .title = "A filter threw away nearly all of its rows, later than it could have",
     .checks =
         R"(A Filter that drops nearly all of a large input, and either sits on a Parquet, ORC or JDBC scan to which nothing
@@ -101,6 +109,7 @@ but null checks was pushed, or sits above a join although it needs only the colu
     .hurts = R"(The rows are read and decoded, or even shuffled and joined, only to be dropped.)",
     .fix = R"(Compare the bare column with a constant, so that the scan can skip row groups. Filter before the join.)",
     .thresholds = kThresholds,
-    .check = check};
+    .check = check,
+    .effect_of = kEffectOf};
 
 }  // namespace sparkwatch::kinds::unpushed_filter

@@ -3,24 +3,8 @@ import type { Finding, QueryHead, Severity, StageRow } from "./data/types";
 
 export const SEVERITIES: Severity[] = ["info", "warning", "critical"];
 
-export const KINDS = new Map([
-  ["skew", "Skew"],
-  ["straggler", "Straggler"],
-  ["spill", "Spill"],
-  ["fanout", "Fan-out"],
-  ["single_partition", "Single partition"],
-  ["unpushed_filter", "Unpushed filter"],
-  ["no_partition_pruning", "No partition pruning"],
-  ["small_files", "Small files"],
-  ["large_broadcast", "Large broadcast"],
-  ["tiny_tasks", "Tiny tasks"],
-  ["task_failures", "Task failures"],
-  ["missed_broadcast", "Missed broadcast"],
-  ["key_cast", "Key cast"],
-  ["repeated_work", "Repeated work"],
-  ["codegen_break", "Codegen break"],
-  ["oversized_partitions", "Oversized partitions"],
-]);
+// The binary writes its kinds of finding into the page.
+export const KINDS = new Map(JSON.parse(document.body.dataset.kinds ?? "[]") as [string, string][]);
 
 export function spaced(name: string): string {
   return name.replace(/_/g, " ");
