@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <map>
+#include <sstream>
+#include <utility>
 
 #include "config/user_input.hpp"
 
@@ -26,6 +29,68 @@ std::string_view likely_cause(const std::string& text) {
   return text.starts_with("```") ? "; remove the Markdown fence" : "";
 }
 
+// The parser can hold a few hundred bytes for each byte of text.
+constexpr size_t kLargestYamlFile = size_t{512} << 10;
+
+// A pass over the text that builds nothing, and throws at whatever would take unbounded time or memory to load.
+class GrowthCheck : public YAML::EventHandler {
+ public:
+  static void run(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    for (GrowthCheck check; parser.HandleNextDocument(check);) {
+    }
+  }
+
+ private:
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  using Style = YAML::EmitterStyle::value;
+  static constexpr size_t kDeepest = 32;
+  static constexpr size_t kBytesPerValue = 32;
+  static constexpr size_t kLargestExpanded = size_t{4} << 20;
+
+  void OnDocumentStart(Mark mark) override {
+    // At a token that can start nothing, yaml-cpp gives empty documents for ever.
+    if (std::exchange(document_start_, mark.pos) == mark.pos) {
+      throw YAML::ParserException(mark, "a stray comma or other mark that belongs to no list or mapping");
+    }
+    anchor_sizes_.clear();
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark mark, YAML::anchor_t anchor) override { OnScalar(mark, "", anchor, ""); }
+  void OnScalar(Mark mark, Text /*tag*/, YAML::anchor_t anchor, Text value) override {
+    grow(mark, anchor_sizes_[anchor] = kBytesPerValue + value.size());
+  }
+  void OnAlias(Mark mark, YAML::anchor_t anchor) override {
+    if (!anchor_sizes_.contains(anchor)) throw YAML::ParserException(mark, "an alias inside the value that it names");
+    grow(mark, anchor_sizes_[anchor]);
+  }
+  void OnMapStart(Mark mark, Text /*tag*/, YAML::anchor_t anchor, Style /*style*/) override {
+    if (open_.size() == kDeepest) throw YAML::ParserException(mark, fmt::format("nested over {} deep", kDeepest));
+    open_.emplace_back(anchor, size_);
+    grow(mark, kBytesPerValue);
+  }
+  void OnMapEnd() override {
+    anchor_sizes_[open_.back().first] = size_ - open_.back().second;
+    open_.pop_back();
+  }
+  void OnSequenceStart(Mark mark, Text tag, YAML::anchor_t anchor, Style style) override {
+    OnMapStart(mark, tag, anchor, style);
+  }
+  void OnSequenceEnd() override { OnMapEnd(); }
+
+  void grow(Mark mark, size_t bytes) {
+    size_ += bytes;
+    if (size_ > kLargestExpanded) throw YAML::ParserException(mark, "too many values, counting each use of an alias");
+  }
+
+  int document_start_ = -1;
+  size_t size_ = 0;  // with aliases expanded
+  std::map<YAML::anchor_t, size_t> anchor_sizes_;
+  std::vector<std::pair<YAML::anchor_t, size_t>> open_;  // lists and mappings, with the size before each
+};
+
 }  // namespace
 
 YamlValue::YamlValue(const YAML::Node& node, std::string file, int line, std::string key, std::string trail)
@@ -37,8 +102,10 @@ YamlValue::YamlValue(const YAML::Node& node, std::string file, int line, std::st
 
 YamlValue YamlValue::load(const std::string& path) {
   const std::string text = with_line_feeds(read_settings_file(path));
+  if (text.size() > kLargestYamlFile) throw UsageError(path + " is over 512 KiB, too large for a configuration");
   std::vector<YamlValue> documents;
   try {
+    GrowthCheck::run(text);
     for (const YAML::Node& document : YAML::LoadAll(text)) {
       if (!document.IsNull()) documents.push_back({document, path, document.Mark().line + 1, "", ""});
     }
