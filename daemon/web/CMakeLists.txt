@@ -1,6 +1,6 @@
-find_package(Boost 1.81 REQUIRED CONFIG)
+find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS url)
 find_package(OpenSSL 3 REQUIRED)
 find_package(spdlog REQUIRED)
 pkg_check_modules(crypt REQUIRED IMPORTED_TARGET libcrypt)
-sparkwatch_layer(web PRIVATE sparkwatch_model Boost::headers OpenSSL::SSL PkgConfig::crypt spdlog::spdlog Threads::Threads)
+sparkwatch_layer(web PRIVATE sparkwatch_model Boost::url OpenSSL::SSL PkgConfig::crypt spdlog::spdlog Threads::Threads)
 set_source_files_properties(server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

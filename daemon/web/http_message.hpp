@@ -1,8 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "web/router.hpp"
 
@@ -10,13 +10,26 @@
 namespace sparkwatch {
 
 struct Incoming {
-  RequestHead head;
+  RawRequest raw;
   bool keep_alive = false;
   std::optional<Response> rejection;  // for a request that is malformed or too large
 };
 
-// Takes one request off the front of `received`. Empty while more bytes are needed.
-std::optional<Incoming> take_request(std::string& received);
+// Turns the bytes of one connection into requests.
+class RequestReader {
+ public:
+  RequestReader();
+  ~RequestReader();
+
+  void add(const char* bytes, size_t count) { received_.append(bytes, count); }
+  // Empty while more bytes are needed.
+  std::optional<Incoming> next();
+
+ private:
+  struct Parser;
+  std::string received_;
+  std::unique_ptr<Parser> parser_;  // from a request's whole header until the end of its body
+};
 
 std::string response_bytes(const Incoming& request, const Response& response);
 

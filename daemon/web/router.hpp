@@ -12,12 +12,14 @@
 namespace sparkwatch {
 
 // What matters of a request as it came off the wire.
-struct RequestHead {
+struct RawRequest {
   std::string method;
   std::string target;
   std::string host;
+  std::string origin;
   std::string authorization;
   std::string if_none_match;
+  std::string body;
   std::string peer;  // its IP address
 };
 
@@ -32,12 +34,13 @@ class Router {
   }
 
   // Whether answering may take a password hash or a slow handler.
-  [[nodiscard]] bool is_trusted(const RequestHead& head) const;
-  [[nodiscard]] Response answer(const RequestHead& head) const;
+  [[nodiscard]] bool is_trusted(const RawRequest& raw) const;
+  [[nodiscard]] Response answer(const RawRequest& raw) const;
 
  private:
-  [[nodiscard]] const Route* route_for(const RequestHead& head) const;
-  [[nodiscard]] std::optional<Response> refusal(const RequestHead& head) const;
+  [[nodiscard]] const Route* route_for(const std::string& path) const;
+  [[nodiscard]] bool is_own_host(const std::string& host) const;
+  [[nodiscard]] std::optional<Response> refusal(const RawRequest& raw) const;
   [[nodiscard]] std::shared_ptr<Credentials> credentials() const;
 
   std::vector<Route> routes_;

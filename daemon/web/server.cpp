@@ -1,6 +1,8 @@
 #include "web/server.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
@@ -70,13 +72,24 @@ tcp::acceptor listen_on(asio::io_context& io, const ListenAddress& address) {
   }
 }
 
+// However many clients connect, most descriptors stay free for logs, the state and alerts.
+int64_t connection_limit(int64_t configured) {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  const auto affordable = static_cast<int64_t>(files.rlim_cur / 4);
+  if (configured > affordable) {
+    spdlog::warn("serving at most {} connections, a quarter of the limit on open files (ulimit -n)", affordable);
+  }
+  return std::min(configured, affordable);
+}
+
 // What connections share. Handlers run on the two pools, and all else on the one I/O thread.
 struct Site {
   Router router;
   std::chrono::milliseconds timeout;
-  int64_t trusted_places;  // fewer than the connections, so that slow requests always leave room for a scrape
+  int64_t trusted_slots;  // fewer than the connections, so that slow requests always leave room for a scrape
   asio::thread_pool open_pool{1};
-  asio::thread_pool trusted_pool{2};
+  asio::thread_pool trusted_pool{4};
 };
 
 class Connection : public std::enable_shared_from_this<Connection> {
@@ -100,7 +113,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   [[nodiscard]] bool is_open() const { return socket_.is_open(); }
   // Orders connections by which to drop first: the longest idle, and one that awaits a handler last.
-  [[nodiscard]] auto claim() const { return std::pair(in_handler_, deadline_.expiry()); }
+  [[nodiscard]] auto eviction_order() const { return std::pair(in_handler_, deadline_.expiry()); }
   [[nodiscard]] bool in_handler() const { return in_handler_; }
 
  private:
@@ -112,10 +125,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void read_request() {
-    if (auto request = take_request(received_)) return answer(*std::move(request));
+    if (auto request = requests_.next()) return answer(*std::move(request));
     receive([self = shared_from_this()](Error error, size_t size) {
       if (error) return;
-      self->received_.append(self->chunk_.data(), size);
+      self->requests_.add(self->chunk_.data(), size);
       self->read_request();
     });
   }
@@ -128,22 +141,22 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void answer(Incoming request) {
     in_handler_ = true;
     Error gone;
-    request.head.peer = socket_.remote_endpoint(gone).address().to_string();
-    const bool trusted = site_.router.is_trusted(request.head);
-    holds_place_ = trusted && site_.trusted_places > 0;
-    site_.trusted_places -= holds_place_ ? 1 : 0;
-    if (trusted && !holds_place_) request.rejection = {.status = 503, .body = "Too many requests are waiting.\n"};
-    asio::thread_pool& pool = holds_place_ ? site_.trusted_pool : site_.open_pool;
+    request.raw.peer = socket_.remote_endpoint(gone).address().to_string();
+    const bool trusted = site_.router.is_trusted(request.raw);
+    holds_slot_ = trusted && site_.trusted_slots > 0;
+    site_.trusted_slots -= holds_slot_ ? 1 : 0;
+    if (trusted && !holds_slot_) request.rejection = {.status = 503, .body = "Too many requests are waiting.\n"};
+    asio::thread_pool& pool = holds_slot_ ? site_.trusted_pool : site_.open_pool;
     asio::post(pool, [self = shared_from_this(), request = std::move(request), io = socket_.get_executor()]() mutable {
       self->sending_ =
-          response_bytes(request, request.rejection ? *request.rejection : self->site_.router.answer(request.head));
+          response_bytes(request, request.rejection ? *request.rejection : self->site_.router.answer(request.raw));
       asio::post(io, [self = std::move(self), keep_alive = request.keep_alive] { self->send(keep_alive); });
     });
   }
 
   void send(bool keep_alive) {
     in_handler_ = false;
-    site_.trusted_places += holds_place_ ? 1 : 0;
+    site_.trusted_slots += holds_slot_ ? 1 : 0;
     restart_deadline();
     Completion done = [self = shared_from_this(), keep_alive](Error error, size_t /*size*/) {
       self->sending_ = std::string();
@@ -176,10 +189,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::shared_ptr<asio::ssl::context> tls_context_;
   std::optional<asio::ssl::stream<tcp::socket&>> tls_;
   std::array<char, 4096> chunk_{};
-  std::string received_;
+  RequestReader requests_;
   std::string sending_;
   bool in_handler_ = false;
-  bool holds_place_ = false;
+  bool holds_slot_ = false;
 };
 
 }  // namespace
@@ -188,10 +201,11 @@ class Server::Listener {
  public:
   Listener(ServerOptions options, std::vector<Route> routes)
       : options_(std::move(options)),
+        max_connections_(connection_limit(options_.max_connections)),
         acceptor_(listen_on(io_, options_.listen)),
         bound_(acceptor_.local_endpoint()),
         site_{Router(std::move(routes), options_, bound_.address().is_loopback()), options_.timeout,
-              (options_.max_connections + 1) / 2} {
+              (max_connections_ + 1) / 2} {
     reload();
     accept();
     thread_ = std::thread([this] { io_.run(); });
@@ -236,17 +250,18 @@ class Server::Listener {
     });
   }
 
-  // Idle clients give way, so that they cannot lock out a scrape.
+  // Idle clients are dropped, so that they cannot lock out a scrape.
   bool make_room() {
     connections_.remove_if([](const auto& weak) { return weak.expired() || !weak.lock()->is_open(); });
-    if (std::ssize(connections_) < options_.max_connections) return true;
-    const auto weakest =
-        std::ranges::min(connections_, {}, [](const auto& weak) { return weak.lock()->claim(); }).lock();
-    if (!weakest->in_handler()) weakest->close();
-    return !weakest->is_open();
+    if (std::ssize(connections_) < max_connections_) return true;
+    const auto evicted =
+        std::ranges::min(connections_, {}, [](const auto& weak) { return weak.lock()->eviction_order(); }).lock();
+    if (!evicted->in_handler()) evicted->close();
+    return !evicted->is_open();
   }
 
   const ServerOptions options_;
+  const int64_t max_connections_;
   asio::io_context io_;
   tcp::acceptor acceptor_;
   const tcp::endpoint bound_;

@@ -40,6 +40,8 @@ struct ServerOptions {
 
 struct Request {
   std::map<std::string, std::string, std::less<>> query;  // decoded
+  std::string method = "GET";
+  std::string body;  // at most 256 KiB
 };
 
 struct Response {
@@ -47,7 +49,9 @@ struct Response {
   std::string content_type = "text/plain; charset=utf-8";
   std::string body;
   std::string content_security_policy = "default-src 'none'";
-  std::string etag;  // the server sets it
+  // The server sets these.
+  std::string etag;
+  std::string allow;
 };
 
 enum class Access : uint8_t {
@@ -56,13 +60,14 @@ enum class Access : uint8_t {
   trusted,
 };
 
-// Answers GET and HEAD for one exact path, with or without the path of `external_url` before it. Handlers run on
-// several threads; an exception becomes a 500. Those for `everyone` have a thread of their own, so that a slow query
+// Answers GET and HEAD for one exact path, with or without the path of `external_url` before it. Handlers run side
+// by side; an exception becomes a 500. Those for `everyone` have a thread of their own, so that a slow query
 // never holds up a scrape.
 struct Route {
   std::string path;
   Access access = Access::trusted;
   std::function<Response(const Request&)> handler;
+  bool accepts_post = false;  // as well, but not from another site's page
 };
 
 // Serves on threads of its own from construction until destruction, which waits for running handlers.

@@ -121,6 +121,15 @@ def test_on_loopback_the_api_refuses_a_foreign_host(serve):
     assert server.ask("/metrics", Host="other.example.com").status == 200
 
 
+@pytest.mark.parametrize("url", ["https://example.com/données/[a]/", "http://[::1]:80/donn%c3%a9es/%5Ba%5D",
+                                 "http://10.0.0.1.example.com/données/[a]"])
+def test_a_prefix_matches_however_it_is_escaped(serve, url):
+    server = serve(f"external_url: '{url}'")
+    for prefix in "/donn%C3%A9es/%5Ba%5D", "/données/[a]":
+        answer = server.exchange(f"GET {prefix}{API} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
+        assert answer.startswith(b"HTTP/1.1 200")
+
+
 def test_on_another_address_the_api_is_off_without_credentials(serve):
     server = serve(host="0.0.0.0")
     assert [server.ask(path).status for path in ("/metrics", "/-/healthy", API)] == [200, 200, 403]
