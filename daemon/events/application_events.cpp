@@ -1,7 +1,10 @@
 #include "events/failures.hpp"
 #include "events/readers.hpp"
+#include "model/units.hpp"
 
 namespace sparkwatch::events {
+
+constexpr int64_t kMostCores = 1 << 14;  // of one executor, so that core time cannot overflow
 
 Event read_log_start(const Line& line) {
   LogStart start;
@@ -48,7 +51,8 @@ Event read_executor_added(const Line& line) {
     if (key == "Executor Info") {
       each_field(value, [&](Key detail, Value& fact) {
         if (detail == "Host") added.host = text(fact);
-        if (detail == "Total Cores") added.cores = narrow(integer(fact));
+        if (detail == "Total Cores") added.cores = narrow(std::min(integer(fact), kMostCores));
+        if (detail == "Resource Profile Id") added.profile = integer(fact);
       });
     }
   });
@@ -63,6 +67,38 @@ Event read_executor_removed(const Line& line) {
     if (key == "Removed Reason") removed.loss = failure_from_executor_loss(text(value));
   });
   return removed;
+}
+
+// "Executor Resource Requests":{"memory":{"Resource Name":"memory","Amount":1024,...},...}
+Event read_resource_profile(const Line& line) {
+  ResourceProfile profile;
+  const auto amount_of = [](Value& request) {
+    double found = 0;
+    each_field(request, [&](Key key, Value& value) {
+      if (key == "Amount") found = value.get_double();
+    });
+    return static_cast<int64_t>(std::clamp(found, 0.0, 0x1p24));
+  };
+  line.each_field([&](Key key, Value& value) {
+    if (key == "Resource Profile Id") profile.id = integer(value);
+    if (key != "Executor Resource Requests" && key != "Task Resource Requests") return;
+    each_field(value, [&](Key name, Value& request) {
+      if (name == "cpus") profile.task_cpus = narrow(std::min(amount_of(request), kMostCores));
+      if (name == "memory") profile.heap_bytes = amount_of(request) * kMiB;
+      if (name == "memoryOverhead") profile.overhead_bytes = amount_of(request) * kMiB;
+      if (name == "offHeap" || name == "pyspark.memory") profile.other_bytes += amount_of(request) * kMiB;
+    });
+  });
+  return profile;
+}
+
+Event read_executor_metrics(const Line& line) {
+  ExecutorMetrics metrics;
+  line.each_field([&](Key key, Value& value) {
+    if (key == "Executor ID") metrics.executor = text(value);
+    if (key == "Executor Metrics") metrics.peak = read_memory_peak(value);
+  });
+  return metrics;
 }
 
 // The Thrift server logs `groupId` and `userName`. Connect logs `jobTag` and `userId`, and `userName` if it was given.

@@ -4,7 +4,6 @@
 #include <charconv>
 
 #include "events/readers.hpp"
-#include "events/trimming.hpp"
 
 namespace sparkwatch::events {
 namespace {
@@ -27,6 +26,8 @@ constexpr auto kReaders = std::to_array<std::pair<std::string_view, Reader>>({
     {"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionEnd", read_execution_end},
     {"SparkListenerExecutorAdded", read_executor_added},
     {"SparkListenerExecutorRemoved", read_executor_removed},
+    {"SparkListenerStageExecutorMetrics", read_executor_metrics},
+    {"SparkListenerResourceProfileAdded", read_resource_profile},
     {"SparkListenerEnvironmentUpdate", read_environment},
     {"SparkListenerApplicationStart", read_application_start},
     {"SparkListenerApplicationEnd", read_application_end},
@@ -83,18 +84,14 @@ Event read(const Line& line, bool may_be_cut) {
 
 }  // namespace
 
-struct Decoder::Parser : simdjson::ondemand::parser {
-  std::string scratch;
-};
+struct Decoder::Parser : simdjson::ondemand::parser {};
 
 Decoder::Decoder(const PropertyFilter& filter) : parser_(std::make_unique<Parser>()), filter_(filter) {}
 Decoder::~Decoder() = default;
 
 Event Decoder::decode(std::string_view line, bool may_be_cut) {
   try {
-    return mending(line, [&](std::string_view text) {
-      return read({text, filter_, *parser_, parser_->scratch}, may_be_cut);
-    });
+    return mending(line, [&](std::string_view text) { return read({text, filter_, *parser_}, may_be_cut); });
   } catch (const simdjson::simdjson_error& fault) {
     return bad_line(fault);
   }

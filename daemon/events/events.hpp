@@ -36,7 +36,22 @@ struct ExecutorAdded {
   std::string id;
   std::string host;
   int32_t cores = 0;
+  int64_t profile = 0;
   Timestamp time = 0;
+};
+
+// Amounts that it does not name are 0.
+struct ResourceProfile {
+  int64_t id = 0;
+  int32_t task_cpus = 0;
+  int64_t heap_bytes = 0;
+  int64_t overhead_bytes = 0;
+  int64_t other_bytes = 0;  // off the heap, and Python's
+};
+
+struct ExecutorMetrics {
+  std::string executor;
+  MemoryPeak peak;
 };
 
 struct ExecutorRemoved {
@@ -49,6 +64,8 @@ struct StageInfo {
   int32_t id = 0;
   int32_t attempt = 0;
   int32_t tasks = 0;
+  int64_t profile = 0;
+  int64_t rdd = -1;
   std::vector<int32_t> parent_ids;
   std::string call_site;
   std::optional<Lineage> lineage;  // only when it is submitted, like the two above
@@ -103,6 +120,7 @@ struct TaskStart {
 struct TaskEnd : TaskStart {
   bool resubmitted = false;  // a second end for a task that had succeeded, whose output was then lost
   Failure failure;
+  MemoryPeak peak;
   std::vector<AccumulatorUpdate> updates;  // SQL metrics only
   int64_t most_rows = 0;                   // the largest row count among them
 };
@@ -146,8 +164,9 @@ struct BadLine {
   std::string detail;
 };
 
-using Event = std::variant<Unused, BadLine, LogStart, ApplicationStart, ApplicationEnd, Environment, ExecutorAdded,
-                           ExecutorRemoved, JobStart, JobEnd, StageSubmitted, StageCompleted, TaskStart, TaskEnd,
-                           ExecutionStart, PlanUpdate, DriverUpdates, ExecutionEnd, OperationStart>;
+using Event =
+    std::variant<Unused, BadLine, LogStart, ApplicationStart, ApplicationEnd, Environment, ExecutorAdded,
+                 ExecutorRemoved, ResourceProfile, ExecutorMetrics, JobStart, JobEnd, StageSubmitted, StageCompleted,
+                 TaskStart, TaskEnd, ExecutionStart, PlanUpdate, DriverUpdates, ExecutionEnd, OperationStart>;
 
 }  // namespace sparkwatch::events

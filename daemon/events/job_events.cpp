@@ -2,7 +2,6 @@
 #include <charconv>
 
 #include "events/readers.hpp"
-#include "events/trimming.hpp"
 
 namespace sparkwatch::events {
 namespace {
@@ -64,9 +63,16 @@ Rdd read_rdd(Object info) {
   return rdd;
 }
 
-Lineage read_lineage(Value& infos) {
+// The stage's last RDD comes first.
+std::vector<Rdd> read_rdds(Value& infos, size_t most) {
   std::vector<Rdd> rdds;
-  for (Object info : infos.get_array()) rdds.push_back(read_rdd(info));
+  for (Object info : infos.get_array()) {
+    if (rdds.size() < most) rdds.push_back(read_rdd(info));
+  }
+  return rdds;
+}
+
+Lineage lineage_of(const std::vector<Rdd>& rdds) {
   Lineage lineage;
   for (const Rdd& rdd : rdds) {
     if (rdd.name == "ShuffledRDD" || rdd.name == "CoGroupedRDD") {
@@ -89,7 +95,12 @@ StageInfo read_stage_info(Value& info, bool with_lineage) {
     if (key == "Stage Attempt ID") stage.attempt = narrow(integer(value));
     if (key == "Stage Name" && with_lineage) stage.call_site = text(value);
     if (key == "Number of Tasks") stage.tasks = narrow(integer(value));
-    if (key == "RDD Info" && with_lineage) stage.lineage = read_lineage(value);
+    if (key == "Resource Profile Id") stage.profile = integer(value);
+    if (key == "RDD Info") {
+      const std::vector<Rdd> rdds = read_rdds(value, with_lineage ? SIZE_MAX : 1);
+      if (!rdds.empty()) stage.rdd = rdds.front().id;
+      if (with_lineage) stage.lineage = lineage_of(rdds);
+    }
     if (key == "Parent IDs" && with_lineage) {
       for (Value parent : value.get_array()) stage.parent_ids.push_back(narrow(integer(parent)));
     }
@@ -113,48 +124,20 @@ StageInfo read_stage_info(Value& info, bool with_lineage) {
   return read;
 }
 
-struct ReadJobStart {
-  JobStart start{.id = -1};
-  size_t stage_ids = 0;
-  bool has_properties = false;
-
-  [[nodiscard]] bool lacks_nothing() const {
-    return start.id >= 0 && start.time > 0 && has_properties && start.stages.size() == stage_ids &&
-           std::ranges::all_of(start.stages, [](const StageInfo& stage) { return stage.tasks > 0; });
-  }
-};
-
-[[gnu::flatten]] ReadJobStart read_job_members(const Line& line) {
-  ReadJobStart read;
-  line.each_field([&](Key key, Value& value) {
-    if (key == "Job ID") read.start.id = integer(value);
-    if (key == "Submission Time") read.start.time = timestamp(value);
-    if (key == "Stage IDs") read.stage_ids = value.count_elements();
-    if (key == "Properties") {
-      read.start.context = read_context(value, line);
-      read.has_properties = true;
-    }
-    if (key == "Stage Infos") {
-      for (Value info : value.get_array()) read.start.stages.push_back(read_stage_info(info, false));
-    }
-  });
-  return read;
-}
-
-std::optional<JobStart> read_trimmed_job_start(const Line& line) try {
-  ReadJobStart read = read_job_members(line.as(trimmed_job_start(line.text, line.scratch)));
-  return read.lacks_nothing() ? std::optional(std::move(read.start)) : std::nullopt;
-} catch (const simdjson::simdjson_error&) {
-  return std::nullopt;
-}
-
 }  // namespace
 
-Event read_job_start(const Line& line) {
-  std::optional<JobStart> start = read_trimmed_job_start(line);
-  if (!start) start = read_job_members(line).start;
-  require_id(start->id);
-  return std::move(*start);
+[[gnu::flatten]] Event read_job_start(const Line& line) {
+  JobStart start{.id = -1};
+  line.each_field([&](Key key, Value& value) {
+    if (key == "Job ID") start.id = integer(value);
+    if (key == "Submission Time") start.time = timestamp(value);
+    if (key == "Properties") start.context = read_context(value, line);
+    if (key == "Stage Infos") {
+      for (Value info : value.get_array()) start.stages.push_back(read_stage_info(info, false));
+    }
+  });
+  require_id(start.id);
+  return start;
 }
 
 Event read_job_end(const Line& line) {

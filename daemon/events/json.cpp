@@ -31,6 +31,20 @@ std::string with_valid_text(std::string_view line) {
   return valid;
 }
 
+std::string plan_copy(std::string_view line) {
+  constexpr std::string_view kKey = R"("physicalPlanDescription":")";
+  const size_t key = line.find(kKey);
+  const size_t start = key == std::string_view::npos ? line.size() : key + kKey.size();
+  size_t end = line.find('"', start);
+  const auto is_escaped = [&](size_t quote) { return (quote - line.find_last_not_of('\\', quote - 1)) % 2 == 0; };
+  while (end != std::string_view::npos && is_escaped(end)) end = line.find('"', end + 1);
+  const std::string_view rest = line.substr(std::min(end, line.size()));
+  std::string copy;
+  copy.reserve(start + rest.size() + simdjson::SIMDJSON_PADDING);
+  copy.append(line.substr(0, start)).append(rest);
+  return copy;
+}
+
 BadLine bad_line(const simdjson::simdjson_error& fault) {
   if (fault.error() == simdjson::DEPTH_ERROR) return {SkipReason::too_deep, "its plan is over 20,000 operators deep"};
   if (fault.error() == simdjson::NO_SUCH_FIELD) return {.detail = "not a Spark event, or one without its id"};

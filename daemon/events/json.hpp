@@ -70,6 +70,9 @@ auto mending(std::string_view padded_line, Read read) {
   }
 }
 
+// A copy that can be parsed later, without the plan's printed form, which is most of the line and has no figures.
+std::string plan_copy(std::string_view line);
+
 BadLine bad_line(const simdjson::simdjson_error& fault);
 
 }  // namespace sparkwatch::events

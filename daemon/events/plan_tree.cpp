@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "events/json.hpp"
-#include "events/trimming.hpp"
 #include "model/text.hpp"
 
 namespace sparkwatch::events {

@@ -13,15 +13,11 @@ struct Line {
   std::string_view text;
   const PropertyFilter& filter;
   simdjson::ondemand::parser& parser;
-  std::string& scratch;
 
   template <typename Visit>
   void each_field(Visit visit) const {
     parse(parser, text, visit);
   }
-
-  // The same line as `trimmed` has it.
-  [[nodiscard]] Line as(std::string_view trimmed) const { return {trimmed, filter, parser, scratch}; }
 };
 
 Event read_log_start(const Line& line);
@@ -30,6 +26,8 @@ Event read_application_end(const Line& line);
 Event read_environment(const Line& line);
 Event read_executor_added(const Line& line);
 Event read_executor_removed(const Line& line);
+Event read_resource_profile(const Line& line);
+Event read_executor_metrics(const Line& line);
 Event read_operation_start(const Line& line);
 
 Event read_job_start(const Line& line);
@@ -63,6 +61,21 @@ inline Properties read_properties(Value& map, const Line& line) {
   Properties properties;
   each_property(map, [&](std::string_view key, Value& value) { keep_property(properties, line, key, value); });
   return properties;
+}
+
+// A task's or a stage's executor metrics. All are 0 if no sample was taken.
+inline MemoryPeak read_memory_peak(Value& metrics) {
+  MemoryPeak peak;
+  each_field(metrics, [&](Key key, Value& value) {
+    if (key == "JVMHeapMemory") {
+      peak.heap_bytes = amount(value);
+      peak.samples = peak.heap_bytes > 0 ? 1 : 0;
+    } else if (peak.samples > 0 && (key == "ProcessTreeJVMRSSMemory" || key == "ProcessTreePythonRSSMemory" ||
+                                    key == "ProcessTreeOtherRSSMemory")) {
+      peak.resident_bytes += amount(value);
+    }
+  });
+  return peak;
 }
 
 // An event without its id would be taken for one about id 0.

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "events/readers.hpp"
-#include "events/trimming.hpp"
 #include "model/text.hpp"
 
 namespace sparkwatch::events {
@@ -39,7 +38,7 @@ void hide_set_value(ExecutionStart& start) {
 
 Event read_execution_start(const Line& line) {
   ExecutionStart start{.plan = plan_copy(line.text)};
-  start.id = read_sql_event(line.as(start.plan), [&](Key key, Value& value) {
+  start.id = read_sql_event(Line{start.plan, line.filter, line.parser}, [&](Key key, Value& value) {
     if (key == "description") start.description = text(value);
     if (key == "time") start.time = timestamp(value);
     if (key == "modifiedConfigs") start.properties = read_properties(value, line);

@@ -3,7 +3,6 @@
 
 #include "events/failures.hpp"
 #include "events/readers.hpp"
-#include "events/trimming.hpp"
 
 namespace sparkwatch::events {
 namespace {
@@ -148,16 +147,14 @@ void read_task_event(const Line& line, TaskStart& start, TaskEnd* end) {
       read_task_info(value, start, end);
     } else if (key == "Task End Reason" && end != nullptr) {
       read_end_reason(value, *end);
+    } else if (key == "Task Executor Metrics" && end != nullptr) {
+      end->peak = read_memory_peak(value);
     } else if (key == "Task Metrics") {
       read_task_metrics(value, start.task);
     }
   });
   require_id(std::min(stage_id, start.task_id));
   start.stage_id = narrow(stage_id);
-}
-
-[[gnu::flatten, gnu::noinline]] void read_task_end_members(const Line& line, TaskEnd& end) {
-  read_task_event(line, end, &end);
 }
 
 }  // namespace
@@ -170,15 +167,10 @@ void read_task_event(const Line& line, TaskStart& start, TaskEnd* end) {
   return event;
 }
 
-Event read_task_end(const Line& line) {
+[[gnu::flatten]] Event read_task_end(const Line& line) {
   Event event;
   TaskEnd& end = event.emplace<TaskEnd>();
-  try {
-    read_task_end_members(line.as(trimmed_task_end(line.text, line.scratch)), end);
-  } catch (const simdjson::simdjson_error&) {
-    end = {};
-    read_task_end_members(line, end);
-  }
+  read_task_event(line, end, &end);
   end.line_size = line.text.size();
   return event;
 }

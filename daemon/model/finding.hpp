@@ -77,7 +77,12 @@ struct Finding {
   std::vector<Evidence> evidence;
   std::optional<double> lost_seconds;  // how much sooner its query, or for a finding about a run the run, would end
   std::optional<double> lost_core_seconds;  // the allocated core time that its fix would free
-  std::string caused_by;                    // the id of its root, if it is an effect
+  // What it would save together with the findings that pay only with it. `lost_seconds` is its share of that.
+  std::optional<double> joint_lost_seconds;
+  std::string paid_with;    // the id of the finding that notifies for that group, if it is another
+  bool intended = false;    // the job most likely means to do this, so it notifies nobody
+  int64_t occurrences = 1;  // within its run
+  std::string caused_by;    // the id of its root, if it is an effect
 };
 
 struct FindingTally {

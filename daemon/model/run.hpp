@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/account.hpp"
 #include "model/stage.hpp"
 
 namespace sparkwatch {
@@ -17,13 +18,24 @@ struct Executor {
   std::string id;
   std::string host;
   int32_t cores = 0;
+  int64_t heap_bytes = 0;    // that it asked for; 0 if the log does not say
+  int64_t memory_bytes = 0;  // the heap and all that is allocated beside it
+  Timestamp added_at = 0;    // 0 if that event is missing
   Timestamp first_task_at = 0;
-  bool removed = false;
+  std::optional<Timestamp> removed_at;
+  MemoryPeak peak;
 };
 
 struct ExecutorLoss {
   Timestamp time = 0;
   Failure failure;
+  int32_t executor = 0;  // into Run::executors
+};
+
+// The cores of all executors, from this time on.
+struct CoreCount {
+  Timestamp from = 0;
+  int64_t cores = 0;
 };
 
 enum class SkipReason : uint8_t { malformed, too_long, too_deep };
@@ -50,10 +62,14 @@ struct Run {
   std::vector<Executor> executors;
   std::vector<ExecutorLoss> lost_executors;  // not the ones that were let go for being idle
 
+  std::vector<CoreCount> cores;  // in order of time
+  Account account;               // as of the latest review of the whole run
+  bool serves_users = false;     // a Thrift or Connect server
   int64_t skipped_lines = 0;
   // Sentences on why the report may be missing something: the log is cut off, a part is gone, a limit was passed.
   std::vector<std::string> gaps;
 
+  [[nodiscard]] int64_t duration_ms() const { return latest_event_at - started_at; }
   // Adds to `gaps`, once, and up to a limit.
   void note_gap(std::string sentence);
 

@@ -48,11 +48,13 @@ struct OpenTask {
   Timestamp launched_at = 0;
   int32_t index = 0;
   int32_t executor = 0;
+  int32_t slot_free_ms = 0;
 };
 
 struct StageAttempt {
   int32_t number = 0;
   int32_t planned_tasks = 0;
+  int32_t task_cpus = 1;
   Status status = Status::running;
   Timestamp submitted_at = 0;
   Timestamp latest_event_at = 0;                     // its completion, once it has ended
@@ -77,6 +79,10 @@ struct Stage {
   std::string call_site;  // "groupByKey at Job.scala:12"
   Lineage lineage;
   std::vector<int32_t> parent_ids;
+  // The last RDD of this stage, and those of its parents. Under AQE a parent's id is that of a skipped stage, and only
+  // the RDD says which stage really wrote the shuffle.
+  int64_t rdd = -1;
+  std::vector<int64_t> parent_rdds;
   bool has_job = false;  // false if its job's start is missing: the History Server then leaves it out of node metrics
   std::vector<StageAttempt> attempts;  // empty if the stage was skipped
   // One successful task for each partition, across attempts.

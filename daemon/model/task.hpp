@@ -45,10 +45,12 @@ struct Task {
   int32_t cpu_ms = 0;
   int32_t gc_ms = 0;
   int32_t fetch_wait_ms = 0;
-  int32_t index = 0;  // within the stage attempt; retries and speculative copies share it
+  int32_t slot_free_ms = 0;  // how long the slot that it took had been free
+  int32_t index = 0;         // within the stage attempt; retries and speculative copies share it
   int32_t partition = 0;
   int32_t executor = 0;              // into Application::executors
   int32_t metric_row = kNotCounted;  // into Stage::metrics
+  uint16_t overlap_ms = 0;           // its slot was given to the next task this long before its finish was logged
   TaskOutcome outcome = TaskOutcome::succeeded;
   bool speculative = false;
 

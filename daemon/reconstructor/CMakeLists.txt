@@ -1,1 +1,2 @@
-sparkwatch_layer(reconstructor PUBLIC sparkwatch_events)
+add_subdirectory(../replay ../replay)
+sparkwatch_layer(reconstructor PUBLIC sparkwatch_events sparkwatch_replay)

@@ -45,6 +45,7 @@ Reconstructor::OpenQuery& Reconstructor::open_query(Key key) {
   if (key.first == Owner::execution) open.query.id = key.second;
   if (key.first == Owner::job) open.query.job_id = key.second;
   open.query.started_at = open.query.latest_event_at = run_.latest_event_at;
+  cluster_.open_query(run_.latest_event_at);
   return open;
 }
 
@@ -78,11 +79,13 @@ void Reconstructor::close_query(Key key) {
   OpenQuery& open = entry.mapped();
   if (key.first == Owner::execution) remember(recently_closed_executions_, key.second);
   for (const auto& [job, stage_ids] : open.running_jobs) job_owners_.erase(job);
+  cluster_.close_query(open.query.latest_event_at);
   observer_.on_query_closed(open.query);
   for (const auto& stage : open.query.stages) {
     OpenStage& held = stages_.at(stage->id);
     std::erase(held.owners, key);
     if (!held.owners.empty()) continue;
+    for (const StageAttempt& attempt : stage->attempts) cluster_.end_stage(*stage, attempt, open.query.latest_event_at);
     if (held.settled_attempts.size() == stage->attempts.size()) {
       release_stage(stage->id);
     } else {
@@ -131,6 +134,7 @@ void Reconstructor::close() {
   }
   for (const auto& [since, id] : lingering_stages_) release_stage(id);
   lingering_stages_.clear();
+  update_account();
 }
 
 }  // namespace sparkwatch

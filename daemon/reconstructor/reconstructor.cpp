@@ -2,7 +2,6 @@
 #include "reconstructor/reconstructor.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "reconstructor/stage_recorder.hpp"
 
@@ -49,27 +48,18 @@ void Reconstructor::on(const events::ApplicationEnd& end) {
 void Reconstructor::on(events::Environment& environment) { run_.properties = std::move(environment.properties); }
 
 void Reconstructor::on(const events::ExecutorAdded& added) {
-  Executor& executor = run_.executors[executor_index(added.id, added.host)];
-  if (!executor.removed) alive_cores_ += added.cores - executor.cores;
-  executor.cores = added.cores;
+  advance_clock(added.time);
+  cluster_.add_executor(added);
 }
 
 void Reconstructor::on(const events::ExecutorRemoved& removed) {
-  Executor& executor = run_.executors[executor_index(removed.id, "")];
-  if (executor.removed) return;
-  alive_cores_ -= executor.cores;
-  executor.removed = true;
-  if (removed.loss) run_.lost_executors.push_back({removed.time, *removed.loss});
-}
-
-int32_t Reconstructor::executor_index(const std::string& id, const std::string& host) {
-  const auto [entry, is_new] = executor_indices_.try_emplace(id, static_cast<int32_t>(run_.executors.size()));
-  if (is_new) run_.executors.push_back({.id = id, .host = host});
-  return entry->second;
+  advance_clock(removed.time);
+  cluster_.remove_executor(removed);
 }
 
 void Reconstructor::on(events::OperationStart& start) {
   constexpr size_t kRemembered = 1000;
+  run_.serves_users = true;
   if (recent_operations_.size() == kRemembered) recent_operations_.pop_back();
   if (!start.group_or_tag.empty() && !start.user.empty()) recent_operations_.push_front(std::move(start));
 }
@@ -100,6 +90,7 @@ void Reconstructor::on(events::JobStart& start) {
     stage.partitions = std::max(stage.partitions, info.tasks);
 
     stage.has_job = true;
+    stage.rdd = info.rdd;
     stage_ids.push_back(info.id);
   }
 }
@@ -122,7 +113,16 @@ void Reconstructor::on(const events::JobEnd& end) {
 void Reconstructor::on(events::StageSubmitted& submitted) {
   advance_clock(submitted.stage.submitted_at);
   if (OpenStage* open = find_stage(submitted.stage.id, submitted.context)) {
-    record_submission(*open->stage, submitted.stage);
+    Stage& stage = *open->stage;
+    record_submission(stage, submitted.stage);
+    stage.parent_rdds.clear();
+    for (const int32_t parent : stage.parent_ids) {
+      if (const auto found = stages_.find(parent); found != stages_.end())
+        stage.parent_rdds.push_back(found->second.stage->rdd);
+    }
+    StageAttempt& attempt = attempt_of(stage, submitted.stage.attempt);
+    if (attempt.open_tasks.empty()) attempt.task_cpus = cluster_.task_cpus(submitted.stage.profile);
+    cluster_.start_stage(stage, attempt);
   }
 }
 
@@ -132,6 +132,8 @@ void Reconstructor::on(const events::StageCompleted& completed) {
   OpenStage* open = find_stage(info.id, {});
   if (open == nullptr) return;
   record_completion(*open->stage, info);
+  cluster_.end_stage(*open->stage, attempt_of(*open->stage, info.attempt),
+                     info.completed_at > 0 ? info.completed_at : run_.latest_event_at);
   const std::vector<Key> owners = open->owners;
   const std::shared_ptr<Stage> stage = open->stage;
   after_stage_event(*open, info.attempt);
@@ -148,7 +150,7 @@ void Reconstructor::on(const events::StageCompleted& completed) {
 
 Reconstructor::OpenStage* Reconstructor::stage_of_task(events::TaskStart& event) {
   advance_clock(event.task.finished_at());
-  event.task.executor = executor_index(event.executor, event.host);
+  event.task.executor = cluster_.executor_index(event.executor, event.host);
   Timestamp& first_task_at = run_.executors[event.task.executor].first_task_at;
   if (first_task_at == 0 || event.task.launched_at < first_task_at) first_task_at = event.task.launched_at;
   const auto known = stages_.find(event.stage_id);
@@ -156,11 +158,15 @@ Reconstructor::OpenStage* Reconstructor::stage_of_task(events::TaskStart& event)
 }
 
 void Reconstructor::on(events::TaskStart& start) {
-  if (OpenStage* open = stage_of_task(start)) record_task_start(*open->stage, start);
+  if (OpenStage* open = stage_of_task(start)) {
+    cluster_.start_task(*open->stage, attempt_of(*open->stage, start.stage_attempt), start);
+    record_task_start(*open->stage, start);
+  }
 }
 
 void Reconstructor::on(events::TaskEnd& end) {
   if (OpenStage* open = stage_of_task(end)) {
+    cluster_.end_task(*open->stage, attempt_of(*open->stage, end.stage_attempt), end);
     record_task_end(*open->stage, end, !open->owners.empty());
     after_stage_event(*open, end.stage_attempt);
   }
@@ -168,8 +174,7 @@ void Reconstructor::on(events::TaskEnd& end) {
 
 void Reconstructor::after_stage_event(OpenStage& open, int32_t attempt_number) {
   StageAttempt& attempt = attempt_of(*open.stage, attempt_number);
-  const int64_t cores = std::min<int64_t>(alive_cores_, std::numeric_limits<int32_t>::max());
-  attempt.cores = std::max(attempt.cores, static_cast<int32_t>(cores));
+  attempt.cores = std::max(attempt.cores, cluster_.cores());
   if (attempt.status != Status::running) settle(open, false);
 }
 

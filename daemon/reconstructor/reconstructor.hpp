@@ -9,6 +9,7 @@
 
 #include "events/events.hpp"
 #include "model/query.hpp"
+#include "reconstructor/cluster.hpp"
 
 namespace sparkwatch {
 
@@ -31,12 +32,13 @@ class Reconstructor {
     int64_t line;
   };
 
-  Reconstructor(Run& run, Observer& observer) : run_(run), observer_(observer) {}
+  Reconstructor(Run& run, Observer& observer) : run_(run), observer_(observer), cluster_(run) {}
 
   void apply(events::Event&& event, const Origin& origin);
 
   // Closes everything that is still open.
   void close();
+  void update_account() { cluster_.update_account(); }
 
   template <typename Visit>
   void each_open_query(Visit visit) {
@@ -66,6 +68,8 @@ class Reconstructor {
   void on(events::Environment& environment);
   void on(const events::ExecutorAdded& added);
   void on(const events::ExecutorRemoved& removed);
+  void on(const events::ResourceProfile& profile) { cluster_.add_profile(profile); }
+  void on(const events::ExecutorMetrics& metrics) { cluster_.add_metrics(metrics); }
   void on(events::OperationStart& start);
   void on(events::JobStart& start);
   void on(const events::JobEnd& end);
@@ -79,7 +83,6 @@ class Reconstructor {
   void on(const events::ExecutionEnd& end);
 
   void advance_clock(Timestamp time);
-  int32_t executor_index(const std::string& id, const std::string& host);
   OpenStage* stage_of_task(events::TaskStart& event);
   void after_stage_event(OpenStage& open, int32_t attempt_number);
 
@@ -95,14 +98,13 @@ class Reconstructor {
 
   Run& run_;
   Observer& observer_;
+  Cluster cluster_;
   std::map<Key, OpenQuery> queries_;
   std::unordered_map<int64_t, Key> job_owners_;
   std::unordered_map<int32_t, OpenStage> stages_;
   std::deque<std::pair<Timestamp, int32_t>> lingering_stages_;
   std::set<int64_t> recently_closed_executions_;
   std::set<int32_t> recently_released_stages_;
-  std::unordered_map<std::string, int32_t> executor_indices_;
-  int64_t alive_cores_ = 0;
   std::deque<events::OperationStart> recent_operations_;
 };
 

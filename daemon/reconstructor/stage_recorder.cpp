@@ -43,6 +43,7 @@ void record_submission(Stage& stage, const events::StageInfo& info) {
     stage.call_site = info.call_site;
     stage.parent_ids = info.parent_ids;
     stage.lineage = *info.lineage;
+    stage.rdd = info.rdd;
   }
   StageAttempt& attempt = attempt_of(stage, info.attempt);
   attempt.planned_tasks = info.tasks;
@@ -60,7 +61,8 @@ void record_completion(Stage& stage, const events::StageInfo& info) {
 void record_task_start(Stage& stage, const events::TaskStart& start) {
   StageAttempt& attempt = attempt_of(stage, start.stage_attempt);
   note_task_event(attempt, start);
-  attempt.open_tasks[start.task_id] = {start.task.launched_at, start.task.index, start.task.executor};
+  attempt.open_tasks[start.task_id] = {start.task.launched_at, start.task.index, start.task.executor,
+                                       start.task.slot_free_ms};
 }
 
 void record_task_end(Stage& stage, const events::TaskEnd& end, bool counts_for_sql) {

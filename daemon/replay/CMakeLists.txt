@@ -1,0 +1,1 @@
+sparkwatch_layer(replay PUBLIC sparkwatch_model)
