@@ -2,9 +2,12 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
 #include "pipeline/clock.hpp"
 #include "store/log_table.hpp"
 #include "store/retention.hpp"
+#include "store/run_marks.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -77,13 +80,27 @@ bool DaemonState::try_transact(const std::function<void(Database&)>& work) try {
   return false;
 }
 
+Timestamp DaemonState::earliest_now() const { return std::min(wall_clock(), alerts_->now()); }
+
+void DaemonState::note_polls(const WatchStatus& status) {
+  try_transact([&](Database& database) {
+    for (const WatchStatus::Directory& directory : status.directories) {
+      if (directory.last_good_poll == 0) continue;
+      note_listed(database, directory.path, std::min(directory.last_good_poll, earliest_now()));
+    }
+  });
+}
+
 bool DaemonState::tidy() {
   const auto current = settings();
   const Timestamp now = wall_clock();
   metrics_.expire(alerts_->status().held, now);
   alerts_->decide([](AlertPolicy& policy, Timestamp time) { policy.forget_old(time); });
-  try_transact(
-      [&](Database& database) { forget_unwatched(database, current->paths, now, now - kRememberUnwatchedMs); });
+  try_transact([&](Database& database) {
+    const Timestamp cutoff = earliest_now() - kRememberUnwatchedMs;
+    forget_unwatched(database, current->paths, now, cutoff);
+    forget_runs_without_logs(database, cutoff);
+  });
   bool more = true;
   const auto trim_some = [&](Database& database) { more = trim(database, current->config.retention, now); };
   while (more && wall_clock() - now < kTidyForMs) {

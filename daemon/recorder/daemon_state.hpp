@@ -8,6 +8,7 @@
 
 #include "config/daemon_settings.hpp"
 #include "exporters/metrics/job_metrics.hpp"
+#include "pipeline/watch.hpp"
 #include "store/database.hpp"
 
 namespace sparkwatch {
@@ -29,8 +30,12 @@ class DaemonState {
   // Sees one committed state. Unlike `transact`, it waits for no commit, and works on a full disk. Throws StateError.
   void read(const std::function<void(Database&)>& work);
 
+  void note_polls(const WatchStatus& status);
   // Applies retention and expiry for a short while. Returns whether there is more to do.
   bool tidy();
+
+  // The time, or after a step of the clock the earlier of the two that it may be, so that no news passes for history.
+  [[nodiscard]] Timestamp earliest_now() const;
 
   AlertDispatcher& alerts() { return *alerts_; }
   JobMetrics& metrics() { return metrics_; }

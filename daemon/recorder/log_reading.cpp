@@ -2,7 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "model/hash.hpp"
@@ -11,20 +10,26 @@
 namespace sparkwatch {
 namespace {
 
-constexpr int64_t kHistoryAfterMs = kHourMs;
 constexpr int kMostSkippedLinesNamed = 5;
+
+// What closing a log yields lies at the mark itself.
+bool goes_beyond(const RunMark& reached, const RunMark& mark) {
+  return mark.end < reached.end || (mark.end == reached.end && !mark.closed);
+}
 
 }  // namespace
 
 LogReading::LogReading(DaemonState& state, LogKey key) : state_(state), key_(std::move(key)) {
-  state_.transact(
-      [&](Database& database) { log_ = load_log(database, key_).value_or(LogRecord{.found_at = wall_clock()}); });
+  state_.transact([&](Database& database) {
+    log_ = load_log(database, key_).value_or(LogRecord{.found_at = wall_clock()});
+    mark_ = load_mark(database, log_.run_key);
+  });
 }
 
 void LogReading::on_review(const Review& review) {
   refresh(review.run);
   const JobLabels job = recorded_.labels(review.run, review.query);
-  const bool is_replay = review.position < log_.mark;
+  const bool is_replay = review.position < mark_.end;
   alerts_.note_query(review, job);
   storage_.on_review(review, is_replay);
   if (is_replay) return;
@@ -37,17 +42,17 @@ void LogReading::on_review(const Review& review) {
 void LogReading::on_stage(const Run& run, const StageSummary& stage, Position position) {
   refresh(run);
   // A stage that was given up while running comes again if its log grows.
-  if (position < log_.mark || stage.status == Status::running) return;
-  // What was there before the directory was first watched was not delayed.
-  if (run.latest_event_at > (log_.in_first_scan ? log_.found_at : 0)) {
+  if (position < mark_.end || stage.status == Status::running) return;
+  // What was there before the directory was first watched, or is history, was not delayed.
+  if (run.latest_event_at > (log_.in_first_scan ? log_.found_at : log_.history_before)) {
     state_.metrics().add_read_delay(key_.directory, wall_clock() - run.latest_event_at);
   }
-  counts_.on_stage(run, stage);
+  counts_.on_stage(run, stage, position);
 }
 
 void LogReading::on_skipped_line(const SkippedLine& line, Position position) {
-  if (position < log_.mark) return;
-  counts_.on_skipped_line(line);
+  if (position < mark_.end) return;
+  counts_.on_skipped_line(line, position);
   if (lines_named_ == kMostSkippedLinesNamed) return;
   spdlog::warn("{}:{}: skipped: {}{}", line.file, line.line, line.detail,
                ++lines_named_ == kMostSkippedLinesNamed ? "; any more in this log are only counted" : "");
@@ -55,35 +60,35 @@ void LogReading::on_skipped_line(const SkippedLine& line, Position position) {
 
 void LogReading::commit(const Run& run, Position end, std::optional<uint64_t> finished) {
   if (!run.id.empty() && !identified_) refresh(run);
-  const bool advanced = log_.mark < end;
   if (identified_) storage_.flush(run);
-  // What closing a log yields lies at the mark itself, and was recorded when it first finished.
-  if (!advanced && log_.finished) clear();
-  if (!advanced && !finished && !storage_.has_findings()) return;
+  if (!finished && end <= mark_.end && !storage_.has_findings()) return;
 
-  if (finished && (advanced || !log_.finished) && run.started_at != 0) {
+  const RunMark reached{end, finished.has_value()};
+  if (finished && goes_beyond(reached, mark_) && run.started_at != 0) {
     for (const std::string& gap : run.gaps) spdlog::warn("{}/{}: {}", key_.directory, key_.name, gap);
   }
-  log_.mark = std::max(log_.mark, end);
   log_.finished = finished;
-  state_.transact([&](Database& database) { save(database, run, finished && run.status != Status::running); });
+  state_.transact([&](Database& database) { save(database, run, reached); });
   counts_.publish(state_.metrics());
   alerts_.print();
   clear();
 }
 
-// The stored mark holds only for the run that it was made for. Any other has just arrived.
 void LogReading::identify(const Run& run) {
-  const uint64_t run_key = stable_hash(run.identity(), stable_hash(key_.name, stable_hash(key_.directory)));
-  // A log whose first part has been cleaned away no longer says which run it is.
-  const bool is_known = run_key == log_.run_key || (log_.run_key != 0 && run.id.empty());
-  if (!is_known) {
-    if (log_.run_key != 0) log_ = {.found_at = wall_clock()};
-    log_ = {.found_at = log_.found_at, .in_first_scan = log_.in_first_scan, .run_key = run_key};
-  }
-  recorded_.key = log_.run_key;
-  recorded_.history_before = log_.in_first_scan ? log_.found_at - kHistoryAfterMs : 0;
-  if (is_known) state_.transact([&](Database& database) { storage_.resume(database); });
+  // The key of a run that has no id, and the one that schema 1 gave to every run.
+  const uint64_t by_place = stable_hash(run.identity(), stable_hash(key_.name, stable_hash(key_.directory)));
+  state_.transact([&](Database& database) {
+    // A log whose first part has been cleaned away no longer says which run it is.
+    if (log_.run_key != by_place && (log_.run_key == 0 || !run.id.empty())) {
+      const uint64_t run_key = run.id.empty() ? by_place : key_of_run(database, run.identity());
+      if (log_.run_key != 0 && log_.run_key != run_key) log_ = replacement_of(log_, state_.earliest_now());
+      log_.run_key = run_key;
+    }
+    mark_ = load_mark(database, log_.run_key);
+    recorded_.key = log_.run_key;
+    recorded_.history_before = log_.history_before;
+    storage_.resume(database);
+  });
 }
 
 void LogReading::refresh(const Run& run) {
@@ -96,9 +101,25 @@ void LogReading::refresh(const Run& run) {
   recorded_.settings = std::move(current);
 }
 
-void LogReading::save(Database& database, const Run& run, bool ended) {
+// Copies of a log can be read side by side, so only this transaction can tell which part of the reading is new.
+void LogReading::save(Database& database, const Run& run, const RunMark& reached) {
   save_log(database, key_, log_);
   if (!identified_) return;
+  const RunMark stored = load_mark(database, recorded_.key);
+  const bool was_overtaken = stored != mark_;
+  if (goes_beyond(reached, stored)) {
+    counts_.drop_before(stored.end);
+    record(database, run, reached.closed && run.status != Status::running);
+    mark_ = reached;
+  } else {
+    clear();
+    mark_ = stored;
+  }
+  save_mark(database, recorded_.key, mark_);
+  if (was_overtaken) storage_.resume(database);
+}
+
+void LogReading::record(Database& database, const Run& run, bool ended) {
   ProgressById progress = storage_.load_progress(database);
   alerts_.withdraw(storage_.withdrawn());
   alerts_.update_versions(progress);
@@ -106,7 +127,7 @@ void LogReading::save(Database& database, const Run& run, bool ended) {
   storage_.save(database, run, progress, ended);
   state_.alerts().decide([&](AlertPolicy& policy, Timestamp now) {
     alerts_.notify(policy, now);
-    if (ended) alerts_.end_run(policy, run, log_.found_at, now);
+    if (ended) alerts_.end_run(policy, run, now);
   });
 }
 

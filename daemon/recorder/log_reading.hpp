@@ -10,6 +10,7 @@
 #include "recorder/run_counts.hpp"
 #include "recorder/run_storage.hpp"
 #include "store/log_table.hpp"
+#include "store/run_marks.hpp"
 
 namespace sparkwatch {
 
@@ -27,12 +28,14 @@ class LogReading : public FollowReceiver {
  private:
   void identify(const Run& run);
   void refresh(const Run& run);
-  void save(Database& database, const Run& run, bool ended);
+  void save(Database& database, const Run& run, const RunMark& reached);
+  void record(Database& database, const Run& run, bool ended);
   void clear();
 
   DaemonState& state_;
   LogKey key_;
   LogRecord log_;
+  RunMark mark_;  // as of the latest commit; a copy of the log may have moved it on since
   bool identified_ = false;
   int lines_named_ = 0;
   RecordedRun recorded_;

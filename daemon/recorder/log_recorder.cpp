@@ -1,6 +1,5 @@
 #include "recorder/log_recorder.hpp"
 
-#include "pipeline/clock.hpp"
 #include "recorder/log_reading.hpp"
 #include "store/log_table.hpp"
 
@@ -15,7 +14,8 @@ std::vector<KnownLog> LogRecorder::known_logs(const std::string& directory) {
 void LogRecorder::on_scan(const std::string& directory, const std::vector<std::string>& added,
                           const std::vector<std::string>& removed) {
   const Shard shard = state_.settings()->config.analysis.shard;
-  state_.transact([&](Database& database) { save_scan(database, directory, shard, added, removed, wall_clock()); });
+  state_.transact(
+      [&](Database& database) { save_scan(database, directory, shard, added, removed, state_.earliest_now()); });
 }
 
 std::unique_ptr<FollowReceiver> LogRecorder::open(const LogKey& log) {

@@ -52,8 +52,8 @@ void RunAlerts::notify(AlertPolicy& policy, Timestamp now) const {
   }
 }
 
-void RunAlerts::end_run(AlertPolicy& policy, const Run& run, Timestamp found_at, Timestamp now) const {
-  policy.end_run({subjects_, run.started_at, found_at}, now);
+void RunAlerts::end_run(AlertPolicy& policy, const Run& run, Timestamp now) const {
+  policy.end_run({subjects_, run.started_at}, now);
 }
 
 void RunAlerts::print() const {

@@ -27,7 +27,7 @@ class RunAlerts {
   void withdraw(const std::vector<std::string>& ids);
   void update_versions(ProgressById& progress);
   void notify(AlertPolicy& policy, Timestamp now) const;
-  void end_run(AlertPolicy& policy, const Run& run, Timestamp found_at, Timestamp now) const;
+  void end_run(AlertPolicy& policy, const Run& run, Timestamp now) const;
   // Prints those that are new, or worse than they were.
   void print() const;
   void clear() { items_.clear(); }

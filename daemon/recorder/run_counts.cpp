@@ -8,7 +8,7 @@ namespace sparkwatch {
 
 void RunCounts::on_review(const Review& review, const JobLabels& job) {
   for (const Finding& finding : review.findings) put(finding, job, review.final);
-  Tally& tally = tallies_[job];
+  Tally& tally = tallies_[{review.position, job}];
   tally.live |= review.query.latest_event_at >= recorded_.history_before;
   if (review.final && review.query.status != Status::running) tally.add_query(recorded_.key, review.run, review.query);
 }
@@ -16,13 +16,13 @@ void RunCounts::on_review(const Review& review, const JobLabels& job) {
 void RunCounts::on_run_review(const RunReview& review, const JobLabels& job) {
   for (const Finding& finding : review.findings) {
     put(finding, job, review.final);
-    tallies_[job].live |= review.run.latest_event_at >= recorded_.history_before;
+    finding_tallies_[job].live |= review.run.latest_event_at >= recorded_.history_before;
   }
 }
 
-void RunCounts::on_stage(const Run& run, const StageSummary& stage) {
+void RunCounts::on_stage(const Run& run, const StageSummary& stage, Position position) {
   if (stage.volume.memory_spill_bytes == 0 && stage.volume.disk_spill_bytes == 0) return;
-  Tally& tally = tallies_[recorded_.labels(run, {})];
+  Tally& tally = tallies_[{position, recorded_.labels(run, {})}];
   tally.live |= run.latest_event_at >= recorded_.history_before;
   tally.add_stage(stage);
 }
@@ -32,7 +32,7 @@ void RunCounts::count_findings(ProgressById& progress) {
     const auto found = progress.find(id);
     if (found == progress.end()) continue;  // withdrawn since
     FindingProgress& done = found->second;
-    Tally& tally = tallies_[finding.job];
+    Tally& tally = finding_tallies_[finding.job];
     if (finding.confirmed && !std::exchange(done.counted, true)) {
       tally.add_finding({finding.kind, finding.cause, done.version.severity}, {1, done.version.observed_at});
     }
@@ -44,12 +44,24 @@ void RunCounts::count_findings(ProgressById& progress) {
   }
 }
 
-void RunCounts::publish(JobMetrics& metrics) const { metrics.add(tallies_, skipped_, wall_clock()); }
+void RunCounts::drop_before(Position position) {
+  std::erase_if(tallies_, [&](const auto& tally) { return tally.first.first < position; });
+  std::erase_if(skipped_, [&](const auto& line) { return line.first < position; });
+}
+
+void RunCounts::publish(JobMetrics& metrics) const {
+  std::map<JobLabels, Tally> by_job = finding_tallies_;
+  for (const auto& [place, tally] : tallies_) by_job[place.second].add(tally);
+  SkippedLines skipped;
+  for (const auto& [position, reason] : skipped_) ++skipped[reason];
+  metrics.add(by_job, skipped, wall_clock());
+}
 
 void RunCounts::clear() {
   findings_.clear();
   tallies_.clear();
-  skipped_ = {};
+  finding_tallies_.clear();
+  skipped_.clear();
 }
 
 void RunCounts::put(const Finding& finding, const JobLabels& job, bool final) {

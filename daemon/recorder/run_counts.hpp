@@ -2,6 +2,8 @@
 
 #include <map>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "exporters/metrics/job_metrics.hpp"
 #include "recorder/recorded_run.hpp"
@@ -16,11 +18,13 @@ class RunCounts {
 
   void on_review(const Review& review, const JobLabels& job);
   void on_run_review(const RunReview& review, const JobLabels& job);
-  void on_stage(const Run& run, const StageSummary& stage);
-  void on_skipped_line(const SkippedLine& line) { ++skipped_[line.reason]; }
+  void on_stage(const Run& run, const StageSummary& stage, Position position);
+  void on_skipped_line(const SkippedLine& line, Position position) { skipped_.emplace_back(position, line.reason); }
 
   // Counts whatever `progress` says has not been counted, and notes it there. Its versions must be the latest.
   void count_findings(ProgressById& progress);
+  // Leaves out what lies before `position`, which a copy of the log has counted meanwhile.
+  void drop_before(Position position);
   void publish(JobMetrics& metrics) const;
   void clear();
 
@@ -37,8 +41,9 @@ class RunCounts {
 
   const RecordedRun& recorded_;
   std::map<std::string, Uncounted> findings_;  // by id
-  std::map<JobLabels, Tally> tallies_;
-  SkippedLines skipped_;
+  std::map<JobLabels, Tally> finding_tallies_;
+  std::map<std::pair<Position, JobLabels>, Tally> tallies_;
+  std::vector<std::pair<Position, SkipReason>> skipped_;
 };
 
 }  // namespace sparkwatch

@@ -16,8 +16,8 @@ class Database;
 struct LogRecord {
   Timestamp found_at = 0;
   bool in_first_scan = false;
-  uint64_t run_key = 0;  // whose mark it is; 0 until the application is known
-  Position mark;         // everything before it is recorded
+  Timestamp history_before = 0;  // what ended earlier notifies nobody
+  uint64_t run_key = 0;          // 0 until the run is known
   std::optional<uint64_t> finished;
 };
 
@@ -30,6 +30,11 @@ void save_scan(Database& database, const std::string& directory, Shard shard, st
 
 std::optional<LogRecord> load_log(Database& database, const LogKey& log);
 void save_log(Database& database, const LogKey& log, const LogRecord& record);
+
+// The record of a log that has been replaced by another run's, at some time since it was found.
+LogRecord replacement_of(const LogRecord& record, Timestamp now);
+
+void note_listed(Database& database, const std::string& directory, Timestamp listed_at);
 
 // Forgets the logs of directories that were last watched before `cutoff`.
 void forget_unwatched(Database& database, std::span<const std::string> watched, Timestamp now, Timestamp cutoff);

@@ -144,6 +144,49 @@ CREATE TABLE alerts (
   PRIMARY KEY (peer, key)
 );
 )sql",
+    R"sql(
+-- How much of each run is recorded, wherever its log lies. `run` is a hash of the run's identity. Version 1 also hashed
+-- the log's place, and links hold those keys, so its runs keep them and are found by `identity`.
+CREATE TABLE run_marks (
+  run INTEGER PRIMARY KEY,
+  identity TEXT,
+  end_part INTEGER NOT NULL,
+  end_offset INTEGER NOT NULL,
+  closed INTEGER NOT NULL,
+  log_gone_at INTEGER  -- null while a watched log holds it
+);
+INSERT OR IGNORE INTO run_marks
+  SELECT run, NULL, mark_part, mark_offset, finished IS NOT NULL, NULL FROM logs WHERE run != 0;
+WITH stored (run, updated_at, started_at, json) AS
+  (SELECT run, updated_at, started_at, '{' || members || '}' FROM applications)
+INSERT INTO run_marks
+  SELECT run, (json ->> 'id') || '/' || coalesce(json ->> 'attempt', '') || '/' || started_at,
+    iif(json ->> 'status' = 'running', 0, 1 << 62), 0, 1, updated_at
+  FROM stored WHERE json_valid(json)
+  ON CONFLICT (run) DO UPDATE SET identity = excluded.identity;
+CREATE INDEX run_marks_by_identity ON run_marks (identity) WHERE identity IS NOT NULL;
+CREATE INDEX run_marks_without_log ON run_marks (log_gone_at) WHERE log_gone_at IS NOT NULL;
+
+ALTER TABLE logs DROP COLUMN mark_part;
+ALTER TABLE logs DROP COLUMN mark_offset;
+CREATE INDEX logs_by_run ON logs (run);
+DROP TRIGGER log_removed;
+DROP TRIGGER log_replaced;
+CREATE TRIGGER log_removed AFTER DELETE ON logs WHEN NOT EXISTS (SELECT 1 FROM logs WHERE run = old.run) BEGIN
+  UPDATE run_marks SET log_gone_at = unixepoch() * 1000 WHERE run = old.run;
+  UPDATE findings SET open = 0 WHERE run = old.run AND open;
+END;
+CREATE TRIGGER log_replaced AFTER UPDATE OF run ON logs
+  WHEN old.run != 0 AND NOT EXISTS (SELECT 1 FROM logs WHERE run = old.run) BEGIN
+  UPDATE run_marks SET log_gone_at = unixepoch() * 1000 WHERE run = old.run;
+  UPDATE findings SET open = 0 WHERE run = old.run AND open;
+END;
+
+ALTER TABLE logs ADD COLUMN history_before INTEGER NOT NULL DEFAULT 0;  -- what ended earlier notifies nobody
+UPDATE logs SET history_before = found_at - 3600000 WHERE in_first_scan;
+ALTER TABLE directories ADD COLUMN listed_at INTEGER NOT NULL DEFAULT 0;  -- the latest scan that succeeded
+UPDATE directories SET listed_at = watched_at;
+)sql",
 };
 
 }  // namespace sparkwatch

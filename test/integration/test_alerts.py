@@ -1,5 +1,7 @@
 """Which findings notify, and when their alerts end."""
 import json
+import time
+from datetime import datetime
 
 from conftest import LOGS
 from runs import FANOUT, HOUR, SKEW, SPILL, arrive, healed, recorded, run
@@ -16,16 +18,17 @@ def settled(watch, logs):
 
 
 def test_a_recurring_problem_is_one_alert_that_a_clean_run_resolves(tmp_path):
+    for hour in 1, 2:
+        arrive(tmp_path / "logs", run(name=f"orders-2027-01-01T0{hour}:00", ago=HOUR * (0.8 - hour / 4)))
     with (Webhook() as webhook, Alertmanager(tmp_path / "am", webhook) as alertmanager,
-          Watch(tmp_path, "--alertmanager", alertmanager.url) as watch):
-        arrive(watch.ready().logs, run(name="orders-2027-01-01T01:00", ago=3 * HOUR))
-        [first] = wait_for(alertmanager.alerts)
-        arrive(watch.logs, run(name="orders-2027-01-01T02:00", ago=2 * HOUR))
-        wait_for(lambda: alertmanager.alerts()[0]["endsAt"][:13] > first["endsAt"][:13])
+          Watch(tmp_path, config={"alerts": {"hold": "1s"}}) as watch):
+        watch.finished(2).reload({"alerts": {"hold": "1s"}, "alertmanagers": [alertmanager.url]})
+        [alert] = wait_for(alertmanager.alerts)
+        assert datetime.fromisoformat(alert["endsAt"]).timestamp() > time.time() + HOUR / 4
 
-        arrive(watch.logs, healed(run(name="another-job", ago=HOUR)))
-        arrive(watch.logs, healed(run(SPILL, name="orders", ago=HOUR)))
-        arrive(watch.logs, healed(run(name="orders", ago=HOUR)).replace(b'"User":"spark"', b'"User":"guest"'))
+        arrive(watch.logs, healed(run(name="another-job", ago=60)))
+        arrive(watch.logs, healed(run(SPILL, name="orders", ago=60)))
+        arrive(watch.logs, healed(run(name="orders", ago=60)).replace(b'"User":"spark"', b'"User":"guest"'))
         assert watch.finished(5).metric("active_findings") == 1
         wait_for(webhook.alerts)
         arrive(watch.logs, healed(run(name="orders-2027-01-01T04:00")))

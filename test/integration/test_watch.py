@@ -59,7 +59,7 @@ def test_history_is_printed_and_counted_but_does_not_notify(tmp_path):
             assert f"warning[{kind}]" in watch.printed()
         assert watch.metric("findings_total", severity="warning") == 4
         assert watch.metric("active_findings") == watch.metric("active_findings", app_name="recent") == 1
-        arrive(watch.logs, run(name="late-arrival", ago=48 * HOUR))
+        arrive(watch.logs, run(name="late-arrival", ago=20 * HOUR))
         assert watch.finished(5).metric("active_findings", app_name="late-arrival") == 1
 
 

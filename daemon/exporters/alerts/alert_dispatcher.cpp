@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "exporters/alerts/alert_json.hpp"
-#include "pipeline/clock.hpp"
 
 namespace sparkwatch {
 
@@ -16,6 +15,9 @@ AlertDispatcher::AlertDispatcher(const AlertRows& stored, std::function<void()> 
       idle_outboxes_[place.first].restore(place.second, read_delivery(json));
     }
   }
+  Timestamp latest_start = 0;
+  for (const auto& [key, alert] : policy_.alerts()) latest_start = std::max(latest_start, alert.notice.starts_at);
+  clock_ = AlertClock(latest_start);
 }
 
 void AlertDispatcher::configure(const AlertOptions& options, const std::vector<AlertmanagerPeer>& peers) {
@@ -30,7 +32,7 @@ void AlertDispatcher::configure(const AlertOptions& options, const std::vector<A
       senders_[name]->configure(peer, options.hold_ms);
     } else {
       Outbox outbox = restored.contains(name) ? std::move(restored[name]) : outbox_for_new_peer();
-      senders_[name] = std::make_unique<AlertSender>(peer, options.hold_ms, std::move(outbox), on_unsaved_);
+      senders_[name] = std::make_unique<AlertSender>(peer, options.hold_ms, std::move(outbox), clock_, on_unsaved_);
     }
   }
   for (const auto& [name, outbox] : idle_outboxes_) {
@@ -60,7 +62,7 @@ void AlertDispatcher::retire_all_but(const std::vector<AlertmanagerPeer>& peers)
 
 // It also takes over what removed peers never heard, so that correcting a mistyped URL loses nothing.
 Outbox AlertDispatcher::outbox_for_new_peer() const {
-  const Timestamp now = wall_clock();
+  const Timestamp now = clock_.now();
   Outbox outbox;
   for (const auto& [name, idle] : idle_outboxes_) {
     for (const auto& [key, delivery] : idle.deliveries()) {
@@ -79,7 +81,7 @@ void AlertDispatcher::stop() {
 
 void AlertDispatcher::decide(const std::function<void(AlertPolicy&, Timestamp)>& decisions) {
   const std::scoped_lock lock(mutex_);
-  decisions(policy_, wall_clock());
+  decisions(policy_, clock_.now());
   AlertPolicy::Changes changes = policy_.take_changes();
   unsaved_keys_.merge(changes.keys);
   for (const auto& [name, sender] : senders_) sender->put(changes.notices);
@@ -102,7 +104,7 @@ void AlertDispatcher::take_unsaved(AlertRows& rows) {
 
 AlertStatus AlertDispatcher::status() const {
   const std::scoped_lock lock(mutex_);
-  const Timestamp now = wall_clock();
+  const Timestamp now = clock_.now();
   AlertStatus status{.capped = policy_.capped()};
   for (const auto& [key, alert] : policy_.alerts()) {
     if (alert.notice.ends_at <= now || alert.kind.empty()) continue;

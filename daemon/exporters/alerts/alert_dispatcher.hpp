@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "exporters/alerts/alert_clock.hpp"
 #include "exporters/alerts/alert_policy.hpp"
 #include "exporters/alerts/alert_sender.hpp"
 
@@ -25,7 +26,7 @@ struct AlertStatus {
   int64_t capped = 0;
 };
 
-// Runs the alert policy on the wall clock and hands its notices to every Alertmanager. Any thread may call it.
+// Runs the alert policy and hands its notices to every Alertmanager. Any thread may call it.
 class AlertDispatcher {
  public:
   // Throws if a stored row cannot be read. `on_unsaved` is as for AlertSender.
@@ -38,6 +39,7 @@ class AlertDispatcher {
   // Follow it with `wake`, once what it changed is stored.
   void decide(const std::function<void(AlertPolicy&, Timestamp now)>& decisions);
   void wake();
+  [[nodiscard]] Timestamp now() const { return clock_.now(); }
 
   void take_unsaved(AlertRows& rows);
   [[nodiscard]] AlertStatus status() const;
@@ -46,6 +48,7 @@ class AlertDispatcher {
   void retire_all_but(const std::vector<AlertmanagerPeer>& peers);
   [[nodiscard]] Outbox outbox_for_new_peer() const;
 
+  AlertClock clock_;
   mutable std::mutex mutex_;
   AlertPolicy policy_{AlertOptions{}};
   std::set<uint64_t> unsaved_keys_;

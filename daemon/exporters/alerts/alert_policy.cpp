@@ -90,17 +90,16 @@ void AlertPolicy::withdraw(uint64_t finding, Timestamp now) {
   if (alert.support.empty()) retract(held.mapped(), alert, now);
 }
 
-void AlertPolicy::end_run(const EndedRun& run_key, Timestamp now) {
-  if (run_key.subjects.empty()) return;
+void AlertPolicy::end_run(const EndedRun& run, Timestamp now) {
+  if (run.subjects.empty()) return;
   for (auto& [key, alert] : alerts_) {
-    if (!run_key.subjects.contains(alert.subject) || run_key.started_at <= latest_support(alert)) continue;
-    alert.cleared_at = std::max(alert.cleared_at, run_key.started_at);
+    if (!run.subjects.contains(alert.subject) || run.started_at <= latest_support(alert)) continue;
+    alert.cleared_at = std::max(alert.cleared_at, std::min(run.started_at, now));
     alert.period_ms = 0;
     changes_.keys.insert(key);
     if (!firing(alert, now)) continue;
-    // A run from the same backlog as the bad one would end the alert before Alertmanager had told anyone.
-    const Timestamp earliest =
-        alert.notice.starts_at + (run_key.found_at > alert.notice.starts_at ? 0 : options_.hold_ms);
+    // Any sooner, and Alertmanager might not have told anyone.
+    const Timestamp earliest = alert.notice.starts_at + options_.hold_ms;
     alert.notice.ends_at = std::min(alert.notice.ends_at, std::max(now, earliest));
     alert.notice.ending = Notice::Ending::clean_run;
     publish(key, alert);
@@ -125,8 +124,6 @@ AlertPolicy::Changes AlertPolicy::take_changes() { return std::exchange(changes_
 void AlertPolicy::raise(uint64_t key, const Sighting& sighting, Timestamp now) {
   const auto [entry, unknown] = alerts_.try_emplace(key);
   Alert& alert = entry->second;
-  if (sighting.version.observed_at < alert.cleared_at) return;
-
   const bool held = firing(alert, now);
   const Severity severity = held ? std::max(alert.severity, sighting.version.severity) : sighting.version.severity;
   if (!held) clear_support(alert);
@@ -142,7 +139,8 @@ void AlertPolicy::raise(uint64_t key, const Sighting& sighting, Timestamp now) {
     alert.kind = sighting.kind;
     if (!held) alert.subject = sighting.subject;
   }
-  note_recurrence(alert, sighting);
+  // A problem from before the latest clean run is told all the same, but is no reason to expect another.
+  if (sighting.version.observed_at >= alert.cleared_at) note_recurrence(alert, sighting);
   add_support(key, alert, sighting);
   describe(alert, sighting);
   hold(alert, now + options_.hold_ms + alert.period_ms * 3 / 2);

@@ -21,7 +21,6 @@ bool notifies(const AlertOptions& options, const std::string& kind, const Findin
 struct EndedRun {
   std::set<uint64_t> subjects;  // the queries that it completed
   Timestamp started_at = 0;     // on the log's clock
-  Timestamp found_at = 0;       // on the policy's
 };
 
 // Decides which alerts fire and for how long. It has no I/O and no clock, so that `backtest` can drive it too.
@@ -42,7 +41,7 @@ class AlertPolicy {
   void withdraw(uint64_t finding, Timestamp now);
   // Ends the alerts on the run's queries that it did not show again. Only a whole application counts as clean, since
   // one execution says nothing of its siblings.
-  void end_run(const EndedRun& run_key, Timestamp now);
+  void end_run(const EndedRun& run, Timestamp now);
   void forget_old(Timestamp now);
 
   Changes take_changes();

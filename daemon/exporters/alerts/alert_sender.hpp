@@ -3,9 +3,11 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 
+#include "exporters/alerts/alert_clock.hpp"
 #include "exporters/alerts/alertmanager_client.hpp"
 #include "exporters/alerts/outbox.hpp"
 #include "store/alert_table.hpp"
@@ -24,7 +26,8 @@ struct PeerStatus {
 class AlertSender {
  public:
   // `on_unsaved` is called from that thread, with no lock held, when there is something for `take_unsaved`.
-  AlertSender(const AlertmanagerPeer& peer, int64_t hold_ms, Outbox outbox, std::function<void()> on_unsaved);
+  AlertSender(const AlertmanagerPeer& peer, int64_t hold_ms, Outbox outbox, AlertClock clock,
+              std::function<void()> on_unsaved);
   ~AlertSender();
 
   void configure(const AlertmanagerPeer& peer, int64_t hold_ms);
@@ -41,12 +44,15 @@ class AlertSender {
   void run();
   // Lets go of the lock while it posts.
   void send_batch(std::unique_lock<std::mutex>& lock);
+  bool follow_clock_step(std::optional<Timestamp> peer_time);
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   AlertmanagerPeer peer_;
   int64_t hold_ms_;
   Outbox outbox_;
+  AlertClock clock_;
+  int64_t peer_ahead_ms_;  // of `clock_`
   PeerStatus status_;
   int64_t backoff_ms_ = 0;
   Timestamp complained_at_ = 0;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <ctime>
 #include <fstream>
 #include <stdexcept>
 #include <system_error>
@@ -33,9 +34,16 @@ std::string refusal(int status) {
   return fmt::format("it answered HTTP {}{}", status, hint);
 }
 
+std::optional<Timestamp> date_of(const HttpReply& reply) {
+  const std::vector<std::string> dates = reply.header("Date");
+  std::tm time{};
+  if (dates.empty() || strptime(dates.front().c_str(), "%a, %d %b %Y %T GMT", &time) == nullptr) return std::nullopt;
+  return timegm(&time) * kSecondMs;
+}
+
 }  // namespace
 
-void AlertmanagerClient::post(const AlertmanagerPeer& peer, const std::string& alerts_json) {
+std::optional<Timestamp> AlertmanagerClient::post(const AlertmanagerPeer& peer, const std::string& alerts_json) {
   HttpRequest request{.url = base_url(peer.url) + "/api/v2/alerts",
                       .json = alerts_json,
                       .username = peer.username,
@@ -51,6 +59,7 @@ void AlertmanagerClient::post(const AlertmanagerPeer& peer, const std::string& a
   HttpReply reply = http_.send(request);
   if (reply.status() / 100 != 2) throw std::runtime_error(refusal(reply.status()));
   reply.body(kMiB);  // so that the connection is kept
+  return date_of(reply);
 }
 
 }  // namespace sparkwatch

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "exporters/options.hpp"
@@ -11,7 +12,8 @@ namespace sparkwatch {
 class AlertmanagerClient {
  public:
   // Throws std::runtime_error unless the alerts were accepted. Its message holds no credentials.
-  void post(const AlertmanagerPeer& peer, const std::string& alerts_json);
+  // Returns the time on the peer's clock, if its reply gives it.
+  std::optional<Timestamp> post(const AlertmanagerPeer& peer, const std::string& alerts_json);
   // From any thread. Makes this post, and every later one, fail at once.
   void interrupt() { http_.interrupt(); }
 

@@ -28,7 +28,7 @@ void Backtest::add_review(const Review& review, uint64_t run_key, const JobLabel
 
 void Backtest::add_end(const Run& run) {
   if (run.status == Status::running) return;
-  const EndedRun run_key{subjects_, run.started_at, run.started_at};
+  const EndedRun run_key{subjects_, run.started_at};
   steps_.push_back({.at = run.latest_event_at, .ended = std::make_shared<const EndedRun>(run_key)});
 }
 

@@ -25,8 +25,10 @@ void Outbox::put(const Notice& notice, Timestamp now) {
   if (starts) delivery = {};
   delivery.notice = notice;
   delivery.due_at = std::min(delivery.due_at, now + kUpdateDelayMs);
-  if (notice.ending == Notice::Ending::retracted) delivery.owed = false;
-  if (notice.ending != Notice::Ending::lapse && notice.ends_at <= now) delivery.held_until = 0;
+  if (notice.ending == Notice::Ending::retracted) {
+    delivery.owed = false;
+    delivery.held_until = 0;
+  }
   changed_.insert(key);
 }
 
@@ -67,13 +69,17 @@ void Outbox::accepted(const std::vector<Notice>& batch, Timestamp taken_at, int6
 
 int64_t Outbox::failed(Timestamp now) {
   const int64_t owed_before = owed();
-  for (auto& [key, delivery] : deliveries_) delivery.due_at = std::min(delivery.due_at, now);
+  make_all_due(now);
   std::erase_if(deliveries_, [&](const auto& entry) {
     const bool too_old = end_of(entry.second) + kGiveUpAfterMs < now;
     if (too_old) changed_.insert(entry.first);
     return too_old;
   });
   return owed_before - owed();
+}
+
+void Outbox::make_all_due(Timestamp now) {
+  for (auto& [key, delivery] : deliveries_) delivery.due_at = std::min(delivery.due_at, now);
 }
 
 Timestamp Outbox::next_due_at() const {

@@ -20,6 +20,7 @@ class Outbox {
   void accepted(const std::vector<Notice>& batch, Timestamp taken_at, int64_t hold_ms);
   // The peer may have restarted, so everything is due. Returns how many alerts were given up for their age.
   int64_t failed(Timestamp now);
+  void make_all_due(Timestamp now);
 
   [[nodiscard]] Timestamp next_due_at() const;
   [[nodiscard]] int64_t owed() const;

@@ -39,7 +39,7 @@ struct Bench {
     policy.observe(sighting, previous, now);
   }
 
-  void run_clean(Timestamp started_at) { policy.end_run({{1}, started_at, started_at}, now); }
+  void run_clean(Timestamp started_at) { policy.end_run({{1}, started_at}, now); }
 
   // What an Alertmanager would have firing.
   std::vector<Notice> firing() {
@@ -121,14 +121,14 @@ TEST_CASE_FIXTURE(Bench, "a backlog notifies even if its last run is clean") {
   CHECK(firing().at(0).annotations.at("summary") == "2");
 }
 
-TEST_CASE_FIXTURE(Bench, "an older bad run that is read after the clean one does not reopen the alert") {
+TEST_CASE_FIXTURE(Bench, "an older bad run that is read after the clean one fires for one hold") {
   see(finding(1));
   pass(kMinuteMs);
   const Sighting late = finding(2);
-  pass(kMinuteMs);
+  pass(kHourMs);
   run_clean(now);
   see(late);
-  CHECK(firing().empty());
+  CHECK(firing().at(0).ends_at == now + kHold);
 }
 
 TEST_CASE_FIXTURE(Bench, "only a rise in severity makes a new alert, which replaces the old") {
