@@ -146,5 +146,5 @@ def test_a_step_of_the_daemons_clock_ends_no_alert_and_loses_none(tmp_path, monk
         arrive(tmp_path, after.encode(), "offset")
         arrive(watch.logs, run(name="later"))
         assert active(watch.finished(2)) == expected
-        wait_for(lambda: {job for job, (_, ends) in told(peer).items() if 0 < ends - time.time() < HOLD + 5} == expected,
+        wait_for(lambda: {job for job, (_, end) in told(peer).items() if 0 < end - time.time() < HOLD + 5} == expected,
                  seconds=30)

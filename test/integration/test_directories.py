@@ -35,7 +35,7 @@ def test_a_folder_that_the_first_scan_could_not_list_is_history_too_even_after_a
     folder.chmod(0o700)
     with Watch(tmp_path) as watch:
         assert watch.finished(1).findings(kind="skew") and watch.metric("active_findings") == 0
-        os.rename(arrive(tmp_path / "elsewhere", run(name="late", ago=48 * HOUR)), folder / "late")
+        os.rename(arrive(tmp_path / "elsewhere", run(name="late", ago=20 * HOUR)), folder / "late")
         assert watch.finished(2).metric("active_findings") == watch.metric("active_findings", app_name="late") == 1
 
 

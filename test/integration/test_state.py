@@ -80,7 +80,7 @@ def test_another_run_under_the_same_name_is_news(tmp_path):
 def test_a_log_that_was_given_up_and_resumes_counts_as_if_read_whole(tmp_path):
     text = run()
     head, tail = split_at_skew(text)
-    arrive(tmp_path / "logs", text.replace(b'"App Name":"nightly', b'"App Name":"whole'))
+    arrive(tmp_path / "logs", run(name="whole-orders"))
     log = arrive(tmp_path / "logs", head, "app.inprogress")
     config = {"watch": {"poll_interval": "20ms", "idle_timeout": "50ms"}, "retention": {"max_age": "1ms"}}
     with Watch(tmp_path, config=config) as watch:
