@@ -10,6 +10,8 @@
 #include <filesystem>
 
 #include "config/user_input.hpp"
+#include "http/url.hpp"
+#include "model/text.hpp"
 #include "model/units.hpp"
 #include "remote/location.hpp"
 #include "text/manual.hpp"
@@ -181,11 +183,11 @@ std::string read_url(const YamlValue& value) {
 }
 
 std::optional<std::string> url_problem(const std::string& url) {
-  if (RE2::PartialMatch(url, "^[^/]*//[^/]*@"))
-    return "a URL must not hold a password, since URLs are logged and shown";
   // Strict, because Alertmanager refuses a whole batch over one link that is no URI.
-  constexpr const char* kUrl = R"((?i)https?://([\pL\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?(/([^\pC ?#%]|%[\da-f]{2})*)?)";
-  if (RE2::FullMatch(url, kUrl)) return std::nullopt;
+  const Url parsed = parse_url(url).value_or(Url{});
+  const bool is_web = (parsed.scheme == "http" || parsed.scheme == "https") && !parsed.host.empty();
+  if (is_web && !parsed.has_login && !parsed.has_query_or_fragment) return std::nullopt;
+  if (contains(url, "@")) return "a URL must not hold a password, since URLs are logged and shown";
   return fmt::format("expected a URL such as http://host:port or https://host/path, not `{}`", url);
 }
 

@@ -66,7 +66,7 @@ class HttpClient {
  public:
   HttpClient();
 
-  // Any status is a reply. Throws HttpError, or std::runtime_error if libcurl is not installed.
+  // Any status is a reply. Throws HttpError.
   HttpReply send(const HttpRequest& request);
   // Makes every request and read, now and later, fail at once.
   void interrupt();
@@ -75,7 +75,6 @@ class HttpClient {
   std::shared_ptr<HttpConnections> connections_;
 };
 
-// Now rather than at its first use. Throws std::runtime_error if it is not installed.
 void load_libcurl();
 
 }  // namespace sparkwatch

@@ -31,7 +31,7 @@ HttpConnections::~HttpConnections() { ::close(interruption_); }
 
 HttpConnections::Multi HttpConnections::borrow() {
   const std::scoped_lock lock(mutex_);
-  if (idle_.empty()) return {curl().multi_init(), curl().multi_cleanup};
+  if (idle_.empty()) return {curl_multi_init(), curl_multi_cleanup};
   Multi multi = std::move(idle_.back());
   idle_.pop_back();
   return multi;
@@ -45,7 +45,7 @@ void HttpConnections::give_back(Multi multi) {
 
 void HttpConnections::wait(CURLM* multi, int most_ms) const {
   curl_waitfd interruption{.fd = interruption_, .events = CURL_WAIT_POLLIN};
-  curl().multi_poll(multi, &interruption, 1, most_ms, nullptr);
+  curl_multi_poll(multi, &interruption, 1, most_ms, nullptr);
 }
 
 void HttpConnections::interrupt() {
@@ -56,16 +56,16 @@ void HttpConnections::interrupt() {
 HttpTransfer::HttpTransfer(std::shared_ptr<HttpConnections> connections, const HttpRequest& request)
     : connections_(std::move(connections)),
       multi_(connections_->borrow()),
-      headers_(curl().slist_append(nullptr, "User-Agent: sparkwatch"), curl().slist_free_all),
-      easy_(curl().easy_init(), curl().easy_cleanup),
+      headers_(curl_slist_append(nullptr, "User-Agent: sparkwatch"), curl_slist_free_all),
+      easy_(curl_easy_init(), curl_easy_cleanup),
       stall_ms_(request.stall_ms) {
   if (!multi_ || !headers_ || !easy_) throw HttpError("libcurl could not be set up");
   set(CURLOPT_URL, request.url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "http,https");
   if (is_loopback_host(url_host(request.url))) set(CURLOPT_PROXY, "");
-  for (const std::string& header : request.headers) curl().slist_append(headers_.get(), header.c_str());
+  for (const std::string& header : request.headers) curl_slist_append(headers_.get(), header.c_str());
   if (!request.json.empty()) {
-    curl().slist_append(headers_.get(), "Content-Type: application/json");
+    curl_slist_append(headers_.get(), "Content-Type: application/json");
     set(CURLOPT_COPYPOSTFIELDS, request.json.c_str());
   }
   set(CURLOPT_HTTPHEADER, headers_.get());
@@ -81,11 +81,11 @@ HttpTransfer::HttpTransfer(std::shared_ptr<HttpConnections> connections, const H
   set(CURLOPT_WRITEFUNCTION, on_body);
   set(CURLOPT_WRITEDATA, this);
   set(CURLOPT_ERRORBUFFER, error_.data());
-  curl().multi_add_handle(multi_.get(), easy_.get());
+  curl_multi_add_handle(multi_.get(), easy_.get());
 }
 
 HttpTransfer::~HttpTransfer() {
-  curl().multi_remove_handle(multi_.get(), easy_.get());
+  curl_multi_remove_handle(multi_.get(), easy_.get());
   easy_.reset();
   connections_->give_back(std::move(multi_));
 }
@@ -124,12 +124,12 @@ size_t HttpTransfer::on_body(char* bytes, size_t /*size*/, size_t count, void* c
 
 void HttpTransfer::step() {
   int count = 0;
-  if (curl().multi_perform(multi_.get(), &count) != CURLM_OK) failure_ = "libcurl failed";
-  const CURLMsg* done = curl().multi_info_read(multi_.get(), &count);
+  if (curl_multi_perform(multi_.get(), &count) != CURLM_OK) failure_ = "libcurl failed";
+  const CURLMsg* done = curl_multi_info_read(multi_.get(), &count);
   if (done == nullptr) return;
   has_ended_ = done->data.result == CURLE_OK;
   if (has_ended_) return;
-  failure_ = error_[0] != '\0' ? error_.data() : curl().easy_strerror(done->data.result);
+  failure_ = error_[0] != '\0' ? error_.data() : curl_easy_strerror(done->data.result);
   // A fault that lasts is logged once, if it reads the same each time.
   static const RE2 kTimeTaken(R"( after \d+ ms)");
   RE2::Replace(&failure_, kTimeTaken, "");
@@ -160,14 +160,14 @@ void HttpTransfer::await_headers() {
 
 int HttpTransfer::status() const {
   long status = 0;
-  curl().easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status);
+  curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status);
   return static_cast<int>(status);
 }
 
 std::vector<std::string> HttpTransfer::header(const char* name) const {
   std::vector<std::string> values;
   curl_header* found = nullptr;
-  while (curl().easy_header(easy_.get(), name, values.size(), CURLH_HEADER, -1, &found) == CURLHE_OK) {
+  while (curl_easy_header(easy_.get(), name, values.size(), CURLH_HEADER, -1, &found) == CURLHE_OK) {
     values.emplace_back(found->value);
   }
   return values;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <curl/curl.h>
+
 #include <array>
 #include <atomic>
 #include <memory>
@@ -9,7 +11,6 @@
 #include <vector>
 
 #include "http/client.hpp"
-#include "http/curl.hpp"
 
 namespace sparkwatch {
 
@@ -55,7 +56,7 @@ class HttpTransfer {
  private:
   template <typename Value>
   void set(CURLoption option, Value value) {
-    curl().easy_setopt(easy_.get(), option, value);
+    curl_easy_setopt(easy_.get(), option, value);
   }
   void set_security(const HttpRequest& request);
   static size_t on_header(char* bytes, size_t size, size_t count, void* context);

@@ -1,37 +1,37 @@
 #include "http/url.hpp"
 
-#include <memory>
-
-#include "http/curl.hpp"
+#include <algorithm>
+#include <boost/url/encode.hpp>
+#include <boost/url/grammar/ci_string.hpp>
+#include <boost/url/parse.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 
 namespace sparkwatch {
-namespace {
 
-std::string adopt(char* text) {
-  const std::unique_ptr<char, decltype(&curl_free)> owner(text, curl().free);
-  return text == nullptr ? "" : text;
+std::optional<Url> parse_url(std::string_view text) {
+  const boost::urls::grammar::lut_chars ascii([](char letter) { return static_cast<unsigned char>(letter) < 0x80; });
+  const std::string encoded = boost::urls::encode(text, ascii);
+  const auto parsed = boost::urls::parse_uri(encoded);
+  if (!parsed) return std::nullopt;
+  // Boost 1.81 takes "host:name" for an empty port before a path, and lets a port overflow.
+  const std::string port = parsed->port();
+  if (parsed->has_port() && port != std::to_string(parsed->port_number())) return std::nullopt;
+  if (parsed->has_authority() && !parsed->encoded_path().empty() && !parsed->is_path_absolute()) return std::nullopt;
+  Url url{.scheme = parsed->scheme(),
+          .host = parsed->host(),
+          .port = port,
+          .has_login = parsed->has_userinfo(),
+          .has_query_or_fragment = parsed->has_query() || parsed->has_fragment()};
+  std::ranges::transform(url.scheme, url.scheme.begin(), boost::urls::grammar::to_lower);
+  return url;
 }
 
-}  // namespace
+std::string url_host(std::string_view url) { return parse_url(url).value_or(Url{}).host; }
 
-std::string url_escaped(std::string_view text) {
-  return text.empty() ? "" : adopt(curl().easy_escape(nullptr, text.data(), static_cast<int>(text.size())));
-}
+std::string url_escaped(std::string_view text) { return boost::urls::encode(text, boost::urls::unreserved_chars); }
 
 std::string url_escaped_path(std::string_view path) {
-  std::string escaped;
-  for (size_t slash = 0; (slash = path.find('/')) != std::string_view::npos; path.remove_prefix(slash + 1)) {
-    escaped += url_escaped(path.substr(0, slash)) + '/';
-  }
-  return escaped + url_escaped(path);
-}
-
-std::string url_host(const std::string& url) {
-  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl().url(), curl().url_cleanup);
-  char* host = nullptr;
-  curl().url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0);
-  curl().url_get(parsed.get(), CURLUPART_HOST, &host, 0);
-  return adopt(host);
+  return boost::urls::encode(path, boost::urls::unreserved_chars + '/');
 }
 
 }  // namespace sparkwatch

@@ -8,32 +8,10 @@
 
 #include <array>
 
-#include "http/shared_library.hpp"
 #include "remote/hadoop_conf.hpp"
 
 namespace sparkwatch {
 namespace {
-
-struct Gss : SharedLibrary {
-  Gss() : SharedLibrary("libgssapi_krb5.so.2") {}
-
-  decltype(&gss_import_name) import_name = find("gss_import_name");
-  decltype(&gss_acquire_cred_from) acquire_cred_from = find("gss_acquire_cred_from");
-  decltype(&gss_init_sec_context) init_sec_context = find("gss_init_sec_context");
-  decltype(&gss_display_status) display_status = find("gss_display_status");
-  decltype(&gss_release_name) release_name = find("gss_release_name");
-  decltype(&gss_release_cred) release_cred = find("gss_release_cred");
-  decltype(&gss_release_buffer) release_buffer = find("gss_release_buffer");
-  decltype(&gss_delete_sec_context) delete_sec_context = find("gss_delete_sec_context");
-  const gss_OID* host_service = find("GSS_C_NT_HOSTBASED_SERVICE");
-  const gss_OID* user_name = find("GSS_C_NT_USER_NAME");
-  const gss_OID_set* only_kerberos = find("gss_mech_set_krb5");
-};
-
-const Gss& gss() {
-  static const Gss functions;
-  return functions;
-}
 
 // What one call for a token leaves to be released.
 class GssExchange {
@@ -42,28 +20,28 @@ class GssExchange {
   GssExchange(const GssExchange&) = delete;
   GssExchange& operator=(const GssExchange&) = delete;
   ~GssExchange() {
-    gss().release_buffer(&minor_, &output_);
-    gss().delete_sec_context(&minor_, &context_, GSS_C_NO_BUFFER);
-    gss().release_cred(&minor_, &credentials_);
-    gss().release_name(&minor_, &client_);
-    gss().release_name(&minor_, &service_);
+    gss_release_buffer(&minor_, &output_);
+    gss_delete_sec_context(&minor_, &context_, GSS_C_NO_BUFFER);
+    gss_release_cred(&minor_, &credentials_);
+    gss_release_name(&minor_, &client_);
+    gss_release_name(&minor_, &service_);
   }
 
   void log_in(const std::string& keytab, const std::string& principal) {
-    if (!principal.empty()) import(principal, *gss().user_name, client_);
+    if (!principal.empty()) import(principal, GSS_C_NT_USER_NAME, client_);
     // A keytab's tickets stay in memory, apart from any that the user has.
     const std::string cache = fmt::format("MEMORY:sparkwatch {} {}", keytab, principal);
     std::array<gss_key_value_element_desc, 2> places{{{"client_keytab", keytab.c_str()}, {"ccache", cache.c_str()}}};
     const gss_key_value_set_desc store{places.size(), places.data()};
-    check(gss().acquire_cred_from(&minor_, client_, GSS_C_INDEFINITE, *gss().only_kerberos, GSS_C_INITIATE,
-                                  keytab.empty() ? GSS_C_NO_CRED_STORE : &store, &credentials_, nullptr, nullptr));
+    check(gss_acquire_cred_from(&minor_, client_, GSS_C_INDEFINITE, gss_mech_set_krb5, GSS_C_INITIATE,
+                                keytab.empty() ? GSS_C_NO_CRED_STORE : &store, &credentials_, nullptr, nullptr));
   }
 
   // A plain Kerberos token, as Hadoop's own client sends.
   std::string token_for(const std::string& service) {
-    import(service, *gss().host_service, service_);
-    check(gss().init_sec_context(&minor_, credentials_, &context_, service_, (*gss().only_kerberos)->elements, 0, 0,
-                                 GSS_C_NO_CHANNEL_BINDINGS, GSS_C_NO_BUFFER, nullptr, &output_, nullptr, nullptr));
+    import(service, GSS_C_NT_HOSTBASED_SERVICE, service_);
+    check(gss_init_sec_context(&minor_, credentials_, &context_, service_, gss_mech_krb5, 0, 0,
+                               GSS_C_NO_CHANNEL_BINDINGS, GSS_C_NO_BUFFER, nullptr, &output_, nullptr, nullptr));
     std::string text((output_.length + 2) / 3 * 4, '\0');
     EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), static_cast<const unsigned char*>(output_.value),
                     static_cast<int>(output_.length));
@@ -73,16 +51,16 @@ class GssExchange {
  private:
   void import(std::string text, gss_OID type, gss_name_t& name) {
     gss_buffer_desc buffer{text.size(), text.data()};
-    check(gss().import_name(&minor_, &buffer, type, &name));
+    check(gss_import_name(&minor_, &buffer, type, &name));
   }
 
   void check(OM_uint32 major) {
     if (GSS_ERROR(major) == 0) return;
     const OM_uint32 detail = minor_;
     OM_uint32 more = 0;
-    gss().release_buffer(&minor_, &output_);
-    gss().display_status(&minor_, detail != 0 ? detail : major, detail != 0 ? GSS_C_MECH_CODE : GSS_C_GSS_CODE,
-                         GSS_C_NO_OID, &more, &output_);
+    gss_release_buffer(&minor_, &output_);
+    gss_display_status(&minor_, detail != 0 ? detail : major, detail != 0 ? GSS_C_MECH_CODE : GSS_C_GSS_CODE,
+                       GSS_C_NO_OID, &more, &output_);
     throw KerberosError(std::string(static_cast<const char*>(output_.value), output_.length));
   }
 
@@ -113,7 +91,6 @@ KerberosLogin::KerberosLogin(const StoreSettings& settings) : keytab_(environmen
 std::string KerberosLogin::authorization(const std::string& host) {
   const std::scoped_lock lock(mutex_);
   try {
-    gss();
     GssExchange exchange;
     exchange.log_in(keytab_, principal_);
     return "Authorization: Negotiate " + exchange.token_for("HTTP@" + host);
