@@ -1,6 +1,6 @@
 # BASE is any Debian 12 or newer. Debian's own rclone is too old for Azure workload identity.
 ARG BASE=docker.io/library/debian:13-slim
-ARG RCLONE=docker.io/rclone/rclone:1.73.3
+ARG RCLONE=docker.io/rclone/rclone:1.75.1
 
 FROM ${RCLONE} AS rclone
 

@@ -123,10 +123,10 @@ void HadoopConf::include(const pugi::xml_node& element, const fs::path& file) {
 
 std::optional<std::string> HadoopConf::variable(const std::string& name) const {
   static const RE2 kFromEnvironment(R"(env\.(\w+)(:?-)?(.*))", RE2::Latin1);
-  if (std::string key, mark, otherwise; RE2::FullMatch(name, kFromEnvironment, &key, &mark, &otherwise)) {
+  if (std::string key, separator, otherwise; RE2::FullMatch(name, kFromEnvironment, &key, &separator, &otherwise)) {
     const char* value = std::getenv(key.c_str());
-    if (value != nullptr && (*value != '\0' || mark != ":-")) return value;
-    return mark.empty() ? std::nullopt : std::optional(otherwise);
+    if (value != nullptr && (*value != '\0' || separator != ":-")) return value;
+    return separator.empty() ? std::nullopt : std::optional(otherwise);
   }
   if (name == "user.name") return login_name();
   const auto found = values_.find(current_key(name));
@@ -158,6 +158,14 @@ std::vector<std::string> HadoopConf::get_list(const std::string& key) const {
     if (!trimmed(item).empty()) items.emplace_back(trimmed(item));
   }
   return items;
+}
+
+std::vector<std::string> HadoopConf::keys_under(const std::string& prefix) const {
+  std::vector<std::string> keys;
+  for (const auto& [key, value] : values_) {
+    if (key.starts_with(prefix) && !value.empty()) keys.push_back(key);
+  }
+  return keys;
 }
 
 std::string on_default_file_system(const std::string& directory, const StoreSettings& settings) {

@@ -27,6 +27,8 @@ class HadoopConf {
   // Trimmed, with each ${variable} filled in. Empty if it is not set.
   [[nodiscard]] std::string get(const std::string& key) const;
   [[nodiscard]] std::vector<std::string> get_list(const std::string& key) const;
+  // Those that have a value and start with `prefix`.
+  [[nodiscard]] std::vector<std::string> keys_under(const std::string& prefix) const;
 
  private:
   void read_file(const std::filesystem::path& file);

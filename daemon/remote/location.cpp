@@ -8,6 +8,7 @@
 #include <cctype>
 #include <stdexcept>
 
+#include "remote/name_nodes.hpp"
 #include "remote/rclone_source.hpp"
 #include "remote/webhdfs_source.hpp"
 
@@ -18,6 +19,7 @@ using Opener = std::shared_ptr<Source> (*)(const std::string& location, const St
 
 struct Scheme {
   std::string_view name;
+  void (*check)(const StoreUrl& url);  // needs no settings
   Opener open;
 };
 
@@ -27,16 +29,16 @@ std::shared_ptr<Source> through_rclone(const std::string& location, const StoreS
 }
 
 constexpr auto kSchemes = std::to_array<Scheme>({
-    {"s3a", through_rclone<s3_remote>},
-    {"s3", through_rclone<s3_remote>},
-    {"gs", through_rclone<gcs_remote>},
-    {"abfs", through_rclone<azure_remote>},
-    {"abfss", through_rclone<azure_remote>},
-    {"wasb", through_rclone<azure_remote>},
-    {"wasbs", through_rclone<azure_remote>},
-    {"hdfs", webhdfs_source},
-    {"webhdfs", webhdfs_source},
-    {"swebhdfs", webhdfs_source},
+    {"s3a", check_bucket, through_rclone<s3_remote>},
+    {"s3", check_bucket, through_rclone<s3_remote>},
+    {"gs", check_bucket, through_rclone<gcs_remote>},
+    {"abfs", check_container, through_rclone<azure_remote>},
+    {"abfss", check_container, through_rclone<azure_remote>},
+    {"wasb", check_container, through_rclone<azure_remote>},
+    {"wasbs", check_container, through_rclone<azure_remote>},
+    {"hdfs", check_name_node, webhdfs_source},
+    {"webhdfs", check_name_node, webhdfs_source},
+    {"swebhdfs", check_name_node, webhdfs_source},
 });
 
 const Scheme* scheme_named(std::string_view name) {
@@ -75,6 +77,7 @@ std::string normal_url(const StoreUrl& url) {
                     "put credentials in --spark-conf or the environment",
                     url.scheme));
   }
+  scheme_named(url.scheme)->check(url);
   std::string path = std::filesystem::path(url.path + "/").lexically_normal();
   if (path.size() > 1 || !url.authority.empty()) path.pop_back();
   return url.scheme + "://" + url.authority + path;

@@ -1,11 +1,13 @@
 #include "remote/name_nodes.hpp"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 #include <strings.h>
 
 #include <algorithm>
 #include <stdexcept>
+
+#include "http/url.hpp"
+#include "model/text.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -16,12 +18,11 @@ struct HostPort {
 };
 
 HostPort host_and_port(const std::string& address) {
-  static const RE2 kAddress(R"((?:\w+://)?(?:[^@]*@)?(\[[\w:.]+\]|[\w.-]*)(?::(\d{1,5}))?/?)");
-  HostPort parsed;
-  if (!RE2::FullMatch(address, kAddress, &parsed.host, &parsed.port)) {
+  const std::optional<Url> url = parse_url(contains(address, "://") ? address : "hdfs://" + address);
+  if (!url) {
     throw std::invalid_argument(fmt::format("`{}` is not a NameNode's address, which is HOST or HOST:PORT", address));
   }
-  return parsed;
+  return {url->host, url->port};
 }
 
 bool is_same_rpc_address(const HostPort& one, const HostPort& other) {
@@ -105,6 +106,8 @@ StoreUrl default_name_node(const StoreUrl& url, const HadoopConf& conf) {
 }
 
 }  // namespace
+
+void check_name_node(const StoreUrl& url) { host_and_port(url.authority); }
 
 std::vector<std::string> name_node_urls(const StoreUrl& url, const HadoopConf& conf) {
   const StoreUrl named = url.authority.empty() ? default_name_node(url, conf) : url;

@@ -14,7 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kOutagePatience = 20s;
+constexpr auto kLongestOutage = 20s;
 constexpr size_t kLargestReply = 256 * kMiB;  // a listing of about a million files
 // rclone has its own, shorter limits on the store, and says nothing until a listing is complete.
 constexpr int64_t kCallStallMs = 10 * kMinuteMs;
@@ -142,7 +142,7 @@ bool RcloneClient::waits_out(const StoreFault& fault, Time first_attempt, int at
   const Time now = std::chrono::steady_clock::now();
   std::unique_lock lock(mutex_);
   if (!failing_since_) failing_since_ = now;
-  if (!has_worked_ || (attempts > 1 && now - std::min(first_attempt, *failing_since_) > kOutagePatience)) return false;
+  if (!has_worked_ || (attempts > 1 && now - std::min(first_attempt, *failing_since_) > kLongestOutage)) return false;
   return !interruption_.wait_for(lock, 50ms * (1 << std::min(attempts, 6)), [&] { return interrupted_; });
 }
 

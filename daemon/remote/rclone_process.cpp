@@ -19,7 +19,7 @@
 namespace sparkwatch {
 namespace {
 
-constexpr auto kStartPatience = std::chrono::seconds(60);
+constexpr auto kStartTimeout = std::chrono::seconds(60);
 constexpr std::string_view kNotInstalled =
     "reading this needs rclone 1.60 or later, and there is none on PATH that can be run; "
     "install it with `apt install rclone`, or from https://rclone.org/install/";
@@ -85,8 +85,7 @@ RcloneProcess::RcloneProcess(const RcloneEnvironment& changes) : password_(rando
   std::future<std::string> url = promise.get_future();
   supervisor_ = std::thread(&RcloneProcess::supervise, this, std::move(all), std::move(promise));
   try {
-    if (url.wait_for(kStartPatience) != std::future_status::ready)
-      throw std::runtime_error("rclone hangs as it starts");
+    if (url.wait_for(kStartTimeout) != std::future_status::ready) throw std::runtime_error("rclone hangs as it starts");
     url_ = url.get();
   } catch (...) {
     end();
@@ -105,7 +104,7 @@ void RcloneProcess::supervise(const RcloneEnvironment& changes, std::promise<std
   std::array<int, 2> pipe{-1, -1};
   const pid_t child = ::pipe2(pipe.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
   if (child == 0) become_rclone(parent, pipe[1], environment.data());
-  std::string last_words = child < 0 ? std::generic_category().message(errno) : "it said nothing";
+  std::string last_line = child < 0 ? std::generic_category().message(errno) : "it said nothing";
   id_ = child;
   ::close(pipe[1]);
 
@@ -115,15 +114,15 @@ void RcloneProcess::supervise(const RcloneEnvironment& changes, std::promise<std
   if (std::FILE* output = ::fdopen(pipe[0], "r")) {
     for (std::array<char, 1024> line{}; std::fgets(line.data(), line.size(), output) != nullptr;) {
       if (!address.empty() || trimmed(line.data()).empty()) continue;
-      last_words = trimmed(line.data());
-      if (RE2::PartialMatch(last_words, kAnnouncement, &address)) url.set_value(address);
+      last_line = trimmed(line.data());
+      if (RE2::PartialMatch(last_line, kAnnouncement, &address)) url.set_value(address);
     }
     std::fclose(output);
   }
   ended_ = true;
   if (!address.empty()) return;
-  RE2::Replace(&last_words, R"(^[\d/]+ [\d:]+ )", "");
-  const std::string reason = last_words == kNotInstalled ? last_words : "rclone did not start: " + last_words;
+  RE2::Replace(&last_line, R"(^[\d/]+ [\d:]+ )", "");
+  const std::string reason = last_line == kNotInstalled ? last_line : "rclone did not start: " + last_line;
   url.set_exception(std::make_exception_ptr(std::runtime_error(reason)));
 }
 

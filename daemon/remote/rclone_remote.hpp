@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "remote/hadoop_conf.hpp"
+#include "remote/location.hpp"
 #include "remote/rclone_process.hpp"
 
 namespace sparkwatch {
@@ -23,8 +24,12 @@ struct RcloneRemote {
   std::string least_version_reason = "reading this";
 };
 
+// These throw std::invalid_argument if the URL does not name one.
+void check_bucket(const StoreUrl& url);
+void check_container(const StoreUrl& url);
+
 // From Hadoop's settings for each store, and else from the store's usual chain of credentials. These throw
-// std::invalid_argument.
+// std::invalid_argument, also for a setting that says who reads, or by what route, and that rclone cannot follow.
 RcloneRemote s3_remote(const std::string& url, const HadoopConf& conf);
 RcloneRemote gcs_remote(const std::string& url, const HadoopConf& conf);
 RcloneRemote azure_remote(const std::string& url, const HadoopConf& conf);

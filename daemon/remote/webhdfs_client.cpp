@@ -20,7 +20,7 @@ int64_t read_timeout_ms(const HadoopConf& conf) {
 }
 
 // One attempt is made each second.
-std::chrono::seconds failover_patience(const HadoopConf& conf) {
+std::chrono::seconds failover_timeout(const HadoopConf& conf) {
   int attempts = 0;
   const bool is_set = RE2::FullMatch(conf.get("dfs.http.client.failover.max.attempts"), R"((\d+))", &attempts);
   return std::chrono::seconds(is_set ? attempts : 15);
@@ -51,7 +51,7 @@ WebHdfsClient::WebHdfsClient(const StoreUrl& url, const HadoopConf& conf, const 
       user_(hadoop_user_name()),
       ca_file_(environment_value("SSL_CERT_FILE")),
       stall_ms_(read_timeout_ms(conf)),
-      failover_patience_(failover_patience(conf)),
+      failover_timeout_(failover_timeout(conf)),
       kerberos_(settings) {}
 
 FileStatus WebHdfsClient::status(const std::string& path) {
@@ -172,7 +172,7 @@ bool WebHdfsClient::wait_for_failover() {
   std::unique_lock lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
   if (!none_active_since_) none_active_since_ = now;
-  return now - *none_active_since_ < failover_patience_ &&
+  return now - *none_active_since_ < failover_timeout_ &&
          !interruption_.wait_for(lock, std::chrono::seconds(1), [&] { return interrupted_; });
 }
 

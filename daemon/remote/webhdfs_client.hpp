@@ -45,7 +45,7 @@ class WebHdfsClient {
   const std::string user_;
   const std::string ca_file_;
   const int64_t stall_ms_;
-  const std::chrono::seconds failover_patience_;
+  const std::chrono::seconds failover_timeout_;
   HttpClient http_;
   KerberosLogin kerberos_;
 

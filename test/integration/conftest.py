@@ -2,10 +2,14 @@
 import json
 import os
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
+
+if TYPE_CHECKING:
+    from buckets import Bucket
 
 ROOT = Path(__file__).resolve().parents[2]
 LOGS = ROOT / "test" / "logs"
@@ -39,3 +43,17 @@ def private_state(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.
     for name in "HADOOP_CONF_DIR", "YARN_CONF_DIR":
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+
+
+@pytest.fixture
+def bucket() -> Iterator["Bucket"]:
+    from buckets import Bucket  # here, since that module imports this one
+    with Bucket() as started:
+        yield started
+
+
+@pytest.fixture
+def conf(bucket: "Bucket", tmp_path: Path) -> Path:
+    """A spark-defaults.conf that reaches the bucket as s3a://logs."""
+    from buckets import s3_properties, write_conf
+    return write_conf(tmp_path / "spark-defaults.conf", s3_properties(bucket.url))

@@ -1,6 +1,4 @@
 """The forms of spark.history.fs.logDirectory that name more, or less, than they seem to."""
-import pytest
-from buckets import Bucket, s3_properties, write_conf
 from conftest import SAMPLES, analyze, sparkwatch
 from runs import run
 from servers import Watch, wait_for
@@ -9,17 +7,6 @@ from webhdfs_mock import MockHdfs
 # As Dataproc lays out a bucket that several clusters share.
 CLUSTERS = {"one/spark-job-history/app": "single", "two/spark-job-history/eventlog_v2_a/events_1_a": "rolling",
             "two/yarn-logs/app": "beside", "deeper/still/spark-job-history/app": "below", "stray": "above"}
-
-
-@pytest.fixture
-def bucket():
-    with Bucket() as bucket:
-        yield bucket
-
-
-@pytest.fixture
-def conf(bucket, tmp_path):
-    return write_conf(tmp_path / "spark-defaults.conf", s3_properties(bucket.url))
 
 
 def names(*arguments):

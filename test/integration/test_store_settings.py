@@ -7,6 +7,7 @@ PREFIX = "RCLONE_CONFIG_SPARKWATCH_"
 ABFS = "abfss://logs@acct.dfs.core.windows.net/events"
 AMAZON = {"TYPE": "s3", "PROVIDER": "AWS", "FORCE_PATH_STYLE": "false"}
 OTHER = {"TYPE": "s3", "PROVIDER": "Other", "FORCE_PATH_STYLE": "true", "ENV_AUTH": "true"}
+OAUTH = "org.apache.hadoop.fs.azurebfs.oauth2."
 AZURE = {"TYPE": "azureblob", "ACCOUNT": "acct"}
 
 
@@ -46,6 +47,12 @@ def told(tmp_path):
                     "fs.s3a.assumed.role.arn": "arn:role"}, {}, AMAZON | {"ENV_AUTH": "true", "ROLE_ARN": "arn:role"}),
     ("gs://logs/events", {}, {}, {"TYPE": "gcs", "ENV_AUTH": "true"}),
     ("gs://logs", {"fs.gs.auth.type": "UNAUTHENTICATED"}, {}, {"TYPE": "gcs", "ANONYMOUS": "true"}),
+    ("gs://logs", {"fs.gs.auth.type": "APPLICATION_DEFAULT", "fs.gs.auth.service.account.json.keyfile": "/unused",
+                   "fs.gs.auth.impersonation.service.account": ""}, {}, {"TYPE": "gcs", "ENV_AUTH": "true"}),
+    ("s3a://logs", {"fs.s3a.aws.credentials.provider": "com.amazonaws.auth.WebIdentityTokenCredentialsProvider",
+                    "fs.s3a.access.key": "unused", "fs.s3a.secret.key": "unused"}, {}, AMAZON | {"ENV_AUTH": "true"}),
+    (ABFS, {"fs.azure.account.auth.type": "SharedKey", "fs.azure.account.key": "a2V5",
+            "fs.azure.sas.fixed.token": "unused"}, {}, AZURE | {"KEY": "a2V5"}),
     (ABFS, {}, {}, AZURE | {"ENV_AUTH": "true"}),
     (ABFS, {"fs.azure.account.key.acct.dfs.core.windows.net": "a2V5==", "fs.azure.account.key": "other"}, {},
      AZURE | {"KEY": "a2V5=="}),
@@ -63,6 +70,30 @@ def told(tmp_path):
 def test_options(told, url, hadoop, environment, options):
     given = told(url, hadoop, environment)
     assert {name.removeprefix(PREFIX): value for name, value in given.items() if name.startswith(PREFIX)} == options
+
+
+@pytest.mark.parametrize("url, hadoop, variables", [
+    ("gs://logs", {"fs.gs.proxy.address": "proxy:3128", "fs.gs.proxy.username": "me", "fs.gs.proxy.password": "a@b"},
+     {"HTTPS_PROXY": "http://me:a%40b@proxy:3128", "HTTP_PROXY": None}),
+    ("s3a://logs", {"fs.s3a.bucket.logs.proxy.host": "proxy", "fs.s3a.proxy.port": "8", "fs.s3a.endpoint": "http://s3"},
+     {"HTTP_PROXY": "http://proxy:8"}),
+    (ABFS, {"fs.azure.account.oauth.provider.type": OAUTH + "WorkloadIdentityTokenProvider",
+            "fs.azure.account.oauth2.client.id": "me", "fs.azure.account.oauth2.msi.tenant": "ours"},
+     {"AZURE_CLIENT_ID": "me", "AZURE_TENANT_ID": "ours"}),
+])
+def test_proxies_and_workload_identities_are_passed_on(told, url, hadoop, variables):
+    given = told(url, hadoop, {})
+    assert {name: given.get(name) for name in variables} == variables
+
+
+@pytest.mark.parametrize("url, message", [
+    ("s3a:///logs", "must name a bucket"), ("gs://a b/logs", "must name a bucket"),
+    ("abfss://acct.dfs.core.windows.net/logs", "CONTAINER@ACCOUNT"), ("hdfs://host:port/logs", "HOST:PORT"),
+    ("webhdfs://host:99999/logs", "HOST:PORT")])
+def test_check_config_refuses_the_urls_that_watch_refuses(tmp_path, url, message):
+    (tmp_path / "config.yaml").write_text(f"directories:\n  - hdfs:///needs-settings\n  - {url}\n")
+    complaint = sparkwatch("check-config", tmp_path / "config.yaml", status=2).stderr
+    assert message in complaint and "config.yaml:3" in complaint
 
 
 def test_hadoops_own_files_count_too_but_spark_conf_wins(told, tmp_path):
@@ -94,6 +125,18 @@ def test_no_secret_is_on_the_command_line_and_nothing_inherited_opens_the_server
     ("s3a://logs", {"fs.s3a.secret.key": "hush"}, "only one of"),
     ("s3a://logs", {"fs.s3a.access.key": "${env.UNSET}"}, "refers to ${env.UNSET}"),
     (ABFS, {"fs.azure.account.oauth2.client.secret": "hush"}, "needs client.id and client.endpoint"),
+    *((url, {key: value}, key) for url, key, value in [
+        ("gs://logs", "fs.gs.auth.impersonation.service.account", "reader@example.com"),
+        ("gs://logs", "fs.gs.auth.impersonation.service.account.for.group.etl", "reader@example.com"),
+        ("gs://logs", "google.cloud.auth.service.account.keyfile", "/key.p12"),
+        ("gs://logs", "fs.gs.auth.type", "USER_CREDENTIALS"),
+        ("gs://logs", "fs.gs.auth.service.account.private.key", "hush"),
+        ("gs://logs", "fs.gs.proxy.address", "me:hush@proxy:1"),
+        ("s3a://logs", "hadoop.security.credential.provider.path", "jceks://file/keys"),
+        ("s3a://logs", "fs.s3a.encryption.algorithm", "SSE-C"),
+        (ABFS, "fs.azure.account.auth.type", "Custom"),
+        (ABFS, "fs.azure.account.oauth.provider.type", OAUTH + "UserPasswordTokenProvider")]),
+    ("s3a://logs", {"fs.s3a.aws.credentials.provider": "com.amazonaws.auth.A, com.example.Vault"}, "com.example.Vault"),
 ])
 @pytest.mark.parametrize("command", ["analyze", "watch"])
 def test_what_cannot_work_is_refused_at_once(tmp_path, command, url, hadoop, message):

@@ -9,22 +9,11 @@ import subprocess
 import zipfile
 
 import pytest
-from buckets import SECRET_KEY, Bucket, children_of, s3_properties, write_conf
+from buckets import SECRET_KEY, children_of, write_conf
 from conftest import BINARY, LOGS, SAMPLES, analyze, sparkwatch
 from runs import run
 
 URL = "s3a://logs/events"
-
-
-@pytest.fixture
-def bucket():
-    with Bucket() as bucket:
-        yield bucket
-
-
-@pytest.fixture
-def conf(bucket, tmp_path):
-    return write_conf(tmp_path / "spark-defaults.conf", s3_properties(bucket.url))
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +59,13 @@ def test_google_cloud_storage_with_a_key_file(bucket, logs, tmp_path):
                                           "google.cloud.auth.service.account.json.keyfile": tmp_path / "key.json"})
     assert report("gs://logs/events", "--spark-conf", conf) == report(logs)
     assert "the bucket `wrong` does not exist" in report("gs://wrong", "--spark-conf", conf, status=3)[1]
+    inline = write_conf(tmp_path / "inline", {
+        "fs.gs.storage.root.url": bucket.url, "fs.gs.token.server.url": bucket.url + "/token",
+        "fs.gs.auth.service.account.email": "reader@example.com",
+        "fs.gs.auth.service.account.private.key": key.replace("\n", r"\\n")})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(tmp_path / "missing"))  # so that no default can be found
+        assert report("gs://logs/events", "--spark-conf", inline) == report(logs)
     bucket.refusal = lambda call: (403, "forbidden")
     assert "access is denied" in report("gs://logs", "--spark-conf", conf, status=3)[1]
 

@@ -6,17 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from buckets import Bucket, children_of, s3_properties, write_conf
+from buckets import children_of, s3_properties, write_conf
 from runs import FANOUT, HOUR, SPILL, append, run, split_at_skew
 from servers import Watch, Webhook, get, wait_for
 
 ROLLING = "events/eventlog_v2_app/"
-
-
-@pytest.fixture
-def bucket():
-    with Bucket() as bucket:
-        yield bucket
 
 
 def watch_of(bucket, home, *flags, **watching):
