@@ -48,7 +48,10 @@ Slice Follower::run_slice(const Request& request) {
         .next = Slice::Next::poll, .bytes_behind = analysis_->reader().stored_bytes_left(), .changed_at = changed_at_};
   }
   try {
-    return follow(request, std::move(*files), now);
+    const size_t parts = request.log.source->traits().is_remote ? 0 : files->parts.size();
+    Slice slice = follow(request, std::move(*files), now);
+    slice.files_checked = static_cast<uint32_t>(parts);
+    return slice;
   } catch (const SourceError&) {
     // A file that was renamed since the listing is no fault.
     if (!request.log.surveyed || !std::exchange(trusts_listing_, false)) throw;
@@ -109,6 +112,7 @@ Slice Follower::follow(const Request& request, LogFiles files, SteadyTime now) {
       analysis_->reader().refresh(std::move(files));
       caught_up_ = false;
     }
+    if (changed) receiver_->on_files(analysis_->reader().files());
     return read(request, changed, now);
   } catch (const NotALog& error) {
     slice.not_a_log = error.what();

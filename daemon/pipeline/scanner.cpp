@@ -13,8 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t kFinishedLogsPerScan = 100;
-constexpr size_t kDormantLogsPerScan = 200;
+constexpr int64_t kFinishedFilesPerScan = 100;
+constexpr int64_t kDormantFilesPerScan = 200;
 constexpr size_t kMostLogsSeenPerScan = 25'000;  // in search of those
 constexpr int kIntervalsBetweenRemoteRounds = 20;
 constexpr size_t kMostErrorsNamed = 20;
@@ -171,7 +171,7 @@ std::vector<std::string> Scanner::forget_missing(const Listing& listing, SteadyT
     names.push_back(name);
     entry = logs_.erase(entry);
     unchanged_.clear();
-    to_recheck_ = dormant_ = {};
+    finished_.remaining = dormant_.remaining = {};
   }
   return names;
 }
@@ -200,13 +200,14 @@ void Scanner::schedule_change(ListedLog listed, SteadyTime now) {
 // checks some finished logs, in rotation: all of them in a small directory. A remote listing shows every change
 // except the growth of a file whose size lags.
 void Scanner::recheck(SteadyTime now) {
-  const auto rotate = [&](std::vector<WatchedLog*>& remaining, size_t most, bool dormant) {
+  const auto rotate = [&](Rotation& rotation, int64_t files_per_scan, bool dormant) {
+    auto& [remaining, budget] = rotation;
     if (remaining.empty()) {
       for (auto& [name, log] : logs_) remaining.push_back(&log);
     }
-    for (size_t taken = 0, seen = 0; taken < most && seen++ < kMostLogsSeenPerScan && !remaining.empty();
-         remaining.pop_back()) {
-      taken += scheduler_.recheck(*remaining.back(), dormant) ? 1 : 0;
+    budget = std::min<int64_t>(budget, 0) + files_per_scan;
+    for (size_t seen = 0; budget > 0 && seen++ < kMostLogsSeenPerScan && !remaining.empty(); remaining.pop_back()) {
+      budget -= scheduler_.recheck(*remaining.back(), dormant);
     }
   };
   const SourceTraits traits = source_->traits();
@@ -215,9 +216,9 @@ void Scanner::recheck(SteadyTime now) {
     if (!traits.open_files_lag || now - rechecked_at_ < pause) return;
     rechecked_at_ = now;
   } else {
-    rotate(to_recheck_, kFinishedLogsPerScan, false);
+    rotate(finished_, kFinishedFilesPerScan, false);
   }
-  rotate(dormant_, kDormantLogsPerScan, true);
+  rotate(dormant_, kDormantFilesPerScan, true);
 }
 
 }  // namespace sparkwatch

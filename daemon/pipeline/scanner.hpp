@@ -26,6 +26,10 @@ class Scanner {
   [[nodiscard]] Timestamp last_new_log() const { return last_new_log_; }
 
  private:
+  struct Rotation {
+    std::vector<WatchedLog*> remaining;
+    int64_t budget = 0;  // in files; a log of many parts overdraws it, and later scans pay that back
+  };
   struct NameHash : std::hash<std::string_view> {
     using is_transparent = void;
   };
@@ -69,8 +73,8 @@ class Scanner {
   std::vector<Unchanged> unchanged_;
   bool has_loaded_ = false;
   bool has_reported_ = false;
-  std::vector<WatchedLog*> to_recheck_;
-  std::vector<WatchedLog*> dormant_;
+  Rotation finished_;
+  Rotation dormant_;
   std::atomic<Timestamp> last_new_log_ = 0;
   SteadyTime swept_at_;
   SteadyTime rechecked_at_;

@@ -142,6 +142,7 @@ void Scheduler::after_slice(WatchedLog& log, const Slice& slice) {
   }
   log.failures = 0;
   log.finished = slice.finished;
+  log.files_checked = slice.files_checked;
   status_.read_bytes += slice.read_bytes;
   switch (slice.next) {
     case Slice::Next::backlog:
@@ -205,11 +206,11 @@ void Scheduler::check(WatchedLog& log, Urgency urgency) {
   enqueue(log, urgency);
 }
 
-bool Scheduler::recheck(WatchedLog& log, bool dormant) {
+int64_t Scheduler::recheck(WatchedLog& log, bool dormant) {
   const std::scoped_lock lock(mutex_);
-  if (log.scheduled || dormant != (!log.finished || is_dormant(*log.finished))) return false;
+  if (log.scheduled || dormant != (!log.finished || is_dormant(*log.finished))) return 0;
   enqueue(log, Urgency::later);
-  return true;
+  return std::max<int64_t>(log.files_checked, 1);
 }
 
 bool Scheduler::remove(WatchedLog& log) {

@@ -29,8 +29,9 @@ class Scheduler {
   void relocate(WatchedLog& log, LogLocation location);
   enum class Urgency : uint8_t { now, later };
   void check(WatchedLog& log, Urgency urgency);
-  // Checks again a finished log that was, or was not, given up for idle. False if it is no such log.
-  bool recheck(WatchedLog& log, bool dormant);
+  // Checks again a finished log that was, or was not, given up for idle. Returns about how many files that
+  // takes, or 0 if it is no such log.
+  int64_t recheck(WatchedLog& log, bool dormant);
   // False while the log is in use.
   bool remove(WatchedLog& log);
   void note_scan(size_t directory, bool good, int64_t errors);

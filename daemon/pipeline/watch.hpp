@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "pipeline/receiver.hpp"
+#include "watcher/layout.hpp"
 #include "watcher/source.hpp"
 
 namespace sparkwatch {
@@ -22,6 +23,9 @@ struct LogKey {
 // dropped with its receiver and begun again a few seconds later.
 class FollowReceiver : public LogReceiver {
  public:
+  // Before the reading begins, and whenever they change.
+  virtual void on_files(const LogFiles& /*files*/) {}
+
   // After each time slice, and at most about 20 ms after a review: everything before `end` has been passed on.
   // `finished` is set, to a signature of the log's files, when the log has ended or is given up for idle. It is then
   // the last call, and the log is not read again while its signature stays the same.

@@ -29,6 +29,7 @@ struct WatchedLog {
   bool scheduled = false;  // in a queue, or being read
   bool warned_not_a_log = false;
   uint8_t failures = 0;
+  uint32_t files_checked = 0;  // last time
   std::optional<uint64_t> finished;
   int64_t bytes_behind = 0;
 

@@ -25,7 +25,7 @@ bool LogReader::refresh(LogFiles files) {
   const Part current = stream_->part();
   const auto same = std::ranges::find_if(
       files_.parts, [&](const Part& part) { return part.number == current.number && part.compact == current.compact; });
-  if (same == files_.parts.end()) return false;
+  if (same == files_.parts.end() || earlier_part_has_grown()) return false;
   const Part* next = next_part();
   if (next != nullptr && next->compact) return false;
   if (log_.layout == Layout::databricks && same->path != current.path) {  // `eventlog` was rolled over and compressed
@@ -35,6 +35,15 @@ bool LogReader::refresh(LogFiles files) {
     return true;
   }
   return stream_->carry_on_with(*same);
+}
+
+// An uploader can send a part again, or for the first time, after the one that follows it.
+bool LogReader::earlier_part_has_grown() const {
+  return log_.layout == Layout::rolling && std::ranges::any_of(files_.parts, [&](const Part& part) {
+           if (part.compact || part.number <= compacted_up_to_ || part.number >= position_.part) return false;
+           const auto read = closed_parts_.find(part.number);
+           return part.size > (read == closed_parts_.end() ? 0 : read->second);
+         });
 }
 
 // A cold start begins at the last compact part. Later on, a compact part repeats what was read, so it comes next only
@@ -93,6 +102,14 @@ bool LogReader::read(Chunk& chunk, Patience patience) {
 }
 
 void LogReader::open(const Part& part) {
+  if (stream_) {
+    // A part can be there twice, packed and unpacked, and is then read once.
+    int64_t& size = closed_parts_[position_.part] = stream_->stored_offset();
+    auto listed = std::ranges::lower_bound(files_.parts, position_.part, {}, &Part::number);
+    for (; listed != files_.parts.end() && listed->number == position_.part; ++listed)
+      size = std::max(size, listed->size);
+  }
+  if (part.compact) compacted_up_to_ = part.number;
   stream_.emplace(log_.source, part);
   position_ = {.part = part.number};
   part_closed_ = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,7 +43,7 @@ class LogReader {
   explicit LogReader(LogLocation log) : log_(std::move(log)) {}
 
   // Takes a new listing. False if reading cannot go on from where it is, because the log was replaced, truncated or
-  // compacted: it then has to be read again from its start, by a new reader.
+  // compacted, or an earlier part has grown: it then has to be read again from its start, by a new reader.
   bool refresh(LogFiles files);
 
   // False when there is nothing more for now.
@@ -55,12 +56,13 @@ class LogReader {
   [[nodiscard]] Position position() const { return position_; }
   [[nodiscard]] std::optional<Codec> codec() const { return stream_ ? stream_->codec() : std::nullopt; }
   [[nodiscard]] int64_t stored_bytes_left() const;
-  // Whether the last read stopped short of a later part, for want of patience.
+  // Whether the last read stopped short of a later part, to wait for a copy.
   [[nodiscard]] bool is_held_up() const { return next_part() != nullptr; }
 
  private:
   [[nodiscard]] const Part* next_part() const;
   [[nodiscard]] bool follows_directly(const Part& next) const;
+  [[nodiscard]] bool earlier_part_has_grown() const;
   void open(const Part& part);
   size_t fill(Chunk::Range& long_line);
   void swap_pending(LineBuffer& other, size_t start);
@@ -71,6 +73,8 @@ class LogReader {
   LogFiles files_;
   std::optional<PartStream> stream_;
   bool part_closed_ = false;
+  std::map<int64_t, int64_t> closed_parts_;  // the stored size of each, by its number
+  int64_t compacted_up_to_ = -1;
   int64_t to_skip_ = 0;  // bytes that were read before the part moved to another file
 
   Position position_;   // of the first pending byte
