@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <array>
 
+#include "watcher/bundle.hpp"
 #include "watcher/log_name.hpp"
 
 namespace sparkwatch {
@@ -16,11 +16,13 @@ bool is_hidden(const std::string& name) {
   return name.starts_with('.') || name.starts_with('_') || name == "lost+found" || name.ends_with("_$folder$");
 }
 
-bool is_zip(Source& source, const std::string& path) {
-  if (source.traits().is_remote) return path.ends_with(".zip");  // not worth a request at every scan
-  std::array<char, 4> magic{};
-  source.open(path)->read(0, magic);
-  return std::string_view(magic.data(), magic.size()) == "PK\x03\x04";
+// The parts of one rolling log make a folder that log, whatever it has been renamed to.
+bool holds_one_rolling_log(const std::vector<FolderEntry>& entries) {
+  std::set<std::string_view> logs;
+  for (const FolderEntry& entry : entries) {
+    if (const auto part = rolling_part(entry.name); part && !entry.is_folder) logs.insert(part->log);
+  }
+  return logs.size() == 1;
 }
 
 std::filesystem::path real_path(const std::string& path) {
@@ -73,7 +75,7 @@ void Discovery::scan(const OnLog& on_log, const OnError& on_error) {
     scan.pending.pop_back();
     attempt([&] { scan_folder(scan, std::move(folder)); });
   }
-  if (listed) zips_ = std::move(scan.zips);
+  if (listed) bundles_ = std::move(scan.bundles);
 }
 
 bool Discovery::fits_pattern(const std::string& path, const FolderEntry& entry) const {
@@ -101,7 +103,9 @@ void Discovery::scan_root(Scan& scan) {
   const std::filesystem::path real_root =
       source_->traits().is_remote ? std::filesystem::path(root_) : *scan.linked.insert(real_path(root_)).first;
   if (!status_of(catalog_of(scan, source_), root_).is_folder) {
-    if (is_zip(*source_, root_)) return scan.pending.push_back({.path = root_});
+    // A remote file's first bytes are not worth a request at every scan.
+    const bool is_packed = source_->traits().is_remote ? has_bundle_name(root_) : is_bundle(*source_, root_);
+    if (is_packed) return scan.pending.push_back({.path = root_});
     report(scan, {source_, root_, Layout::single}, 0);
   } else if (is_rolling_folder(real_root.filename().native())) {
     report(scan, {source_, root_, Layout::rolling}, 0);
@@ -111,9 +115,12 @@ void Discovery::scan_root(Scan& scan) {
 }
 
 void Discovery::scan_folder(Scan& scan, Folder folder) {
-  if (!folder.source) folder.source = open_zip(scan, folder.path);
+  if (!folder.source) folder.source = open_bundle(scan, folder.path);
   bool has_databricks_parts = false;
-  for (const FolderEntry& entry : catalog_of(scan, folder.source).list(folder.path)) {
+  const std::vector<FolderEntry> entries = catalog_of(scan, folder.source).list(folder.path);
+  const bool is_rolling = holds_one_rolling_log(entries);
+  std::optional<uint64_t> rolling_version;
+  for (const FolderEntry& entry : entries) {
     if (is_hidden(entry.name)) continue;
     std::string path = join_path(folder.path, entry.name);
     if (!fits_pattern(path, entry)) continue;
@@ -122,22 +129,26 @@ void Discovery::scan_folder(Scan& scan, Folder folder) {
     } else if (entry.is_folder) {
       if (!entry.is_link || leads_somewhere_new(scan.linked, path))
         scan.pending.push_back({folder.source, std::move(path)});
-    } else if (entry.name.ends_with(".zip") && folder.source == source_) {
+    } else if (has_bundle_name(entry.name) && folder.source == source_) {
       scan.pending.push_back({.path = std::move(path)});
+    } else if (is_rolling && (rolling_part(entry.name) || is_rolling_marker(entry.name))) {
+      rolling_version = rolling_version.value_or(0) + entry.version;
     } else if (is_databricks_part(entry.name)) {
       has_databricks_parts = true;
     } else {
       report(scan, {folder.source, std::move(path), Layout::single}, entry.version);
     }
   }
+  if (rolling_version) report(scan, {folder.source, folder.path, Layout::rolling}, *rolling_version);
   if (has_databricks_parts) report(scan, {folder.source, folder.path, Layout::databricks}, 0);
 }
 
-std::shared_ptr<Source> Discovery::open_zip(Scan& scan, const std::string& path) {
+std::shared_ptr<Source> Discovery::open_bundle(Scan& scan, const std::string& path) {
   const FileStatus status = status_of(catalog_of(scan, source_), path);
-  const auto known = zips_.find(path);
-  const bool unchanged = known != zips_.end() && known->second.status == status;
-  return (scan.zips[path] = {status, unchanged ? known->second.source : zip_source(source_, path, status)}).source;
+  const auto known = bundles_.find(path);
+  const bool unchanged = known != bundles_.end() && known->second.status == status;
+  return (scan.bundles[path] = {status, unchanged ? known->second.source : bundle_source(source_, path, status)})
+      .source;
 }
 
 }  // namespace sparkwatch

@@ -19,7 +19,7 @@ class Discovery {
   using OnLog = std::function<void(LogLocation log, uint64_t version)>;
   using OnError = std::function<void(const SourceError&)>;
 
-  // The location may be a log, a zip or a directory of those at any depth. A remote one may hold `*`.
+  // The location may be a log, a bundle or a directory of those at any depth. A remote one may hold `*`.
   Discovery(std::shared_ptr<Source> source, std::string location);
 
   // What every log's path starts with: the location, or the folder above its first `*`.
@@ -29,12 +29,12 @@ class Discovery {
   void scan(const OnLog& on_log, const OnError& on_error);
 
  private:
-  struct Zip {
+  struct Bundle {
     FileStatus status;
     std::shared_ptr<Source> source;
   };
   struct Folder {
-    std::shared_ptr<Source> source;  // empty for a zip that is yet to be opened
+    std::shared_ptr<Source> source;  // empty for a bundle that is yet to be opened
     std::string path;
   };
   struct Scan {
@@ -42,7 +42,7 @@ class Discovery {
     std::unique_ptr<Catalog> survey;
     std::vector<Folder> pending;
     std::set<std::filesystem::path> linked;  // the real paths of the root and of the links followed
-    std::map<std::string, Zip> zips;
+    std::map<std::string, Bundle> bundles;
   };
 
   [[nodiscard]] bool fits_pattern(const std::string& path, const FolderEntry& entry) const;
@@ -50,12 +50,12 @@ class Discovery {
   void report(const Scan& scan, LogLocation log, uint64_t version) const;
   void scan_root(Scan& scan);
   void scan_folder(Scan& scan, Folder folder);
-  std::shared_ptr<Source> open_zip(Scan& scan, const std::string& path);
+  std::shared_ptr<Source> open_bundle(Scan& scan, const std::string& path);
 
   std::shared_ptr<Source> source_;
   std::string root_;
-  std::vector<std::string> pattern_;  // for the names at each depth under the root
-  std::map<std::string, Zip> zips_;   // from the last scan, so that an unchanged zip is listed once
+  std::vector<std::string> pattern_;       // for the names at each depth under the root
+  std::map<std::string, Bundle> bundles_;  // from the last scan, so that an unchanged bundle is listed once
 };
 
 }  // namespace sparkwatch

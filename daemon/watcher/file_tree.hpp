@@ -8,7 +8,7 @@
 
 namespace sparkwatch {
 
-// A flat list of files, as in a zip or a bucket, seen as folders.
+// A flat list of files, as in a tar file or a bucket, seen as folders.
 class FileTree : public Catalog {
  public:
   FileTree(std::string root, FileStatus root_status);

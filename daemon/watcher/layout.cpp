@@ -10,6 +10,7 @@ namespace sparkwatch {
 namespace {
 
 constexpr std::string_view kInProgress = ".inprogress";
+constexpr std::string_view kCompact = ".compact";
 constexpr std::string_view kDatabricksCurrent = "eventlog";
 constexpr std::string_view kDatabricksRolledShape = "eventlog-0000-00-00--00-00";
 
@@ -38,17 +39,16 @@ LogFiles single_file(Catalog& catalog, const LogLocation& log) {
 
 void add_rolling_parts(LogFiles& files, Catalog& catalog, const std::string& folder,
                        std::vector<FolderEntry>& entries) {
-  constexpr std::string_view kPrefix = "events_";
   for (const FolderEntry& entry : entries) {
     const std::string& name = entry.name;
     if (name.ends_with(kInProgress)) {
-      if (!name.starts_with("appstatus_")) continue;  // a compaction under way
+      if (!is_rolling_marker(name)) continue;  // a compaction under way
       files.in_progress = true;
       if (entry.status) files.marked_ns = entry.status->modified_ns;
-    } else if (name.starts_with(kPrefix)) {
-      Part part{.path = join_path(folder, name), .compact = name.ends_with(".compact")};
-      const auto [rest, error] = std::from_chars(name.data() + kPrefix.size(), name.data() + name.size(), part.number);
-      if (error == std::errc() && *rest == '_') add_part(files, catalog, std::move(part), entry.status);
+    } else if (const std::optional<RollingPart> part = rolling_part(name)) {
+      add_part(files, catalog,
+               {.path = join_path(folder, name), .number = part->number, .compact = name.ends_with(kCompact)},
+               entry.status);
     }
   }
   std::ranges::sort(files.parts, {}, [](const Part& part) { return std::tie(part.number, part.compact, part.path); });
@@ -117,6 +117,19 @@ LogFiles list_files(Catalog& catalog, const LogLocation& log) {
 }
 
 bool is_rolling_folder(std::string_view name) { return name.starts_with("eventlog_v2_"); }
+
+bool is_rolling_marker(std::string_view name) { return name.starts_with("appstatus_"); }
+
+std::optional<RollingPart> rolling_part(std::string_view name) {
+  constexpr std::string_view kPrefix = "events_";
+  if (!name.starts_with(kPrefix)) return std::nullopt;
+  RollingPart part;
+  const auto [rest, error] = std::from_chars(name.data() + kPrefix.size(), name.data() + name.size(), part.number);
+  name.remove_prefix(rest - name.data());
+  if (error != std::errc() || !name.starts_with('_')) return std::nullopt;
+  part.log = without_log_suffixes(name.substr(1, name.find(kCompact) - 1));
+  return part;
+}
 
 bool is_databricks_part(std::string_view name) {
   if (!name.starts_with(kDatabricksCurrent)) return false;

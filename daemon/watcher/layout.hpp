@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,6 +52,13 @@ LogFiles list_files(const LogLocation& log);
 LogFiles list_files(Catalog& catalog, const LogLocation& log);
 
 bool is_rolling_folder(std::string_view name);
+bool is_rolling_marker(std::string_view name);
+struct RollingPart {
+  int64_t number = 0;
+  std::string_view log;  // BASE
+};
+// Empty if this is not the name of one.
+std::optional<RollingPart> rolling_part(std::string_view name);
 bool is_databricks_part(std::string_view name);
 
 // The path without `.inprogress` and the codec's suffix, which come and go while the log stays the same.

@@ -15,11 +15,7 @@ namespace {
 
 class LocalFile : public File {
  public:
-  // O_NONBLOCK, so that a named pipe left among the logs cannot hang the open.
-  explicit LocalFile(std::string path)
-      : path_(std::move(path)), descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-    if (descriptor_ < 0) fail(path_);
-  }
+  LocalFile(int descriptor, std::string path) : path_(std::move(path)), descriptor_(descriptor) {}
   LocalFile(const LocalFile&) = delete;
   LocalFile& operator=(const LocalFile&) = delete;
   ~LocalFile() override { ::close(descriptor_); }
@@ -85,10 +81,19 @@ class LocalSource : public Source {
                       .modified_ns = found.st_mtim.tv_sec * 1'000'000'000 + found.st_mtim.tv_nsec};
   }
 
-  std::unique_ptr<File> open(const std::string& path) override { return std::make_unique<LocalFile>(path); }
+  std::unique_ptr<File> open(const std::string& path) override {
+    // O_NONBLOCK, so that a named pipe left among the logs cannot hang the open.
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) fail(path);
+    return local_file(descriptor, path);
+  }
 };
 
 }  // namespace
+
+std::unique_ptr<File> local_file(int descriptor, std::string path) {
+  return std::make_unique<LocalFile>(descriptor, std::move(path));
+}
 
 std::shared_ptr<Source> local_source() {
   static const auto source = std::make_shared<LocalSource>();

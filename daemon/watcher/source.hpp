@@ -94,9 +94,8 @@ class Source : public Catalog {
 };
 
 std::shared_ptr<Source> local_source();
-
-// The zip file in `holder` that has this status, as a folder at its own path.
-std::shared_ptr<Source> zip_source(std::shared_ptr<Source> holder, const std::string& zip_path, FileStatus zip);
+// Takes over the descriptor. `path` is for messages. Any number of threads may read at once.
+std::unique_ptr<File> local_file(int descriptor, std::string path);
 
 inline std::string join_path(const std::string& folder, const std::string& name) {
   return folder.empty() || folder.ends_with('/') ? folder + name : folder + '/' + name;

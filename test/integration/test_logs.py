@@ -93,7 +93,7 @@ def test_a_history_server_zip_gives_each_attempt_in_it(tmp_path, clean):
     with zipfile.ZipFile(tmp_path / "flipped.zip", "w") as archive:
         archive.writestr("app", TEXT)
     (tmp_path / "flipped.zip").write_bytes((tmp_path / "flipped.zip").read_bytes().replace(b"parcels", b"parcelz"))
-    assert "checksum" in sparkwatch("analyze", tmp_path / "flipped.zip", status=3).stderr
+    assert "CRC" in sparkwatch("analyze", tmp_path / "flipped.zip", status=3).stderr
 
 
 @pytest.mark.parametrize("start, separator, method, zip64", [
