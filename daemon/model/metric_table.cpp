@@ -8,15 +8,25 @@
 namespace sparkwatch {
 
 int64_t MetricColumn::at(size_t row) const {
-  if (row >= stored_rows()) return 0;
-  return wide_.empty() ? narrow_[row] : wide_[row];
+  const auto next = std::ranges::upper_bound(segments_, row, {}, [](Segment each) { return size_t{each.row}; });
+  const Segment segment = next == segments_.begin() ? Segment() : *(next - 1);
+  const size_t offset = segment.offset + row - segment.row;
+  return offset < (next == segments_.end() ? stored_rows() : next->offset) ? stored(offset) : 0;
 }
 
 void MetricColumn::set(size_t row, int64_t value) {
-  if (value == 0 || row < stored_rows()) return;
+  constexpr size_t kMostStoredZeros = 8;
+  const Segment last = segments_.empty() ? Segment() : segments_.back();
+  const size_t next_row = last.row + stored_rows() - last.offset;
+  if (value == 0 || row < next_row) return;
   total_ = saturating_add(total_, value);
+  size_t zeros = row - next_row;
+  if (zeros > kMostStoredZeros) {
+    segments_.push_back({static_cast<uint32_t>(row), static_cast<uint32_t>(stored_rows())});
+    zeros = 0;
+  }
   if (wide_.empty() && std::in_range<int32_t>(value)) {
-    if (narrow_.size() < row) narrow_.resize(row);
+    if (zeros > 0) narrow_.resize(narrow_.size() + zeros);
     narrow_.push_back(static_cast<int32_t>(value));
     return;
   }
@@ -24,27 +34,26 @@ void MetricColumn::set(size_t row, int64_t value) {
     wide_.assign(narrow_.begin(), narrow_.end());
     narrow_ = std::vector<int32_t>();
   }
-  wide_.resize(row);
+  wide_.resize(wide_.size() + zeros);
   wide_.push_back(value);
 }
 
 int32_t MetricTable::add_row(std::span<const AccumulatorUpdate> updates) {
-  auto column = columns_.begin();
+  size_t position = 0;
   for (const auto& [id, value] : updates) {
     // Tasks of one stage mostly list the same ids in the same order, so the next column is the one.
-    if (column == columns_.end() || column->accumulator() != id) {
-      column = std::ranges::lower_bound(columns_, id, {}, &MetricColumn::accumulator);
-      if (column == columns_.end() || column->accumulator() != id) column = columns_.emplace(column, id);
+    if (position == columns_.size() || columns_[position].accumulator() != id) {
+      position = positions_.try_emplace(id, columns_.size()).first->second;
+      if (position == columns_.size()) columns_.emplace_back(id);
     }
-    column->set(rows_, value);
-    ++column;
+    columns_[position++].set(rows_, value);
   }
   return rows_++;
 }
 
 const MetricColumn* MetricTable::find(int64_t accumulator) const {
-  const auto column = std::ranges::lower_bound(columns_, accumulator, {}, &MetricColumn::accumulator);
-  return column != columns_.end() && column->accumulator() == accumulator ? &*column : nullptr;
+  const auto found = positions_.find(accumulator);
+  return found == positions_.end() ? nullptr : &columns_[found->second];
 }
 
 }  // namespace sparkwatch

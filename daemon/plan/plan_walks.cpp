@@ -1,6 +1,7 @@
 #include "plan/plan_walks.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "model/statistics.hpp"
 #include "plan/node_figures.hpp"
@@ -89,9 +90,47 @@ NodeIndex shuffle_written_by(const Plan& plan, const Stage& stage) {
 }
 
 NodeIndex coalesce_in(const Plan& plan, const Stage& stage) {
-  const auto found = std::ranges::find_if(
-      plan.nodes, [&](const Node& node) { return node.name == "Coalesce" && ran_in(node, stage); });
-  return found == plan.nodes.end() ? kNoNode : static_cast<NodeIndex>(found - plan.nodes.begin());
+  const std::span<const NodeIndex> nodes = plan.nodes_in(stage.id);
+  const auto found = std::ranges::find_if(nodes, [&](NodeIndex node) { return plan[node].name == "Coalesce"; });
+  return found == nodes.end() ? kNoNode : *found;
+}
+
+std::vector<NodeIndex> union_inputs_by_task(const Plan& plan, const Stage& stage) {
+  std::vector<NodeIndex> by_row(static_cast<size_t>(stage.metrics.rows()), kNoNode);
+  std::vector<NodeIndex> enclosing;  // the inputs that `node` is in, innermost last
+  NodeIndex node = 0;
+  for (const NodeIndex outermost : operators_of(plan, stage)) {
+    if (plan[outermost].role != Role::union_all || outermost < node) continue;
+    for (node = outermost + 1; node < plan[outermost].subtree_end; ++node) {
+      while (!enclosing.empty() && !is_below(plan, node, enclosing.back())) enclosing.pop_back();
+      const Node& parent = plan[plan[node].parent];
+      if (parent.role == Role::union_all && !parent.is_copy && ran_in(parent, stage)) enclosing.push_back(node);
+      for (const std::string_view metric : {metric_names::kRows, std::string_view("records read")}) {
+        const MetricColumn* column = column_of(plan[node], metric, stage);
+        if (column == nullptr) continue;
+        column->each_stored([&](size_t row, int64_t value) {
+          if (value > 0) by_row[row] = std::max(by_row[row], enclosing.back());
+        });
+      }
+    }
+  }
+  return by_row;
+}
+
+std::vector<const Stage*> stages_ahead_of(const Plan& plan, std::vector<const Stage*> stages) {
+  const bool has_hidden_changes = std::ranges::any_of(plan.nodes, [](const Node& node) {
+    return node.role == Role::adaptive_plan && node.parent != kNoNode && contains(node.text, "isFinalPlan=false");
+  });
+  if (!has_hidden_changes) return {};
+  std::unordered_set<int64_t> declared;
+  for (const Node& node : plan.nodes) {
+    for (const Metric& metric : node.metrics) declared.insert(metric.accumulator);
+  }
+  std::erase_if(stages, [&](const Stage* stage) {
+    return std::ranges::all_of(stage->metrics.columns(),
+                               [&](const MetricColumn& column) { return declared.contains(column.accumulator()); });
+  });
+  return stages;
 }
 
 ShuffleRead reading_of(const Plan& plan, NodeIndex shuffle) {

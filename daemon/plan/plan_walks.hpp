@@ -29,6 +29,13 @@ NodeIndex shuffle_written_by(const Plan& plan, const Stage& stage);
 // The `coalesce` call that decides how many tasks a stage has.
 NodeIndex coalesce_in(const Plan& plan, const Stage& stage);
 
+// For each row of the stage's metrics, the input of a Union that its task ran, or kNoNode.
+std::vector<NodeIndex> union_inputs_by_task(const Plan& plan, const Stage& stage);
+
+// Those of the stages that ran operators which the plan does not show yet. When AQE changes a cached plan or a
+// subquery, Spark logs the new operators only with the next change to the main plan.
+std::vector<const Stage*> stages_ahead_of(const Plan& plan, std::vector<const Stage*> stages);
+
 // How AQE arranged the reading of a shuffle.
 ShuffleRead reading_of(const Plan& plan, NodeIndex shuffle);
 

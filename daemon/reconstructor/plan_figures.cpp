@@ -64,7 +64,7 @@ Figures aggregate(std::span<const Contribution> contributions, Unit unit, std::v
       add(part.total);
       continue;
     }
-    part.column->each_stored(add);
+    part.column->each_stored([&](size_t /*row*/, int64_t value) { add(value); });
     zeros +=
         std::max(part.stage->partitions, part.stage->metrics.rows()) - static_cast<int64_t>(part.column->stored_rows());
   }

@@ -1,5 +1,9 @@
 """A query of very many stages must not cost its whole plan at each of them, and must still warn while it runs."""
-from made_stages import Task, query_log
+import json
+import subprocess
+
+from conftest import BINARY
+from made_stages import Task, node, query_log
 from runs import append
 from servers import Watch, wait_for
 
@@ -21,3 +25,23 @@ def test_only_stages_too_short_for_a_warning_wait_for_the_end(tmp_path):
         append(log, query_end + application_end)
         log.rename(log.with_suffix(""))
         assert len(watch.finished(1).findings(kind="skew")) == 151
+
+
+def analyze_within(log, *, cpu_seconds, megabytes):
+    """The findings, if `analyze` keeps to the limits. They leave room for a build without optimisation."""
+    limited = ["prlimit", f"--cpu={cpu_seconds}", "time", "--format=%M", BINARY, "analyze", "--format", "json", log]
+    done = subprocess.run(limited, capture_output=True, text=True, check=True)
+    assert int(done.stderr.split()[-1]) < megabytes * 1024
+    return json.loads(done.stdout)["applications"][0]["findings"]
+
+
+def test_memory_under_a_union_grows_with_the_tasks_and_not_with_tasks_times_inputs(tmp_path):
+    inputs = 10_000
+    plan = node("Union", *(node(f"FileScan csv [a#{each}]", number_of_output_rows=each + 1) for each in range(inputs)))
+    # Each input has its own pace, so the one slow task stands out only among those of its input.
+    tasks = [Task(1 + 100 * (each % 2), metrics={each + 1: 1000}) for each in range(inputs) for _ in range(4)]
+    tasks[0] = Task(90, megabytes=4096, rows=10**8, metrics={1: 10**8})
+    log = query_log(tmp_path / "log", tasks, plan=plan, from_files=True)
+    found = analyze_within(log, cpu_seconds=60, megabytes=200)
+    [skew] = [each for each in found if each["kind"] in ("skew", "straggler")]
+    assert skew["evidence"]["task_ms"] == 90_000

@@ -32,25 +32,10 @@ std::vector<Task> unsuccessful_attempts(const StageAttempt& attempt) {
 
 // Each task of a Union runs one of its inputs, and can be compared only with others that ran the same.
 std::map<NodeIndex, Tasks> split_by_branch(const Plan& plan, StageRef ref) {
-  std::vector<std::pair<NodeIndex, const MetricColumn*>> signs;
-  for (const NodeIndex node : operators_of(plan, ref.stage)) {
-    if (plan[node].role != Role::union_all) continue;
-    for (const NodeIndex branch : inputs_of(plan, node)) {
-      for (NodeIndex below = branch; below < plan[branch].subtree_end; ++below) {
-        for (const std::string_view metric : {metric_names::kRows, std::string_view("records read")}) {
-          if (const MetricColumn* column = column_of(plan[below], metric, ref.stage))
-            signs.emplace_back(branch, column);
-        }
-      }
-    }
-  }
+  const std::vector<NodeIndex> by_row = union_inputs_by_task(plan, ref.stage);
   std::map<NodeIndex, Tasks> branches;
-  for (const Task* task : successes_of(ref.attempt)) {
-    const auto sign = std::find_if(signs.rbegin(), signs.rend(), [&](const auto& each) {
-      return task->metric_row != Task::kNotCounted && each.second->at(task->metric_row) > 0;
-    });
-    branches[sign == signs.rend() ? kNoNode : sign->first].push_back(task);
-  }
+  for (const Task* task : successes_of(ref.attempt))
+    branches[task->metric_row == Task::kNotCounted ? kNoNode : by_row[task->metric_row]].push_back(task);
   return branches;
 }
 
