@@ -32,6 +32,19 @@ void add_matches(std::string_view text, const RE2& regex, Redactor::Target targe
   }
 }
 
+// Spark's patterns are Java's. What RE2 lacks of them is rewritten to match at least as much: a look-ahead or
+// look-behind becomes a part of the match, and a negative one is dropped.
+std::string without_lookarounds(std::string_view java_pattern) {
+  static const RE2 kPositive(R"(\(\?(<?=|>))");
+  static const RE2 kNegative(R"(\(\?<?!(\\.|[^()\\])*\))");
+  static const RE2 kPossessive(R"(([^\\][*+?}])\+)");
+  std::string pattern(java_pattern);
+  RE2::GlobalReplace(&pattern, kPositive, "(?:");
+  RE2::GlobalReplace(&pattern, kNegative, "");
+  RE2::GlobalReplace(&pattern, kPossessive, R"(\1)");
+  return pattern;
+}
+
 void mask_spans(std::string& text, std::vector<TextSpan> spans) {
   std::erase_if(spans, [](TextSpan span) { return span.begin >= span.end; });
   if (spans.empty()) return;
@@ -54,11 +67,8 @@ std::string redacted(std::string_view text) {
 }
 
 bool Redactor::add(std::string_view pattern, Target target) {
-  const auto is_same = [&](const Pattern& known) {
-    return known.target == target && known.regex->pattern() == pattern;
-  };
-  if (std::ranges::any_of(patterns_, is_same)) return true;
   auto regex = std::make_shared<const RE2>(std::string(pattern), RE2::Quiet);
+  if (!regex->ok()) regex = std::make_shared<const RE2>(without_lookarounds(pattern), RE2::Quiet);
   if (!regex->ok()) return false;
   patterns_.push_back({std::move(regex), target});
   return true;

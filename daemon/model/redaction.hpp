@@ -27,7 +27,7 @@ class Redactor {
     name_or_text,  // the value if the match is in an option's name, or else the match
   };
 
-  // False if RE2 cannot read the pattern.
+  // The syntax is RE2's, with Java's look-arounds. False if the pattern cannot be read.
   bool add(std::string_view pattern, Target target);
 
   void redact(std::string& text) const;

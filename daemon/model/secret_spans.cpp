@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <cstdint>
+#include <utility>
 
 #include "model/text.hpp"
 
@@ -38,29 +39,47 @@ std::optional<TextSpan> match_from(std::string_view text, size_t at, const RE2& 
   return TextSpan{begin, begin + found.size()};
 }
 
-// Every standard rule needs one of these. Nearly all plan strings have none, and cost one table look-up a byte.
-constexpr auto kHints = std::to_array<std::string_view>({"://", "jdbc", "pass", "pwd", "secr", "toke", "cred", "key",
-                                                         "sas", "sig", "auth", "crypt", "hmac", "bear", "fied"});
+enum RuleSet : uint8_t { kUrls = 1, kCrypto = 2, kOptions = 4, kAnnouncements = 8 };
+
+// Three letters out of each word that a rule looks for. Most plan strings have none, and so meet no regex.
+constexpr auto kHints = std::to_array<std::pair<std::string_view, RuleSet>>({
+    {"://", kUrls},
+    {"dbc", kUrls},
+    {"ryp", kCrypto},
+    {"hma", kCrypto},
+    {"pas", kOptions},
+    {"pwd", kOptions},
+    {"ecr", kOptions},
+    {"tok", kOptions},
+    {"ede", kOptions},
+    {"key", kOptions},
+    {"sas", kOptions},
+    {"sig", kOptions},
+    {"uth", kOptions},
+    {"rer", kAnnouncements},
+    {"ied", kAnnouncements},
+    {"beg", kAnnouncements},
+});
 
 constexpr uint32_t add_to_trigram(uint32_t trigram, char letter) {
-  return ((trigram << 5U) | (static_cast<unsigned char>(letter) & 31U)) & 0x7FFFU;  // five bits ignore the case
+  return (trigram << 5U) | (static_cast<unsigned char>(letter) & 31U);  // five bits ignore the case
 }
 
-bool has_hint(std::string_view text) {
-  static constexpr auto kEndsHint = [] {
-    std::array<bool, 0x8000> table{};
-    for (const std::string_view hint : kHints) {
-      uint32_t trigram = 0;
-      for (const char letter : hint) trigram = add_to_trigram(trigram, letter);
-      table[trigram] = true;
-    }
+unsigned rules_hinted_at(std::string_view text) {
+  constexpr uint32_t kLastThree = 0x7FFF;
+  static constexpr auto kRules = [] {
+    std::array<uint8_t, kLastThree + 1> table{};
+    for (const auto& [hint, rules] : kHints)
+      table[add_to_trigram(add_to_trigram(add_to_trigram(0, hint[0]), hint[1]), hint[2])] |= rules;
     return table;
   }();
   uint32_t trigram = 0;
-  return std::ranges::any_of(text, [&](char letter) {
+  unsigned rules = 0;
+  for (const char letter : text) {
     trigram = add_to_trigram(trigram, letter);
-    return kEndsHint[trigram];
-  });
+    rules |= kRules[trigram & kLastThree];
+  }
+  return rules;
 }
 
 // The inside of the string literal whose quote is at `open`. A literal within a literal has escaped quotes.
@@ -275,14 +294,17 @@ void add_announced(std::string_view text, Spans& spans) {
 // Any property can be a password, whatever its name.
 void add_set_value(std::string_view text, Spans& spans) {
   static const RE2 kSet(R"((?is)(\s|--[^\n]*\n|/\*.*?\*/)*set\s[^=]*=)", RE2::Latin1);
-  if (text.empty() || !is_one_of(text.front(), "sS-/ \t\r\n") || text.starts_with("Sc") || text.starts_with("So"))
+  const std::string_view first = trimmed(text).substr(0, 2);
+  if (first != "--" && first != "/*" && !(is_one_of(letter_at(first, 0), "sS") && is_one_of(letter_at(first, 1), "eE")))
     return;
   if (const auto start = match_from(text, 0, kSet)) spans.push_back({start->end, text.size()});
 }
 
 }  // namespace
 
-bool is_secret_name(std::string_view name) { return has_hint(name) && has_match(name, secret_word()); }
+bool is_secret_name(std::string_view name) {
+  return (rules_hinted_at(name) & kOptions) != 0 && has_match(name, secret_word());
+}
 
 TextSpan name_around(std::string_view text, TextSpan part) {
   while (part.begin > 0 && is_name_letter(text[part.begin - 1])) --part.begin;
@@ -327,11 +349,11 @@ std::optional<TextSpan> value_of_option(std::string_view text, TextSpan name) {
 std::vector<TextSpan> secret_spans(std::string_view text) {
   Spans spans;
   add_set_value(text, spans);
-  if (!has_hint(text)) return spans;
-  add_urls(text, spans);
-  add_crypto_keys(text, spans);
-  add_options(text, spans);
-  add_announced(text, spans);
+  const unsigned rules = rules_hinted_at(text);
+  if ((rules & kUrls) != 0) add_urls(text, spans);
+  if ((rules & kCrypto) != 0) add_crypto_keys(text, spans);
+  if ((rules & kOptions) != 0) add_options(text, spans);
+  if ((rules & kAnnouncements) != 0) add_announced(text, spans);
   return spans;
 }
 
