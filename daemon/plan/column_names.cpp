@@ -1,24 +1,50 @@
 #include "plan/column_names.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <utility>
 
 #include "plan/operators.hpp"
 
 namespace sparkwatch {
 namespace {
 
-// A file's columns can be called anything, but brackets and commas mean that a list was split wrongly.
-bool is_stored_name(std::string_view name) {
-  constexpr size_t kLongest = 128;
-  return !name.empty() && name.size() <= kLongest && name.find_first_of("()[],#") == std::string_view::npos;
+constexpr size_t kLongestName = 128;
+
+bool is_word_letter(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter > 127; }
+
+// Spark names an unnamed expression after its whole text, literals and all: `concat(a, x)`, `(a + 1)`, `a[x]`,
+// `a LIKE x`, `DATE '2024-01-01'`. Any other name is one that somebody chose, such as `price (net, EUR)`.
+bool is_chosen_name(std::string_view name) {
+  if (name.empty() || name.size() > kLongestName) return false;
+  if (std::ranges::all_of(name, is_word_letter)) return true;
+  const size_t bracket = name.find_first_of("([{");
+  if (bracket != std::string_view::npos && (bracket == 0 || name[bracket - 1] != ' ')) return false;
+  constexpr auto kSyntax = std::to_array<std::string_view>({"'", "\"", "=", "<", ">", "://", "@", "LIKE ", "CASE WHEN",
+                                                            "NOT ", " IN ", " INSET ", " AS ", " COLLATE ", "... "});
+  return std::ranges::none_of(kSyntax, [&](std::string_view syntax) { return contains(name, syntax); });
 }
 
-// Spark names an unnamed expression after its whole text, literals and all, so a computed column must be an identifier.
-bool is_plain_name(std::string_view name) {
-  return is_stored_name(name) && std::ranges::all_of(name, [](unsigned char letter) {
-           return std::isalnum(letter) != 0 || letter == '_' || letter > 127;
-         });
+// Whether a file really has a column of that name.
+bool is_in_schema(const Node& scan, std::string_view name) {
+  const std::string_view schema = scan.metadata_value("ReadSchema");
+  return name.size() <= kLongestName && !name.empty() &&
+         (contains(schema, std::string(name) + ":") || contains(schema, std::string(name) + "`:"));
+}
+
+bool ends_with_attribute(std::string_view item) {
+  if (item.ends_with('L')) item.remove_suffix(1);
+  const size_t last = item.find_last_not_of("0123456789");
+  return last != std::string_view::npos && last + 1 < item.size() && item[last] == '#';
+}
+
+// Of an item that ends with an attribute.
+AttributeUse last_use(std::string_view item) {
+  const size_t hash = item.rfind('#');
+  return {.hash_at = hash,
+          .end = item.size(),
+          .id = item.substr(hash + 1, item.size() - hash - (item.ends_with('L') ? 2 : 1))};
 }
 
 // Made up by the planner for an expression that a window or an aggregate uses.
@@ -34,7 +60,7 @@ std::string_view bare_attribute(std::string_view item) {
   const std::string_view after = item.substr(uses.front().end);
   const std::string_view name = item.substr(0, uses.front().hash_at);
   const bool alone = after.empty() || after.starts_with(" ASC ") || after.starts_with(" DESC ");
-  return alone && is_plain_name(name) ? name : std::string_view();
+  return alone && is_chosen_name(name) ? name : std::string_view();
 }
 
 }  // namespace
@@ -43,29 +69,49 @@ ColumnNames::ColumnNames(const Plan& plan) {
   // Children first, so that an attribute is defined where it is born.
   for (NodeIndex index = plan.size() - 1; index >= 0; --index) {
     const Node& node = plan[index];
-    const bool reads = node.role == Role::scan || node.role == Role::cache_scan;
-    if (!reads && node.role != Role::project && node.role != Role::aggregate) continue;
-    for (const std::string_view item : read_list(node)) define(item, node.role == Role::scan ? index : kNoNode);
+    if (node.role == Role::scan) define_stored(node, index);
+    if (node.role != Role::cache_scan && node.role != Role::project && node.role != Role::aggregate) continue;
+    const char* start = nullptr;
+    for (const std::string_view piece : read_list(node)) {
+      // Every item of a Project ends with an attribute, so a piece that does not was split at a comma in its name.
+      if (start == nullptr || node.role == Role::aggregate) start = piece.data();
+      if (ends_with_attribute(piece)) define({std::exchange(start, nullptr), piece.data() + piece.size()});
+    }
   }
 }
 
-void ColumnNames::define(std::string_view item, NodeIndex scan) {
+void ColumnNames::define_stored(const Node& node, NodeIndex scan) {
+  for (const std::string_view attribute : attribute_list(node.text)) {
+    const AttributeUse use = last_use(attribute);
+    const std::string_view name = attribute.substr(0, use.hash_at);
+    const bool is_simple =
+        !name.empty() && name.size() <= kLongestName && name.find_first_of("()[],#") == std::string_view::npos;
+    if (is_simple || is_chosen_name(name) || is_in_schema(node, name))
+      definitions_.try_emplace(use.id, Definition{.name = name, .scan = scan});
+  }
+}
+
+void ColumnNames::define(std::string_view item) {
   const size_t alias = item.rfind(" AS ");
   const std::string_view attribute = alias == std::string_view::npos ? item : item.substr(alias + 4);
-  const std::vector<AttributeUse> uses = attribute_uses(attribute);
-  if (uses.empty() || uses.back().end != attribute.size()) return;
-  const std::string_view name = attribute.substr(0, uses.back().hash_at);
+  const AttributeUse use = last_use(attribute);
+  const std::string_view name = attribute.substr(0, use.hash_at);
   if (alias != std::string_view::npos) {
-    definitions_.try_emplace(uses.back().id, Definition{.name = name, .formula = item.substr(0, alias)});
-  } else if (scan != kNoNode ? is_stored_name(name) : is_plain_name(name)) {
-    definitions_.try_emplace(uses.back().id, Definition{.name = name, .scan = scan});
+    definitions_.try_emplace(use.id, Definition{.name = name, .formula = item.substr(0, alias)});
+  } else if (!definitions_.contains(use.id) && is_chosen_name(name)) {
+    definitions_.emplace(use.id, Definition{.name = name});
   }
 }
 
 const ColumnNames::Definition* ColumnNames::find(std::string_view expression, const AttributeUse& use) const {
   const auto found = definitions_.find(use.id);
-  if (found == definitions_.end() || !expression.substr(0, use.hash_at).ends_with(found->second.name)) return nullptr;
-  return &found->second;
+  if (found == definitions_.end()) return nullptr;
+  const std::string_view name = found->second.name;
+  const std::string_view before = expression.substr(0, use.hash_at);
+  // A list of keys is split at the commas in a name too.
+  const bool is_last_piece =
+      name.ends_with(before) && trimmed(name.substr(0, name.size() - before.size())).ends_with(',');
+  return before.ends_with(name) || is_last_piece ? &found->second : nullptr;
 }
 
 void ColumnNames::collect(std::string_view expression, int depth, std::vector<std::string>& names) const {
@@ -81,7 +127,7 @@ void ColumnNames::collect(std::string_view expression, int depth, std::vector<st
     // `'text' AS text#4`: an unnamed literal.
     const bool is_literal = definition != nullptr && definition->formula == name;
     const bool is_stored = definition != nullptr && definition->scan != kNoNode;
-    if (is_stored || (is_plain_name(name) && !is_generated(name) && !is_literal)) {
+    if (is_stored || (is_chosen_name(name) && !is_generated(name) && !is_literal)) {
       add(name);
     } else if (definition != nullptr && depth < kDeepestAlias) {
       collect(definition->formula, depth + 1, names);

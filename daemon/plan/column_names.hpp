@@ -29,7 +29,8 @@ class ColumnNames {
     NodeIndex scan = kNoNode;
   };
 
-  void define(std::string_view item, NodeIndex scan);
+  void define_stored(const Node& node, NodeIndex scan);
+  void define(std::string_view item);
   [[nodiscard]] const Definition* find(std::string_view expression, const AttributeUse& use) const;
   void collect(std::string_view expression, int depth, std::vector<std::string>& names) const;
 

@@ -1,6 +1,7 @@
 #include "plan/expressions.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 namespace sparkwatch {
 namespace {
@@ -67,9 +68,28 @@ std::vector<AttributeUse> attribute_uses(std::string_view expression) {
     size_t end = std::min(expression.find_first_not_of("0123456789", at + 1), expression.size());
     const std::string_view id = expression.substr(at + 1, end - at - 1);
     if (end < expression.size() && expression[end] == 'L') ++end;
-    if (!id.empty()) uses.push_back({.hash_at = at, .end = end, .id = id});
+    // In `lot #2#7` and `lot #2 price#7`, the first is a part of the name.
+    const std::string_view rest = expression.substr(end);
+    const bool is_before_word = rest.size() > 1 && rest[0] == ' ' && !rest.starts_with(" as ") &&
+                                (std::islower(static_cast<unsigned char>(rest[1])) != 0 || rest[1] == '(');
+    const bool is_in_name = rest.starts_with('#') || (at > 0 && expression[at - 1] == ' ' && is_before_word);
+    if (!id.empty() && !is_in_name) uses.push_back({.hash_at = at, .end = end, .id = id});
   }
   return uses;
+}
+
+Expressions attribute_list(std::string_view text) {
+  const std::string_view list = bracketed(text, text.find('['));
+  Expressions attributes;
+  size_t start = 0;
+  for (const AttributeUse& use : attribute_uses(list)) {
+    const char next = use.end < list.size() ? list[use.end] : ']';
+    if (next != ',' && next != ']') continue;
+    attributes.push_back(trimmed(list.substr(start, use.end - start)));
+    if (next == ']') break;
+    start = use.end + 1;
+  }
+  return attributes;
 }
 
 std::string without_ids(std::string_view expression) {

@@ -32,6 +32,9 @@ struct AttributeUse {
 };
 std::vector<AttributeUse> attribute_uses(std::string_view expression);
 
+// The items of the first `[...]`, which are attributes and nothing else. Their names can hold commas and brackets.
+Expressions attribute_list(std::string_view text);
+
 // The expression as people wrote it, without `#123L` suffixes.
 std::string without_ids(std::string_view expression);
 

@@ -58,11 +58,10 @@ Scan read_scan(const Node& node) {
   const std::string_view name = operator_name(node);
   Scan scan{.format = std::string(attribute(node, "Format")),
             .location = attribute(node, "Location"),
-            .columns = list_after(node.text),
+            .columns = attribute_list(node.text),
             .pushed_filters = list_after(attribute(node, "PushedFilters")),
             .partition_filters = list_after(attribute(node, "PartitionFilters")),
             .data_filters = list_after(attribute(node, "DataFilters"))};
-  if (!scan.columns.empty() && !contains(scan.columns.front(), "#")) scan.columns.clear();
   const std::string_view rest = std::string_view(node.name).substr(std::min(name.size(), node.name.size()));
   std::string_view table = rest.starts_with(' ') ? trimmed(rest) : "";
   if (name == "Scan JDBCRelation") table = bracketed(rest, 0);
