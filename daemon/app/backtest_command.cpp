@@ -23,15 +23,10 @@ struct Totals {
 class BacktestReceiver : public BatchReceiver {
  public:
   BacktestReceiver(const DaemonSettings& settings, const std::string& path, Totals& totals)
-      : labeller_(settings.labeller),
-        directory_(settings.directory_of(directory_key(path)).labels),
-        run_key_(stable_hash(path)),
-        backtest_(settings.config.alerts),
-        totals_(totals) {}
+      : run_key_(stable_hash(path)), backtest_(settings.config.alerts), totals_(totals) {}
 
   void on_review(const Review& review) override {
-    if (app_name_.empty()) app_name_ = labeller_.app_name(review.run.name);
-    backtest_.add_review(review, run_key_, labeller_.job(app_name_, directory_, review.run, review.query));
+    backtest_.add_review(review, run_key_, job_of(review.run, review.query));
   }
   void on_stage(const Run& /*run*/, const StageSummary& /*stage*/, Position /*position*/) override {}
   void on_skipped_line(const SkippedLine& /*line*/, Position /*position*/) override {}
@@ -46,10 +41,7 @@ class BacktestReceiver : public BatchReceiver {
   }
 
  private:
-  const Labeller& labeller_;
-  Labels directory_;
   uint64_t run_key_;
-  std::string app_name_;
   Backtest backtest_;
   Totals& totals_;
 };
@@ -106,7 +98,9 @@ int run_backtest(std::span<const std::string> paths, const DaemonConfig& config)
   const DaemonSettings settings(config);
   Totals totals{Backtest(config.alerts)};
   Console console;
-  const bool all_read = read_logs(paths, settings.config.analysis, console, [&](const std::string& path) {
+  AnalysisOptions options = settings.config.analysis;
+  options.max_shapes = kShapesForHistory;
+  const bool all_read = read_logs(paths, options, console, [&](const std::string& path) {
     return std::make_unique<BacktestReceiver>(settings, path, totals);
   });
   const Backtest::Outcome outcome = totals.backtest.run();

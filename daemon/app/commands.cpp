@@ -13,6 +13,7 @@
 #include "app/pages.hpp"
 #include "app/read_logs.hpp"
 #include "config/config_file.hpp"
+#include "config/daemon_settings.hpp"
 #include "config/spark_conf.hpp"
 #include "config/user_input.hpp"
 #include "remote/location.hpp"
@@ -81,7 +82,7 @@ int run_report(const Invocation& given) {
   const DaemonConfig config = configure(given);
   Console console;
   const auto report = report_for(given, config, console);
-  const bool all_read = read_logs(paths_of(config), config.analysis, console,
+  const bool all_read = read_logs(paths_of(config), DaemonSettings(config).config.analysis, console,
                                   [&](const std::string& log_path) { return report->open(log_path); });
   report->close();
   if (!all_read) return exit_status::kUnreadInput;
@@ -126,7 +127,8 @@ int run(const Invocation& invocation) {
     }
     case Command::compare: {
       const DaemonConfig config = configure(invocation);
-      return run_compare(config.directories.front().path, config.directories.back().path, config.analysis, invocation);
+      return run_compare(config.directories.front().path, config.directories.back().path,
+                         DaemonSettings(config).config.analysis, invocation);
     }
     case Command::analyze:
     case Command::plan:

@@ -5,7 +5,7 @@
 #include "api/comparison_json.hpp"
 #include "app/commands.hpp"
 #include "app/read_logs.hpp"
-#include "compare/profiler.hpp"
+#include "report/profiler.hpp"
 #include "text/comparison_text.hpp"
 
 namespace sparkwatch {
@@ -13,6 +13,7 @@ namespace sparkwatch {
 int run_compare(const std::string& before_path, const std::string& after_path, AnalysisOptions options,
                 const Invocation& given) {
   options.mapped_properties.clear();  // a changed property is printed, so none but tuning settings may be kept
+  options.max_shapes = compare::kMostShapes;
   Console console;
   bool all_read = true;
   const auto profile_of = [&](const std::string& path) {

@@ -111,7 +111,9 @@ class Daemon {
     watching_ = true;
     for (const std::string& path : settings_->paths) spdlog::info("watching {}", path);
     AnalysisOptions analysis = settings_->config.analysis;
-    analysis.tuning = [this](const std::string& name) { return state_->settings()->config.analysis.tuning(name); };
+    analysis.tuning = [this](const Run& run) { return state_->settings()->config.analysis.tuning(run); };
+    analysis.labeller = [this] { return state_->settings()->config.analysis.labeller(); };
+    analysis.max_shapes = kShapesForHistory;
     auto watch = std::make_unique<Watch>(settings_->paths, settings_->config.watching, analysis, *recorder_);
     const std::scoped_lock lock(mutex_);
     watch_.swap(watch);

@@ -1,1 +1,1 @@
-sparkwatch_layer(compare PUBLIC sparkwatch_pipeline)
+sparkwatch_layer(compare PUBLIC sparkwatch_reconstructor)

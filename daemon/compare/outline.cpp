@@ -19,11 +19,11 @@ std::vector<std::string> sorted(std::vector<std::string> names) {
   return names;
 }
 
-Fact join_fact(const Node& node, const Join& join, const ColumnNames& names) {
+PlanFact join_fact(const Node& node, const Join& join, const ColumnNames& names) {
   Expressions keys = join.left_keys;
   keys.insert(keys.end(), join.right_keys.begin(), join.right_keys.end());
   if (keys.empty()) keys = {join.condition};
-  return {.topic = Topic::join,
+  return {.topic = PlanTopic::join,
           .columns = sorted(names.in(keys)),
           .form = fmt::format("{}{}{}", operator_name(node),
                               join.type == JoinType::inner ? "" : " " + std::string(join.type_name),
@@ -64,7 +64,7 @@ class Outliner {
  public:
   Outliner(const Plan& plan, const ColumnNames& names) : plan_(plan), names_(names) {}
 
-  Outline take() {
+  PlanOutline take() {
     // Backwards, so that a scan is known before the filters above it.
     for (NodeIndex index = plan_.size() - 1; index >= 0; --index) {
       if (!plan_[index].is_copy) add_node(index);
@@ -74,7 +74,7 @@ class Outliner {
 
  private:
   struct Source {
-    Fact table;
+    PlanFact table;
     std::set<std::string> pushed;
   };
 
@@ -91,13 +91,14 @@ class Outliner {
       case Role::shuffle: {
         const Shuffle shuffle = read_shuffle(node);
         return count(
-            {.topic = Topic::shuffle, .columns = sorted(names_.in(shuffle.keys)), .form = shuffle_form(shuffle)});
+            {.topic = PlanTopic::shuffle, .columns = sorted(names_.in(shuffle.keys)), .form = shuffle_form(shuffle)});
       }
       case Role::aggregate:
-        return note({.topic = Topic::aggregate, .columns = sorted(names_.in(read_aggregate(node).keys)), .form = name});
+        return note(
+            {.topic = PlanTopic::aggregate, .columns = sorted(names_.in(read_aggregate(node).keys)), .form = name});
       case Role::window:
         return count(
-            {.topic = Topic::window, .columns = sorted(names_.in(read_window(node).partition_keys)), .form = name});
+            {.topic = PlanTopic::window, .columns = sorted(names_.in(read_window(node).partition_keys)), .form = name});
       case Role::pass_through:
         if (name == "Coalesce") count({.form = name});
         return;
@@ -119,23 +120,23 @@ class Outliner {
     const Scan scan = read_scan(plan_[index]);
     Source& source = sources_[index];
     source.table = {.table = without_run_marks(scan.table), .table_name = scan.table};
-    Fact whole = source.table;
-    whole.topic = Topic::scan;
+    PlanFact whole = source.table;
+    whole.topic = PlanTopic::scan;
     whole.form = operator_name(plan_[index]);
     count(std::move(whole));
     const std::set<std::string_view> operands = operands_of(scan.pushed_filters);
     for (const std::string_view attribute : scan.columns) {
       for (const std::string& column : names_.in({attribute})) {
-        note_column(Topic::columns, source, column, "");
+        note_column(PlanTopic::columns, source, column, "");
         if (!operands.contains(column)) continue;
         source.pushed.insert(column);
-        note_column(Topic::filter, source, column, "pushed to the scan");
+        note_column(PlanTopic::filter, source, column, "pushed to the scan");
       }
     }
     for (const std::string_view term : scan.partition_filters) {
       if (is_null_check(term)) continue;
       const char* form = contains(term, "dynamicpruning") ? "prunes partitions at run time" : "prunes partitions";
-      for (const std::string& column : names_.in({term})) note_column(Topic::filter, source, column, form);
+      for (const std::string& column : names_.in({term})) note_column(PlanTopic::filter, source, column, form);
     }
   }
 
@@ -154,23 +155,23 @@ class Outliner {
       for (const std::string& column : names_.in({term})) {
         // Spark checks again what it has pushed.
         if (after == Role::scan && source.pushed.contains(column)) continue;
-        note_column(Topic::filter, source, column, term.starts_with("might_contain(") ? "Bloom filter" : place);
+        note_column(PlanTopic::filter, source, column, term.starts_with("might_contain(") ? "Bloom filter" : place);
       }
     }
   }
 
-  void note_column(Topic topic, const Source& source, const std::string& column, const char* form) {
+  void note_column(PlanTopic topic, const Source& source, const std::string& column, const char* form) {
     note({topic, source.table.table, {column}, form, source.table.table_name});
   }
 
-  void count(Fact fact) { ++outline_[std::move(fact)]; }
+  void count(PlanFact fact) { ++outline_[std::move(fact)]; }
   // For facts whose number says nothing.
-  void note(Fact fact) { outline_.try_emplace(std::move(fact), 1); }
+  void note(PlanFact fact) { outline_.try_emplace(std::move(fact), 1); }
 
   const Plan& plan_;
   const ColumnNames& names_;
   std::map<NodeIndex, Source> sources_;
-  Outline outline_;
+  PlanOutline outline_;
 };
 
 // Expression ids hold from one plan of an execution to the next.
@@ -184,14 +185,12 @@ std::string join_identity(const Join& join) {
 
 }  // namespace
 
-const char* name_of(Topic topic) {
-  constexpr std::array kNames{"scan", "columns", "filter", "join", "shuffle", "aggregate", "window", "operator"};
-  return kNames.at(static_cast<size_t>(topic));
+PlanOutline outline_of(const Plan& initial_plan, const ColumnNames& names) {
+  return Outliner(initial_plan, names).take();
 }
 
-Outline outline_of(const Plan& initial_plan, const ColumnNames& names) { return Outliner(initial_plan, names).take(); }
-
-Outline with_final_joins(Outline planned, const Plan& initial_plan, const ColumnNames& names, const Plan& final_plan) {
+PlanOutline with_final_joins(PlanOutline planned, const Plan& initial_plan, const ColumnNames& names,
+                             const Plan& final_plan) {
   // In the plan's order. Copies stay in, since which subtrees are reused is among what changes.
   std::multimap<std::string, const Node*> final_joins;
   for (const Node& node : final_plan.nodes) {
@@ -203,18 +202,13 @@ Outline with_final_joins(Outline planned, const Plan& initial_plan, const Column
     const auto [first, last] = final_joins.equal_range(join_identity(join));
     if (first == last) continue;
     const auto was = planned.find(join_fact(node, join, names));
-    Fact now = join_fact(*first->second, read_join(*first->second), names);
+    PlanFact now = join_fact(*first->second, read_join(*first->second), names);
     now.columns = was->first.columns;
     if (--was->second == 0) planned.erase(was);
     ++planned[std::move(now)];
     final_joins.erase(first);
   }
   return planned;
-}
-
-void merge_outlines(Outline& whole, Outline part) {
-  whole.merge(part);
-  for (const auto& [fact, times] : part) whole[fact] = std::max(whole[fact], times);
 }
 
 }  // namespace sparkwatch::compare

@@ -11,17 +11,17 @@ namespace {
 
 // A fact that one side has more often than the other.
 struct Surplus {
-  const Fact* fact;
+  const PlanFact* fact;
   int64_t count;
 };
 
-std::vector<Surplus> surplus_of(const Outline& side, const Outline& other) {
+std::vector<Surplus> surplus_of(const PlanOutline& side, const PlanOutline& other) {
   std::set<std::string_view> other_tables;
   for (const auto& [fact, count] : other) other_tables.insert(fact.table);
   std::vector<Surplus> surplus;
   for (const auto& [fact, count] : side) {
     // That a whole table came or went says it all.
-    if (fact.topic == Topic::columns && !other_tables.contains(fact.table)) continue;
+    if (fact.topic == PlanTopic::columns && !other_tables.contains(fact.table)) continue;
     const auto found = other.find(fact);
     const int64_t more = count - (found == other.end() ? 0 : found->second);
     if (more > 0) surplus.push_back({&fact, more});
@@ -30,43 +30,43 @@ std::vector<Surplus> surplus_of(const Outline& side, const Outline& other) {
 }
 
 // " on a, b"
-std::string keys_text(const Fact& fact) {
+std::string keys_text(const PlanFact& fact) {
   if (fact.columns.empty()) return "";
-  return fmt::format(" {} {}", fact.topic == Topic::join ? "on" : "by", fmt::join(fact.columns, ", "));
+  return fmt::format(" {} {}", fact.topic == PlanTopic::join ? "on" : "by", fmt::join(fact.columns, ", "));
 }
 
-std::string subject_text(const Fact& fact) {
+std::string subject_text(const PlanFact& fact) {
   const std::string noun = name_of(fact.topic);
-  if (fact.topic == Topic::filter) {
+  if (fact.topic == PlanTopic::filter) {
     return fmt::format("filter on {}{}{}", fact.table_name, fact.table_name.empty() ? "" : ".", fact.columns.front());
   }
-  if (fact.topic != Topic::scan && fact.topic != Topic::columns) return noun + keys_text(fact);
+  if (fact.topic != PlanTopic::scan && fact.topic != PlanTopic::columns) return noun + keys_text(fact);
   return fact.table_name.empty() ? noun : noun + " of " + fact.table_name;
 }
 
-bool has_keys(Topic topic) { return topic >= Topic::join && topic <= Topic::window; }
+bool has_keys(PlanTopic topic) { return topic >= PlanTopic::join && topic <= PlanTopic::window; }
 
 // The same thing, done another way.
-bool is_reformed(const Fact& before, const Fact& after) {
-  return before.topic != Topic::other && before.subject() == after.subject();
+bool is_reformed(const PlanFact& before, const PlanFact& after) {
+  return before.topic != PlanTopic::other && before.subject() == after.subject();
 }
 
 // A key was added or dropped.
-bool is_rekeyed(const Fact& before, const Fact& after) {
+bool is_rekeyed(const PlanFact& before, const PlanFact& after) {
   return has_keys(before.topic) && before.topic == after.topic && !before.columns.empty() && !after.columns.empty() &&
          (std::ranges::includes(before.columns, after.columns) || std::ranges::includes(after.columns, before.columns));
 }
 
 class Differ {
  public:
-  Differ(const Outline& before, const Outline& after)
+  Differ(const PlanOutline& before, const PlanOutline& after)
       : removed_(surplus_of(before, after)), added_(surplus_of(after, before)) {}
 
   std::vector<PlanChange> take() {
-    pair_up(is_reformed, [](const Fact& before, const Fact& after) {
+    pair_up(is_reformed, [](const PlanFact& before, const PlanFact& after) {
       return PlanChange{after.topic, subject_text(after), before.form, after.form};
     });
-    pair_up(is_rekeyed, [](const Fact& before, const Fact& after) {
+    pair_up(is_rekeyed, [](const PlanFact& before, const PlanFact& after) {
       return PlanChange{after.topic, name_of(after.topic), before.form + keys_text(before),
                         after.form + keys_text(after)};
     });
@@ -77,7 +77,8 @@ class Differ {
   }
 
  private:
-  void pair_up(bool (*fits)(const Fact&, const Fact&), PlanChange (*describe)(const Fact&, const Fact&)) {
+  void pair_up(bool (*fits)(const PlanFact&, const PlanFact&),
+               PlanChange (*describe)(const PlanFact&, const PlanFact&)) {
     // Past this, two plans have too little in common for pairs to help a reader.
     constexpr size_t kMostTrials = 1'000'000;
     if (removed_.size() * added_.size() > kMostTrials) return;
@@ -93,11 +94,11 @@ class Differ {
   }
 
   void list_rest(const std::vector<Surplus>& rest, std::optional<std::string> PlanChange::*side) {
-    const Fact* previous = nullptr;
+    const PlanFact* previous = nullptr;
     for (const auto& [fact, count] : rest) {
       if (count == 0) continue;
-      const bool is_column = fact->topic == Topic::columns;
-      if (is_column && previous != nullptr && previous->topic == Topic::columns && previous->table == fact->table) {
+      const bool is_column = fact->topic == PlanTopic::columns;
+      if (is_column && previous != nullptr && previous->topic == PlanTopic::columns && previous->table == fact->table) {
         *(changes_.back().*side) += ", " + fact->columns.front();
       } else {
         changes_.push_back({.topic = fact->topic, .subject = subject_text(*fact), .count = count});
@@ -114,6 +115,8 @@ class Differ {
 
 }  // namespace
 
-std::vector<PlanChange> plan_diff(const Outline& before, const Outline& after) { return Differ(before, after).take(); }
+std::vector<PlanChange> plan_diff(const PlanOutline& before, const PlanOutline& after) {
+  return Differ(before, after).take();
+}
 
 }  // namespace sparkwatch::compare

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "compare/outline.hpp"
+#include "model/plan_outline.hpp"
 
 namespace sparkwatch::compare {
 
 struct PlanChange {
-  Topic topic = Topic::other;
+  PlanTopic topic = PlanTopic::other;
   std::string subject;                // "join on depot_id"
   std::optional<std::string> before;  // "SortMergeJoin"; empty if it was added
   std::optional<std::string> after;   // empty if it was removed
@@ -18,6 +18,6 @@ struct PlanChange {
 };
 
 // By topic.
-std::vector<PlanChange> plan_diff(const Outline& before, const Outline& after);
+std::vector<PlanChange> plan_diff(const PlanOutline& before, const PlanOutline& after);
 
 }  // namespace sparkwatch::compare

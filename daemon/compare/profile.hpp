@@ -8,10 +8,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "compare/outline.hpp"
 #include "compare/setting_diff.hpp"
-#include "compare/workload.hpp"
 #include "model/finding.hpp"
+#include "model/run.hpp"
+#include "model/summary.hpp"
 
 // What is kept of one side of a comparison. The runs of a query are folded into one, so it grows with the number of
 // different queries and not with the length of the logs.
@@ -26,32 +26,20 @@ struct Fault {
 
 void add_occurrences(Fault& known, Fault more);
 
-struct QueryProfile {
-  std::string shape;
-  std::vector<uint64_t> features;  // sorted hashes, for telling how alike two shapes are
-  std::set<std::string> tables;    // without run marks
+void merge_faults(std::map<std::string, Fault>& whole, std::map<std::string, Fault> part);
 
-  // Of its first run.
-  std::string description;
-  std::optional<int64_t> execution_id;
-  std::optional<int64_t> job_id;
-
-  Workload completed;
-  Workload cut_short;  // the runs that failed or have no end
-  int64_t failed_runs = 0;
-  Outline planned;
-  Outline executed;  // of the completed runs
+struct QueryProfile : QuerySummary {
   SettingValues settings;
   std::map<std::string, Fault> faults;
-
-  [[nodiscard]] int64_t runs() const { return completed.runs() + cut_short.runs(); }
-  // A run that stopped half way says little, so it counts only where there is no other.
-  [[nodiscard]] const Workload& workload() const { return completed.runs() > 0 ? completed : cut_short; }
 };
+
+constexpr size_t kMostShapes = 20'000;
+// Throws std::invalid_argument.
+[[noreturn]] void refuse_too_many_shapes();
 
 struct LoggedRun {
   std::string path;
-  Run run;  // without its executors and properties
+  Run run;  // without its executors, properties and shapes
 };
 
 struct Profile {
@@ -63,6 +51,7 @@ struct Profile {
 
   // Throws std::invalid_argument past a limit on the number of shapes.
   void add(QueryProfile query);
+  void add_run(const std::string& path, const Run& run);
   [[nodiscard]] const QueryProfile* find(const std::string& shape) const;
   // Time is that of the applications, from start to end.
   [[nodiscard]] int64_t total(Measure measure) const;

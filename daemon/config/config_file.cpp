@@ -206,7 +206,7 @@ DaemonConfig read_config(const std::string& path) {
       member.fail("`tls_certificate_file` and `tls_key_file` go together");
     }
   }
-  config.analysis.tuning = [tuning](const std::string& name) { return tuning->tuning_for(name); };
+  config.analysis.tuning = [tuning](const Run& run) { return tuning->tuning_for(run); };
   return config;
 }
 

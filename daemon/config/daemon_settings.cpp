@@ -12,6 +12,19 @@ std::string directory_key(const std::string& path) {
   return (std::filesystem::absolute(path) / "").lexically_normal().parent_path();
 }
 
+namespace {
+
+WatchedDirectory innermost_of(const std::vector<WatchedDirectory>& directories, const std::string& path) {
+  WatchedDirectory innermost;
+  for (const WatchedDirectory& directory : directories) {
+    const bool holds = path == directory.path || path.starts_with(directory.path + "/");
+    if (holds && directory.path.size() > innermost.path.size()) innermost = directory;
+  }
+  return innermost;
+}
+
+}  // namespace
+
 DaemonSettings::DaemonSettings(DaemonConfig loaded) : config(std::move(loaded)), labeller(config.labels) {
   for (WatchedDirectory& directory : config.directories) {
     directory.path = directory_key(directory.path);
@@ -19,15 +32,14 @@ DaemonSettings::DaemonSettings(DaemonConfig loaded) : config(std::move(loaded)),
     if (std::ranges::count(paths, directory.path) == 0) paths.push_back(directory.path);
   }
   for (const auto& [label, key] : config.labels.from_properties) config.analysis.mapped_properties.push_back(key);
+  const auto directory_labels = [directories = config.directories](const std::string& log_path) {
+    return innermost_of(directories, directory_key(log_path)).labels;
+  };
+  config.analysis.labeller = [own = std::make_shared<const Labeller>(config.labels, directory_labels)] { return own; };
 }
 
 WatchedDirectory DaemonSettings::directory_of(const std::string& path) const {
-  WatchedDirectory innermost;
-  for (const WatchedDirectory& directory : config.directories) {
-    const bool holds = path == directory.path || path.starts_with(directory.path + "/");
-    if (holds && directory.path.size() > innermost.path.size()) innermost = directory;
-  }
-  return innermost;
+  return innermost_of(config.directories, path);
 }
 
 Links DaemonSettings::links_for(const WatchedDirectory& directory) const {

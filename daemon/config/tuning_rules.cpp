@@ -59,8 +59,9 @@ ConfigKeys TuningRules::settings_of(Rule& rule) {
 ConfigKeys TuningRules::settings() {
   ConfigKeys keys = settings_of(common_);
   keys.push_back({.key = "overrides",
-                  .help = "Changes to `severity` and `detectors` for some applications. `app_name` is an RE2 regular "
-                          "expression that must match the whole of spark.app.name. Later entries win.",
+                  .help = "Changes to `severity` and `detectors` for some jobs. `app_name` is an RE2 regular "
+                          "expression that must match the whole of spark.app.name, or of the `app_name` "
+                          "label on alerts. Later entries win.",
                   .shown = "[]",
                   .read =
                       [this](const YamlValue& list) {
@@ -79,7 +80,7 @@ void TuningRules::read_override(const YamlValue& item) {
   overrides_.push_back(std::move(rule));
 }
 
-Tuning TuningRules::tuning_for(const std::string& application_name) const {
+Tuning TuningRules::tuning_for(const Run& run) const {
   Tuning tuning;
   const auto apply = [&](const Rule& rule) {
     for (const auto& [threshold, value] : rule.thresholds) tuning.changed[threshold] = value;
@@ -90,7 +91,7 @@ Tuning TuningRules::tuning_for(const std::string& application_name) const {
   };
   apply(common_);
   for (const Rule& rule : overrides_) {
-    if (RE2::FullMatch(application_name, *rule.pattern)) apply(rule);
+    if (RE2::FullMatch(run.name, *rule.pattern) || RE2::FullMatch(run.job.app_name(), *rule.pattern)) apply(rule);
   }
   return tuning;
 }

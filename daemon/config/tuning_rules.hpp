@@ -2,11 +2,11 @@
 
 #include <map>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "config/config_key.hpp"
 #include "detectors/detector.hpp"
+#include "model/run.hpp"
 
 namespace re2 {
 class RE2;
@@ -14,13 +14,13 @@ class RE2;
 
 namespace sparkwatch {
 
-// The thresholds that a configuration changes and the detectors that it switches, for all applications and by name.
+// The thresholds that a configuration changes and the detectors that it switches, for all jobs and by name.
 class TuningRules {
  public:
   // The keys `severity`, `detectors` and `overrides`, bound to this object.
   ConfigKeys settings();
 
-  [[nodiscard]] Tuning tuning_for(const std::string& application_name) const;
+  [[nodiscard]] Tuning tuning_for(const Run& run) const;
 
  private:
   struct Rule {

@@ -1,35 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <optional>
 #include <set>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include "model/finding.hpp"
 #include "model/units.hpp"
 
 namespace sparkwatch {
-
-// Replaces every match of an RE2 pattern. The replacement may use \1 to \9.
-struct NameRule {
-  std::string pattern;
-  std::string replacement;
-};
-
-// They remove UUIDs, dates, times and run numbers.
-std::vector<NameRule> standard_name_rules();
-
-struct LabelOptions {
-  std::vector<NameRule> app_name_rules = standard_name_rules();  // applied in order
-  std::map<std::string, std::string> from_properties;            // label name to Spark property
-};
-
-// Why a configuration cannot use this, if it cannot.
-std::optional<std::string> name_rule_problem(const NameRule& rule);
-std::optional<std::string> label_name_problem(std::string_view name);
 
 struct AlertOptions {
   std::set<std::string> kinds{"skew", "straggler", "spill", "fanout"};

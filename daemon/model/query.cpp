@@ -1,6 +1,12 @@
 #include "model/query.hpp"
 
+#include "model/units.hpp"
+
 namespace sparkwatch {
+
+bool Query::is_quick_command() const {
+  return stages.empty() && status == Status::completed && duration_ms() < kSecondMs;
+}
 
 std::optional<std::string_view> property(const Run& run, const Query& query, std::string_view key) {
   for (const Properties* properties : {&query.properties, &run.properties}) {
@@ -8,6 +14,8 @@ std::optional<std::string_view> property(const Run& run, const Query& query, std
   }
   return std::nullopt;
 }
+
+const Job& job_of(const Run& run, const Query& query) { return query.own_job ? *query.own_job : run.job; }
 
 const std::string& owner(const Run& run, const Query& query) { return query.user.empty() ? run.user : query.user; }
 

@@ -31,6 +31,8 @@ struct Query {
   std::optional<int64_t> job_id;  // only for such a job
   std::string description;        // may hold SQL text, so never send it anywhere
   std::string user;               // its owner on a shared server, otherwise empty
+  std::optional<Job> own_job;     // if its properties give it other labels than its run has; see `job_of`
+  std::string shape;              // set with its first finding, or at its end if the command keeps shapes
   Status status = Status::running;
   Timestamp started_at = 0;
   Timestamp latest_event_at = 0;  // its end, once it has ended
@@ -43,10 +45,14 @@ struct Query {
   Plan plan;                             // the final plan with its figures; filled when the execution is reported
 
   [[nodiscard]] int64_t duration_ms() const { return latest_event_at - started_at; }
+  // Such as SET or CREATE VIEW. It is neither counted nor listed as a query.
+  [[nodiscard]] bool is_quick_command() const;
 };
 
 // The execution's own value of a Spark property, or else the application's.
 std::optional<std::string_view> property(const Run& run, const Query& query, std::string_view key);
+
+const Job& job_of(const Run& run, const Query& query);
 
 // Who ran it: its owner on a shared server, or else the application's user.
 const std::string& owner(const Run& run, const Query& query);

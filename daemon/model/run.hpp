@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "model/account.hpp"
+#include "model/job.hpp"
 #include "model/stage.hpp"
+#include "model/summary.hpp"
 
 namespace sparkwatch {
 
@@ -53,6 +55,7 @@ struct Run {
   std::string id;  // empty, like the name, if the log has no start event
   std::optional<std::string> attempt;
   std::string name;
+  Job job;
   std::string user;
   std::string spark_version;
   Status status = Status::running;
@@ -65,6 +68,8 @@ struct Run {
   std::vector<CoreCount> cores;  // in order of time
   Account account;               // as of the latest review of the whole run
   bool serves_users = false;     // a Thrift or Connect server
+  RunSummary summary;
+
   int64_t skipped_lines = 0;
   // Sentences on why the report may be missing something: the log is cut off, a part is gone, a limit was passed.
   std::vector<std::string> gaps;

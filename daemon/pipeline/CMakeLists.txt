@@ -1,2 +1,4 @@
 find_package(spdlog REQUIRED)
-sparkwatch_layer(pipeline PUBLIC sparkwatch_detectors sparkwatch_remote PRIVATE spdlog::spdlog Threads::Threads)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+sparkwatch_layer(pipeline PUBLIC sparkwatch_compare sparkwatch_detectors sparkwatch_remote
+  PRIVATE spdlog::spdlog PkgConfig::re2 Threads::Threads)

@@ -38,7 +38,7 @@ std::optional<int64_t> most_bytes_unflushed(std::optional<Codec> codec, const Ru
 LogAnalysis::LogAnalysis(const LogLocation& log, const AnalysisOptions& options, LogReceiver& receiver)
     : filter_(options.mapped_properties),
       reader_(log),
-      reviewer_(run_, options, receiver),
+      reviewer_(run_, log.path, options, receiver),
       reconstructor_(run_, reviewer_) {}
 
 ReadProgress LogAnalysis::advance(int64_t budget, Patience patience, unsigned helpers) {
@@ -76,6 +76,7 @@ void LogAnalysis::apply(EventBatch& batch) {
         {batch.file, lines_before_ + 1, SkipReason::malformed, "the file cannot be decompressed from here on"});
   }
   lines_before_ += batch.lines;
+  reviewer_.name_job();
   if (!batch.gap.empty()) {
     run_.note_gap(batch.gap);
   } else if (batch.ends_in_cut_line) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -8,14 +9,21 @@
 #include "model/finding.hpp"
 #include "model/query.hpp"
 #include "model/shard.hpp"
+#include "pipeline/labeller.hpp"
 #include "remote/store_settings.hpp"
 #include "watcher/position.hpp"
 
 namespace sparkwatch {
 
+constexpr size_t kShapesForHistory = 200;
+
 struct AnalysisOptions {
-  // Asked at every review, from any thread, so that a reloaded configuration applies at once.
-  std::function<Tuning(const std::string& application_name)> tuning = [](const std::string&) { return Tuning{}; };
+  // These two are asked at every review, from any thread, so that a reloaded configuration applies at once.
+  std::function<Tuning(const Run&)> tuning = [](const Run&) { return Tuning{}; };
+  std::function<std::shared_ptr<const Labeller>()> labeller = standard_labeller;
+  // How many shapes a run's summary keeps. Each query's shape costs a parse of its initial plan, so with 0 only
+  // queries with findings get one.
+  size_t max_shapes = 0;
   // Spark properties to keep besides the tuning settings.
   std::vector<std::string> mapped_properties;
   // Other shards' logs are passed over unopened.

@@ -20,6 +20,18 @@ void Reviewer::skip(const SkippedLine& line) {
   receiver_.on_skipped_line(line, position_);
 }
 
+void Reviewer::name_job() {
+  auto sources = std::tuple(options_.labeller(), run_.name, run_.properties.size());
+  if (sources == named_from_) return;
+  named_from_ = std::move(sources);
+  run_.job = std::get<0>(named_from_)->job_of_run(run_, log_path_);
+}
+
+Tuning Reviewer::current_tuning() {
+  name_job();
+  return options_.tuning(run_);
+}
+
 Subject Reviewer::subject(Query& query, const Tuning& tuning) {
   const auto build_plan = [this, &query] {
     return build_latest_plan(query, [this](const SkippedLine& line) { skip(line); });
@@ -28,15 +40,19 @@ Subject Reviewer::subject(Query& query, const Tuning& tuning) {
 }
 
 std::span<const Finding> Reviewer::raised_for(const Query& query) const {
-  const auto record = records_.find(&query);
-  return record == records_.end() ? std::span<const Finding>() : record->second.raised;
+  const auto raised = raised_.find(&query);
+  return raised == raised_.end() ? std::span<const Finding>() : raised->second;
 }
 
-void Reviewer::on_stage_settled(const StageSummary& stage) { receiver_.on_stage(run_, stage, position_); }
+void Reviewer::on_stage_settled(const StageSummary& stage) {
+  name_job();
+  summariser_.add_stage(stage);
+  receiver_.on_stage(run_, stage, position_);
+}
 
 void Reviewer::on_stage_completed(Query& query, const Stage& stage, const StageAttempt& attempt) {
   if (query.batch) return;  // a stream is judged over several batches, as each one ends
-  const Tuning tuning = options_.tuning(run_.name);
+  const Tuning tuning = current_tuning();
   const std::span<const Finding> earlier = raised_for(query);
   std::vector<Finding> findings = inspect_stage(subject(query, tuning), {stage, attempt}, earlier);
   std::vector<std::string> withdrawn;
@@ -48,7 +64,7 @@ void Reviewer::on_stage_completed(Query& query, const Stage& stage, const StageA
 }
 
 bool Reviewer::review_silence(Query& query, const Silence& silence) {
-  const Tuning tuning = options_.tuning(run_.name);
+  const Tuning tuning = current_tuning();
   const std::span<const Finding> earlier = raised_for(query);
   std::vector<Finding> findings = inspect_silence(subject(query, tuning), silence, earlier);
   // Said once, and again only when it has grown worse.
@@ -62,9 +78,10 @@ bool Reviewer::review_silence(Query& query, const Silence& silence) {
 }
 
 void Reviewer::on_query_closed(Query& query) {
-  const Tuning tuning = options_.tuning(run_.name);
+  const Tuning tuning = current_tuning();
   const Subject closed = subject(query, tuning);
   query.plan = closed.build_plan();
+  summariser_.add_query(query);
   std::vector<Finding> findings = query.batch ? streams_.inspect_batch(closed) : inspect_query(closed);
   std::vector<std::string> withdrawn;
   for (const Finding& finding : raised_for(query)) {
@@ -79,21 +96,21 @@ void Reviewer::on_query_closed(Query& query) {
   deliver(query, true, std::move(findings), std::move(withdrawn));
 }
 
-void Reviewer::deliver(const Query& query, bool final, std::vector<Finding> findings,
-                       std::vector<std::string> withdrawn) {
-  Record& record = records_[&query];
-  if (record.shape.empty() && !findings.empty()) record.shape = query_shape(query);
+void Reviewer::deliver(Query& query, bool final, std::vector<Finding> findings, std::vector<std::string> withdrawn) {
+  query.own_job = std::get<0>(named_from_)->job_of_query(run_, query);
+  if (query.shape.empty() && !findings.empty()) query.shape = query_shape(query);
   for (Finding& finding : findings) {
     finding.user = owner(run_, query);
-    finding.shape = record.shape;
+    finding.shape = query.shape;
   }
   if (final) {
-    records_.erase(&query);
+    raised_.erase(&query);
   } else {
-    std::erase_if(record.raised, [&](const Finding& said) {
+    std::vector<Finding>& raised = raised_[&query];
+    std::erase_if(raised, [&](const Finding& said) {
       return has(findings, said.id) || std::ranges::find(withdrawn, said.id) != withdrawn.end();
     });
-    record.raised.insert(record.raised.end(), findings.begin(), findings.end());
+    raised.insert(raised.end(), findings.begin(), findings.end());
   }
   receiver_.on_review({run_, query, position_, final, std::move(findings), std::move(withdrawn)});
 }

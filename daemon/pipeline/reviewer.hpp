@@ -1,12 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
 #include "detectors/inspect.hpp"
 #include "detectors/stream_ledger.hpp"
 #include "pipeline/receiver.hpp"
+#include "pipeline/summariser.hpp"
 #include "reconstructor/reconstructor.hpp"
 
 namespace sparkwatch {
@@ -15,9 +18,15 @@ namespace sparkwatch {
 // and what they take back.
 class Reviewer : public Reconstructor::Observer {
  public:
-  Reviewer(Run& run, const AnalysisOptions& options, LogReceiver& receiver)
-      : run_(run), options_(options), receiver_(receiver) {}
+  Reviewer(Run& run, std::string log_path, const AnalysisOptions& options, LogReceiver& receiver)
+      : run_(run),
+        log_path_(std::move(log_path)),
+        options_(options),
+        receiver_(receiver),
+        summariser_(run.summary, options.max_shapes) {}
 
+  // Brings the run's job up to date with its name, its properties and the configuration.
+  void name_job();
   void move_to(Position position) { position_ = position; }
   void skip(const SkippedLine& line);
   bool review_silence(Query& query, const Silence& silence);
@@ -27,21 +36,20 @@ class Reviewer : public Reconstructor::Observer {
   void on_query_closed(Query& query) override;
 
  private:
-  // What has been said of an execution that is still open.
-  struct Record {
-    std::vector<Finding> raised;
-    std::string shape;
-  };
-
+  Tuning current_tuning();
   [[nodiscard]] std::span<const Finding> raised_for(const Query& query) const;
   Subject subject(Query& query, const Tuning& tuning);
-  void deliver(const Query& query, bool final, std::vector<Finding> findings, std::vector<std::string> withdrawn);
+  void deliver(Query& query, bool final, std::vector<Finding> findings, std::vector<std::string> withdrawn);
 
   Run& run_;
+  std::string log_path_;
   const AnalysisOptions& options_;
   LogReceiver& receiver_;
   Position position_;
-  std::unordered_map<const Query*, Record> records_;
+  Summariser summariser_;
+  // What the run's job was made from: the labeller, the run's name and the number of its properties.
+  std::tuple<std::shared_ptr<const Labeller>, std::string, size_t> named_from_;
+  std::unordered_map<const Query*, std::vector<Finding>> raised_;  // for queries that are still open
   StreamLedger streams_;
 };
 

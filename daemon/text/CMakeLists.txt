@@ -1,1 +1,1 @@
-sparkwatch_layer(text PUBLIC sparkwatch_compare PRIVATE PkgConfig::utf8proc)
+sparkwatch_layer(text PUBLIC sparkwatch_pipeline PRIVATE PkgConfig::utf8proc)

@@ -26,7 +26,7 @@ class CheckingReceiver : public LogReceiver {
 };
 
 // A short log seldom passes the standard floors, and most of a detector's code lies beyond them.
-Tuning without_floors(const std::string& /*application_name*/) {
+Tuning without_floors(const Run& /*run*/) {
   Tuning tuning;
   for (const Detector* detector : all_detectors()) {
     for (const Threshold* threshold : detector->thresholds) {

@@ -67,7 +67,7 @@ void JobMetrics::configure(const MetricOptions& options) {
   }
 }
 
-void JobMetrics::add(const std::map<JobLabels, Tally>& tallies, const SkippedLines& skipped, Timestamp now) {
+void JobMetrics::add(const std::map<Job, Tally>& tallies, const SkippedLines& skipped, Timestamp now) {
   const std::scoped_lock lock(mutex_);
   for (const auto& [labels, tally] : tallies) {
     auto& [counted_as, job] = entry_for(labels, tally.live, now);
@@ -107,7 +107,7 @@ void JobMetrics::add_read_delay(const std::string& directory, int64_t delay_ms) 
   delays.Observe(static_cast<double>(std::max<int64_t>(delay_ms, 0)) / kSecondMs);  // the driver's clock may be ahead
 }
 
-JobMetrics::Jobs::value_type& JobMetrics::entry_for(const JobLabels& labels, bool live, Timestamp now) {
+JobMetrics::Jobs::value_type& JobMetrics::entry_for(const Job& labels, bool live, Timestamp now) {
   auto entry = jobs_.find(labels.all);
   if (entry == jobs_.end()) {
     // Mapped labels come from logs, as names do, so `other` must do without them to stay bounded.

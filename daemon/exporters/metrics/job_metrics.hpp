@@ -19,21 +19,21 @@ using SkippedLines = std::map<SkipReason, int64_t>;
 class JobMetrics {
  public:
   void configure(const MetricOptions& options);
-  void add(const std::map<JobLabels, Tally>& tallies, const SkippedLines& skipped, Timestamp now);
+  void add(const std::map<Job, Tally>& tallies, const SkippedLines& skipped, Timestamp now);
   // From the end of a stage until its log showed that.
   void add_read_delay(const std::string& directory, int64_t delay_ms);
   void expire(std::span<const HeldAlert> held, Timestamp now);
   void expose(Exposition& exposition, std::span<const HeldAlert> held, Timestamp now);
 
  private:
-  struct Job {
+  struct Entry {
     Tally tally;
     Timestamp updated_at = 0;
   };
-  using Jobs = std::map<Labels, Job>;
+  using Jobs = std::map<Labels, Entry>;
 
   // The job's own entry if there is room for it, or else `other`.
-  Jobs::value_type& entry_for(const JobLabels& labels, bool live, Timestamp now);
+  Jobs::value_type& entry_for(const Job& labels, bool live, Timestamp now);
   bool drop_oldest_history();
   [[nodiscard]] int64_t named_jobs() const;
 

@@ -21,7 +21,7 @@ TEST_CASE("the annotated default reads back as the built-in defaults") {
                              return left.pattern == right.pattern && left.replacement == right.replacement;
                            }));
 
-  const Tuning tuning = read.analysis.tuning("any");
+  const Tuning tuning = read.analysis.tuning(Run());
   CHECK(tuning.disabled.empty());
   std::vector thresholds(severity_thresholds().begin(), severity_thresholds().end());
   for (const Detector* detector : all_detectors()) {

@@ -1,4 +1,4 @@
-#include "exporters/labels.hpp"
+#include "pipeline/labeller.hpp"
 
 #include <doctest/doctest.h>
 

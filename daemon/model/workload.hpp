@@ -5,11 +5,11 @@
 #include <optional>
 #include <string_view>
 
-#include "model/query.hpp"
+#include "model/plan.hpp"
 #include "model/units.hpp"
 
 // How much a query did, and whether two amounts differ by enough to matter.
-namespace sparkwatch::compare {
+namespace sparkwatch {
 
 enum class Measure : uint8_t {
   time,
@@ -51,12 +51,14 @@ constexpr auto kMeasures = std::to_array<MeasureInfo>({
 
 constexpr const MeasureInfo& info_of(Measure measure) { return kMeasures.at(static_cast<size_t>(measure)); }
 
-// The figures of some runs, added up.
+// The figures of some runs of a query, added up.
 class Workload {
  public:
-  // Of one run. Stages for which `is_own` is false are left out.
-  static Workload of(const Query& query, const std::vector<bool>& is_own);
+  // Of one run, in which whatever adds up is zero so far.
+  static Workload one_run();
 
+  void add(Measure measure, int64_t value);
+  void raise(Measure measure, int64_t value);
   Workload& operator+=(const Workload& other);
 
   [[nodiscard]] int64_t runs() const { return runs_; }
@@ -70,10 +72,6 @@ class Workload {
     int64_t runs = 0;
   };
 
-  void add_stage(const Stage& stage);
-  void add(Measure measure, int64_t value);
-  void raise(Measure measure, int64_t value);
-
   int64_t runs_ = 0;
   std::array<Sum, kMeasures.size()> sums_{};
 };
@@ -83,4 +81,4 @@ enum class Trend : uint8_t { level, down, up };
 // Of the mean of some runs. It is level unless it moved by a fifth, and by `least_change`.
 Trend trend_of(const MeasureInfo& info, std::optional<int64_t> before, std::optional<int64_t> after, int64_t runs);
 
-}  // namespace sparkwatch::compare
+}  // namespace sparkwatch

@@ -1,0 +1,140 @@
+#include "pipeline/summariser.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "compare/outline.hpp"
+#include "model/hash.hpp"
+#include "model/statistics.hpp"
+#include "plan/expressions.hpp"
+#include "plan/node_figures.hpp"
+#include "plan/plan_walks.hpp"
+#include "reconstructor/plan_builder.hpp"
+#include "reconstructor/query_shape.hpp"
+
+namespace sparkwatch {
+namespace {
+
+int64_t above_median(const std::vector<int64_t>& values) {
+  return values.empty() ? 0 : saturating_add(std::ranges::max(values), -median(values));
+}
+
+// A write that counts nothing itself takes all the rows of its input.
+std::optional<int64_t> output_rows(const Plan& plan) {
+  const NodeIndex top = plan.nodes.empty() ? kNoNode : row_source(plan, 0);
+  if (top == kNoNode) return std::nullopt;
+  const bool only_passes = plan[top].role == Role::write && !own_rows(plan[top]) && !plan[top].children.empty();
+  return rows_from(plan, only_passes ? plan[top].children.front() : top);
+}
+
+// Every attempt costs time, but data counts once for each partition, so that a retry does not read as more data.
+void add_tasks(Workload& work, const Stage& stage) {
+  std::vector<int64_t> rows;
+  std::vector<int64_t> bytes;
+  for (const StageAttempt& attempt : stage.attempts) {
+    work.add(Measure::spill_bytes, attempt.volume.disk_spill_bytes);
+    for (const Task& task : attempt.tasks) {
+      work.add(Measure::task_time, task.run_ms);
+      if (task.metric_row == Task::kNotCounted) continue;
+      work.add(Measure::input_bytes, task.volume.input_bytes);
+      work.add(Measure::input_rows, task.volume.input_rows);
+      work.add(Measure::shuffle_bytes, task.volume.shuffle_write_bytes);
+      rows.push_back(task.volume.shuffle_read_rows);  // uneven files would hide a hot key
+      bytes.push_back(task.volume.bytes_in());
+    }
+  }
+  work.add(Measure::tasks, std::ssize(rows));
+  work.raise(Measure::skewed_rows, above_median(rows));
+  work.raise(Measure::skewed_bytes, above_median(bytes));
+}
+
+// A trait says what is done to which column: "Scan parquet orders total". Its two ends count together and each word by
+// itself, so that another format, another table name or a column that moves from a filter to a join changes little.
+std::vector<uint64_t> features_of(const Traits& traits) {
+  std::set<uint64_t> features;
+  for (const std::string& trait : traits) {
+    const Expressions words = split_outside_brackets(trait, " ");
+    if (words.size() > 1) features.insert(stable_hash(words.back(), stable_hash(words.front())));
+    for (const std::string_view word : words) features.insert(stable_hash(word));
+  }
+  return {features.begin(), features.end()};
+}
+
+std::string title_of(const Query& query) {
+  const std::string& text = query.description;
+  // "orders\nid = ...\nrunId = ...\nbatch = 7", where only the name lasts from one run to the next.
+  if (const size_t ids = text.find("\nid = "); query.batch && ids != std::string::npos) {
+    return ids == 0 ? "stream" : "stream " + text.substr(0, ids);
+  }
+  return text.empty() && !query.stages.empty() ? query.stages.back()->call_site : text;
+}
+
+}  // namespace
+
+void Summariser::add_stage(const StageSummary& stage) {
+  summary_.stages += stage.attempt == 0 ? 1 : 0;
+  summary_.task_attempts += stage.succeeded_tasks + stage.failed_tasks + stage.killed_tasks;
+}
+
+void Summariser::add_query(Query& query) {
+  if (query.started_at >= latest_start_) {
+    latest_start_ = query.started_at;
+    summary_.last_query_completed = query.status == Status::completed;
+  }
+  if (query.is_quick_command()) return;
+  const Workload work = workload_of(query);
+  if (max_shapes_ > 0) add_to_shape(query, work);
+  ++summary_.queries;
+  summary_.failed_queries += query.status == Status::failed ? 1 : 0;
+  summary_.work += work;
+}
+
+Workload Summariser::workload_of(const Query& query) {
+  Workload work = Workload::one_run();
+  work.add(Measure::time, std::max<int64_t>(query.duration_ms(), 0));
+  std::erase_if(counted_stages_, [](const auto& entry) { return entry.second.expired(); });
+  for (const auto& stage : query.stages) {
+    // A stage that overlapping queries share counts for the first to end.
+    if (stage->attempts.empty() || !counted_stages_.emplace(stage->id, stage).second) continue;
+    add_tasks(work, *stage);
+    for (const StageAttempt& attempt : stage->attempts)
+      summary_.peak_cores = std::max(summary_.peak_cores, attempt.cores);
+  }
+  for (const Node& node : query.plan.nodes) {
+    if (const std::optional<int64_t> rows = own_rows(node)) work.raise(Measure::peak_rows, *rows);
+  }
+  if (const std::optional<int64_t> rows = output_rows(query.plan)) work.add(Measure::output_rows, *rows);
+  return work;
+}
+
+void Summariser::add_to_shape(Query& query, const Workload& work) {
+  const Plan initial = build_initial_plan(query);
+  const ColumnNames names(initial);
+  const Traits traits = traits_of(query, initial, names);
+  if (query.shape.empty()) query.shape = query_shape(traits);
+
+  const bool completed = query.status == Status::completed;
+  QuerySummary one{.shape = query.shape,
+                   .description = title_of(query),
+                   .execution_id = query.id,
+                   .job_id = query.job_id,
+                   .order = summary_.queries,
+                   .failed_runs = query.status == Status::failed ? 1 : 0,
+                   .planned = compare::outline_of(initial, names)};
+  (completed ? one.completed : one.cut_short) = work;
+  if (completed) one.executed = compare::with_final_joins(one.planned, initial, names, query.plan);
+
+  auto& shapes = summary_.by_shape;
+  if (const auto known = shapes.find(query.shape); known != shapes.end()) return known->second.add(one);
+  one.features = features_of(traits);
+  for (const auto& [fact, count] : one.planned) {
+    if (!fact.table.empty()) one.tables.insert(fact.table);
+  }
+  shapes.emplace(query.shape, std::move(one));
+  if (shapes.size() <= max_shapes_) return;
+  const auto time_taken = [](const auto& shape) { return shape.second.workload().total(Measure::time); };
+  shapes.erase(std::ranges::min_element(shapes, {}, time_taken));
+  ++summary_.dropped_shapes;
+}
+
+}  // namespace sparkwatch
