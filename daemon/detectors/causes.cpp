@@ -83,6 +83,7 @@ void link_causes(std::vector<Candidate>& findings, std::span<const Finding> earl
     }
     if (root != by_id.end() && root->second < findings.size()) {
       findings[root->second].notes.push_back("as a result: " + effect.summary);
+      ++findings[root->second].notes_on_effects;
     }
   }
 }

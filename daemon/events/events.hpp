@@ -72,6 +72,7 @@ struct StageInfo {
   Timestamp submitted_at = 0;
   Timestamp completed_at = 0;
   bool failed = false;
+  bool cancelled = false;
 };
 
 // Whose work a job or a stage is, from its local properties.
@@ -95,6 +96,7 @@ struct JobEnd {
   int64_t id = 0;
   Timestamp time = 0;
   bool failed = false;
+  bool cancelled = false;
 };
 
 struct StageSubmitted {

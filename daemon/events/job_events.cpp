@@ -2,9 +2,14 @@
 #include <charconv>
 
 #include "events/readers.hpp"
+#include "model/text.hpp"
 
 namespace sparkwatch::events {
 namespace {
+
+// "Job 3 cancelled because ...", perhaps after an error class. A task's own exception, which may say anything, comes
+// only after the colon of "Job aborted due to stage failure:".
+bool is_cancellation(std::string_view reason) { return contains(reason.substr(0, reason.find(':')), " cancelled"); }
 
 std::optional<int64_t> decimal(std::string_view digits) {
   int64_t number = 0;
@@ -106,7 +111,10 @@ StageInfo read_stage_info(Value& info, bool with_lineage) {
     }
     if (key == "Submission Time") stage.submitted_at = timestamp(value);
     if (key == "Completion Time") stage.completed_at = timestamp(value);
-    if (key == "Failure Reason") stage.failed = !value.is_null();
+    if (key == "Failure Reason" && !value.is_null()) {
+      stage.failed = true;
+      stage.cancelled = is_cancellation(text(value));
+    }
   });
   require_id(id);
   stage.id = narrow(id);
@@ -148,6 +156,10 @@ Event read_job_end(const Line& line) {
     if (key == "Job Result") {
       each_field(value, [&](Key detail, Value& result) {
         if (detail == "Result") end.failed = text(result) != "JobSucceeded";
+        if (detail != "Exception" || result.is_null()) return;
+        each_field(result, [&](Key part, Value& message) {
+          if (part == "Message") end.cancelled = is_cancellation(text(message));
+        });
       });
     }
   });

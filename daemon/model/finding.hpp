@@ -73,6 +73,7 @@ struct Finding {
   std::string summary;  // stands alone
   std::string caption;  // a few words to print under the marked node
   std::vector<std::string> notes;
+  size_t notes_on_effects = 0;  // how many of the notes, at their end, quote its effects
   std::vector<Advice> advice;
   std::vector<Evidence> evidence;
   std::optional<double> lost_seconds;  // how much sooner its query, or for a finding about a run the run, would end

@@ -56,6 +56,7 @@ struct StageAttempt {
   int32_t planned_tasks = 0;
   int32_t task_cpus = 1;
   Status status = Status::running;
+  bool cancelled = false;  // its Spark job was stopped from outside, so its failures did not end it
   Timestamp submitted_at = 0;
   Timestamp latest_event_at = 0;                     // its completion, once it has ended
   int32_t cores = 0;                                 // of the executors alive at its latest event

@@ -101,7 +101,12 @@ void Reconstructor::on(const events::JobEnd& end) {
   const auto owner = job.empty() ? queries_.end() : queries_.find(job.mapped());
   if (owner == queries_.end()) return;
   OpenQuery& open = owner->second;
-  open.running_jobs.erase(end.id);
+  if (const auto ended = open.running_jobs.extract(end.id); !ended.empty() && end.cancelled) {
+    for (const int32_t id : ended.mapped()) {
+      std::vector<StageAttempt>& attempts = stages_.at(id).stage->attempts;
+      if (!attempts.empty()) attempts.back().cancelled = true;
+    }
+  }
   open.has_failed_job |= end.failed;
   open.query.latest_event_at = std::max(open.query.latest_event_at, end.time);
   if (owner->first.first == Owner::job) {

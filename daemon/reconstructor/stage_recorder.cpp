@@ -55,6 +55,7 @@ void record_completion(Stage& stage, const events::StageInfo& info) {
   record_submission(stage, info);
   StageAttempt& attempt = attempt_of(stage, info.attempt);
   attempt.status = info.failed ? Status::failed : Status::completed;
+  attempt.cancelled |= info.cancelled;
   if (info.completed_at > 0) attempt.latest_event_at = info.completed_at;
 }
 

@@ -1,8 +1,10 @@
 """Advice must keep a job's result, and must work. test/e2e/follow_advice.py follows it on real Spark."""
+import json
+
 import pytest
 
 from conftest import analyze
-from made_stages import MB, Task, node, query_log
+from made_stages import MB, START, Task, node, query_log
 
 SHUFFLE = "Exchange hashpartitioning(shop#1, 200), ENSURE_REQUIREMENTS"
 TOTAL = "Window [sum(price#2) AS total#9], [shop#1]"
@@ -160,3 +162,34 @@ def test_the_scan_for_sparks_own_bloom_filter_is_no_repeat(found):
     tasks = [Task(1, metrics={number: 1_000_000}) for number in (1, 2) * 8]
     assert len(found("repeated_work", tasks, plan=node("Union", first, second))) == 1
     assert found("repeated_work", tasks, plan=node("Filter (a#1 > 0)", first, node("Subquery", bloom))) == []
+
+
+@pytest.mark.parametrize("reason, severity", [
+    ("Job aborted due to stage failure: Task 3 failed 4 times: the request was cancelled", "critical"),
+    ("Job 0 cancelled as part of cancellation of all jobs", "warning"),
+    ("[SPARK_JOB_CANCELLED] Job 0 cancelled because SparkContext was shut down SQLSTATE: XXKDA", "warning"),
+])
+@pytest.mark.parametrize("before, after", [
+    ('"Failure Reason":"aborted"', '"Failure Reason":"%s"'),
+    ('"SparkListenerJobEnd"', '"SparkListenerJobEnd","Job Result":{"Result":"JobFailed","Exception":{"Message":"%s"}}'),
+], ids=["stage", "job"])
+def test_a_failure_in_a_job_that_is_then_cancelled_did_not_fail_it(tmp_path, reason, severity, before, after):
+    log = query_log(tmp_path / "log", [Task(5)] * 20 + [Task(5, ending="ExecutorLostFailure")])
+    log.write_text(log.read_text().replace(before, after % reason))
+    (finding,) = analyze(log)[0]["findings"]
+    assert (finding["severity"], "failed the query" in finding["summary"]) == (severity, severity == "critical")
+
+
+@pytest.mark.parametrize("hosts, named", [([9, 9, 9, 9], True), ([6, 7, 8, 9], False)])
+def test_a_host_is_named_if_it_alone_keeps_losing_executors(tmp_path, hosts, named):
+    log = query_log(tmp_path / "log", [Task(5)] * 20)
+    lines = log.read_text().splitlines()
+    for number, host in enumerate(hosts):
+        executor = {"Timestamp": START + 1000, "Executor ID": f"lost-{number}"}
+        events = [{"Event": "SparkListenerExecutorAdded", **executor,
+                   "Executor Info": {"Host": f"node-{host}", "Total Cores": 4}},
+                  {"Event": "SparkListenerExecutorRemoved", **executor, "Removed Reason": "RPC client disassociated"}]
+        lines[-3:-3] = [json.dumps(event, separators=(",", ":")) for event in events]
+    log.write_text("\n".join(lines) + "\n")
+    findings = [finding for finding in analyze(log)[0]["findings"] if finding["kind"] == "task_failures"]
+    assert ("drain host node-9" in advice(findings)) == named

@@ -26,7 +26,7 @@ std::string join_rewrite(const Join& join, Side hot_side, std::string_view keys,
   if (!keeps_unmatched(join, other(hot_side))) return fmt::format("salt the hot values of {}: {}", keys, salting);
   return fmt::format(
       "salting this join as it stands would add rows, so make it {} join and union it with the {} side's unmatched "
-      "rows, from an anti join; then {}",
+      "rows, from an anti join against the distinct values that the join compares; then {}",
       keeps_unmatched(join, hot_side) ? fmt::format("a {} outer", name_of(hot_side)) : "an inner",
       name_of(other(hot_side)), salting);
 }

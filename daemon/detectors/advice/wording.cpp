@@ -43,6 +43,12 @@ Advice advise_more_memory(std::string_view lead, const SparkSettings& settings, 
   return advise_setting(lead, {settings.propose(memory, *present * factor)}, rest);
 }
 
+std::string short_name(const std::string& name) {
+  constexpr size_t kLongestHostName = 253;
+  const size_t end = name.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:");
+  return name.substr(0, std::min(end, kLongestHostName));
+}
+
 std::string joined(std::span<const std::string_view> expressions) {
   return without_ids(fmt::to_string(fmt::join(expressions, ", ")));
 }

@@ -28,6 +28,9 @@ Advice advise_setting(std::string_view lead, const std::vector<Proposal>& propos
 Advice advise_more_memory(std::string_view lead, const SparkSettings& settings, const SparkSetting& memory,
                           int64_t factor, std::string_view rest = "");
 
+// A host name or an executor id from the log, cut down to what is safe in an alert.
+std::string short_name(const std::string& name);
+
 // Expressions for the evidence: whole, without ids.
 std::string joined(std::span<const std::string_view> expressions);
 

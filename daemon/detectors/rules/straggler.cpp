@@ -15,12 +15,6 @@ bool runs_user_code(const Node& node) {
          std::ranges::any_of(kSigns, [&](std::string_view sign) { return contains(node.text, sign); });
 }
 
-// Host names and executor ids come from the log, and go into alerts.
-std::string short_name(const std::string& name) {
-  return name.substr(0, name.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:"))
-      .substr(0, 253);
-}
-
 class Report {
  public:
   Report(Inspection& inspection, const SlowGroup& group)

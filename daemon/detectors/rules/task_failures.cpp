@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "detectors/inspection.hpp"
 #include "detectors/tasks/peers.hpp"
@@ -71,6 +72,28 @@ std::vector<FailureGroup> failures_of(const Stage& stage) {
   return groups;
 }
 
+// The host that keeps losing its executors while the other hosts do not, and how many it has lost.
+std::optional<std::pair<std::string, int64_t>> dying_host(const Run& run) {
+  constexpr int64_t kLeastLosses = 3;
+  constexpr size_t kLatestLosses = 200;
+  std::map<std::string_view, int64_t> by_host;
+  int64_t losses = 0;
+  for (const ExecutorLoss& loss :
+       std::span(run.lost_executors).last(std::min(run.lost_executors.size(), kLatestLosses))) {
+    // Running out of memory comes with the task, wherever it runs.
+    if (loss.failure.kind != FailureKind::executor_lost) continue;
+    ++by_host[run.executors[loss.executor].host];
+    ++losses;
+  }
+  const auto worst = std::ranges::max_element(by_host, {}, [](const auto& each) { return each.second; });
+  if (worst == by_host.end() || worst->second < kLeastLosses || 10 * worst->second < 9 * losses) return std::nullopt;
+  const auto works_elsewhere = [&](const Executor& executor) {
+    return executor.host != worst->first && executor.first_task_at > 0;
+  };
+  if (std::ranges::none_of(run.executors, works_elsewhere)) return std::nullopt;
+  return std::pair(short_name(std::string(worst->first)), worst->second);
+}
+
 void describe(Inspection& inspection, Candidate& finding, const std::string& lead,
               const std::vector<FailureGroup>& groups) {
   constexpr size_t kMostNamed = 4;
@@ -87,6 +110,14 @@ void describe(Inspection& inspection, Candidate& finding, const std::string& lea
     }
   }
   finding.summary = fmt::format("{}: {}", lead, listed(parts));
+  const bool lost_executors = std::ranges::any_of(
+      groups, [](const FailureGroup& group) { return group.failure.kind == FailureKind::executor_lost; });
+  if (const auto host = lost_executors ? dying_host(inspection.run()) : std::nullopt) {
+    finding.subjects.host = host->first;
+    finding.advice.emplace(finding.advice.begin(),
+                           fmt::format("check or drain host {}, which has lost {} while the others kept theirs",
+                                       host->first, counted(host->second, "executor")));
+  }
   finding.impact.much_data |= is_exhaustion(groups.front().failure);
 }
 
@@ -105,7 +136,7 @@ void report_stage(Inspection& inspection, StageRef ref, const std::vector<Failur
   finding.impact = {.lost_ms = wasted_ms / slots_of(ref.attempt, inspection.settings()[spark::kTaskCpus]),
                     .much_data = inspection.reaches(own_fault, kWarningTasks),
                     .failed_query = inspection.query().status == Status::failed &&
-                                    ref.stage.attempts.back().status == Status::failed};
+                                    ref.attempt.status == Status::failed && !ref.attempt.cancelled};
   finding.add("failed_attempts", tasks);
   finding.add("wasted_task_ms", wasted_ms);
   describe(
@@ -161,7 +192,8 @@ extern const Detector kDetector{
     .checks =
         R"(Failed task attempts of each stage, grouped by cause with out-of-memory first, and executors that died while a
 query ran without failing a task. Killed speculative copies and executors that were let go for being idle do not count.
-Running out of memory or disk is a warning, and a failure that failed the query is critical. Only an exception's class
+Running out of memory or disk is a warning, and a failure that failed the query is critical, but not one in a job that
+was then cancelled. A host is named if nearly all the executors that crashed were on it. Only an exception's class
 is named, never its message.)",
     .hurts =
         R"(The work is done again, a lost executor's shuffle output is computed again, and four failures of one task fail
