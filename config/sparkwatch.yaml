@@ -95,6 +95,13 @@ labels:
     - pattern: '^[-_ .:/]+|[-_ .:/#=@]+$'
       replacement: ''
 
+# What to mask in a log's text besides credentials, as RE2 regular expressions.
+redaction:
+  # Every match is masked.
+  patterns: []
+  # An option or a property whose name has a match has its value masked.
+  option_names: []
+
 metrics:
   # Further names are counted as `other`. Alerts are not affected.
   max_app_names: 200
@@ -140,7 +147,7 @@ detectors:
     # The floor in rows that goes with `bytes`.
     rows: 500000
 
-  # A task was far slower than the median on like data
+  # A task was far slower than the median on similar input
   straggler:
     enabled: true
     # The task takes this many times as long as its data accounts for.
@@ -276,8 +283,8 @@ detectors:
     # The median task reads this much shuffled data, as it is stored.
     size: 256MB
 
-# Changes to `severity` and `detectors` for some applications. `app_name` is an RE2 regular expression
-# that must match the whole of spark.app.name. Later entries win.
+# Changes to `severity` and `detectors` for some jobs. `app_name` is an RE2 regular expression that
+# must match the whole of spark.app.name, or of the `app_name` label on alerts. Later entries win.
 #   overrides:
 #     - app_name: 'nightly-.*'
 #       severity: {warning_loss: 10m}

@@ -154,6 +154,19 @@ ConfigKeys label_keys(LabelOptions& labels) {
            rules, list_reader(labels.app_name_rules, read_name_rule)}};
 }
 
+ConfigKeys redaction_keys(Redactor& redactor) {
+  const auto reader = [&redactor](Redactor::Target target) {
+    return [&redactor, target](const YamlValue& list) {
+      for (const YamlValue& item : list.items()) {
+        if (!redactor.add(item.text(), target)) item.fail("this is not an RE2 regular expression");
+      }
+    };
+  };
+  return {{"patterns", "Every match is masked.", "[]", reader(Redactor::Target::text)},
+          {"option_names", "An option or a property whose name has a match has its value masked.", "[]",
+           reader(Redactor::Target::name)}};
+}
+
 ConfigKeys all_keys(DaemonConfig& config, TuningRules& tuning) {
   ConfigKeys keys{
       {.key = "directories",
@@ -181,6 +194,9 @@ ConfigKeys all_keys(DaemonConfig& config, TuningRules& tuning) {
        .example = kAlertmanagersExample},
       {.key = "alerts", .members = alert_keys(config.alerts)},
       {.key = "labels", .members = label_keys(config.labels)},
+      {.key = "redaction",
+       .help = "What to mask in a log's text besides credentials, as RE2 regular expressions.",
+       .members = redaction_keys(config.analysis.redactor)},
       {.key = "metrics",
        .members = {count_key("max_app_names", "Further names are counted as `other`. Alerts are not affected.",
                              config.metrics.max_app_names),

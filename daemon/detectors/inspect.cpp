@@ -5,36 +5,53 @@
 #include "detectors/causes.hpp"
 #include "detectors/inspection.hpp"
 #include "detectors/tasks/silent_stage.hpp"
+#include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
 namespace {
 
-std::vector<Finding> conclude(Inspection& inspection, std::span<const Finding> earlier) {
+std::vector<Finding> conclude(Inspection& inspection, std::span<const Finding> earlier,
+                              const std::function<bool(const Candidate&)>& is_premature = {}) {
   std::vector<Candidate> candidates = inspection.take_candidates();
-  if (!candidates.empty()) link_causes(candidates, earlier, inspection.plan());
+  if (candidates.empty()) return {};
+  const Plan& plan = inspection.plan();
+  if (is_premature) std::erase_if(candidates, is_premature);
+  link_causes(candidates, earlier, plan);
   return {std::make_move_iterator(candidates.begin()), std::make_move_iterator(candidates.end())};
 }
 
-// Judging a stage can take the whole plan and all its figures, which for every stage of a huge query would be
-// quadratic.
+}  // namespace
+
 bool can_wait_for_the_end(const Subject& subject, StageRef ref) {
   constexpr size_t kManyStages = 100;
   return subject.query.stages.size() > kManyStages && ref.attempt.failures.empty() &&
          !could_warn(wall_ms(ref.attempt), subject.query.duration_ms(), subject.tuning);
 }
 
-}  // namespace
-
-std::vector<Finding> inspect_stage(const Subject& subject, StageRef ref, std::span<const Finding> earlier) {
-  if (ref.attempt.tasks.empty() || can_wait_for_the_end(subject, ref)) return {};
-  // Its attempts share their findings' ids, and a mild retry must not replace what the first attempt showed.
+StageFindings inspect_stages(const Subject& subject, const std::vector<const Stage*>& stages,
+                             std::span<const Finding> earlier) {
+  // A stage's attempts share their findings' ids, and a mild retry must not replace what the first attempt showed.
   std::vector<StageRef> attempts;
-  for (const StageAttempt& attempt : ref.stage.attempts) {
-    if (attempt.status != Status::running && !attempt.tasks.empty()) attempts.push_back({ref.stage, attempt});
+  for (const Stage* stage : stages) {
+    for (const StageAttempt& attempt : stage->attempts) {
+      if (attempt.status != Status::running && !attempt.tasks.empty()) attempts.push_back({*stage, attempt});
+    }
   }
-  Inspection inspection(subject, std::move(attempts), false);
+  StageFindings result;
+  Subject checked = subject;
+  checked.build_plan = [&] {
+    Plan plan = subject.build_plan();
+    result.ahead_of_plan = stages_ahead_of(plan, stages);
+    return plan;
+  };
+  Inspection inspection(checked, std::move(attempts), false);
   inspection.run_all();
-  return conclude(inspection, earlier);
+  result.findings = conclude(inspection, earlier, [&](const Candidate& finding) {
+    return finding.kind != "task_failures" && std::ranges::any_of(result.ahead_of_plan, [&](const Stage* stage) {
+             return std::ranges::find(finding.stage_ids, stage->id) != finding.stage_ids.end();
+           });
+  });
+  return result;
 }
 
 std::vector<Finding> inspect_query(const Subject& subject) {

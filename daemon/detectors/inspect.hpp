@@ -29,9 +29,18 @@ struct Silence {
   int64_t unflushed_bytes = 0;  // how much of the log Spark may be holding back
 };
 
-// When a stage completes. Its findings may be effects of `earlier` ones. In a query of very many stages, one that is
-// too short for a warning is left to the query's end.
-std::vector<Finding> inspect_stage(const Subject& subject, StageRef ref, std::span<const Finding> earlier);
+struct StageFindings {
+  std::vector<Finding> findings;
+  // Stages whose operators Spark has not logged yet. Only their failures are among the findings.
+  std::vector<const Stage*> ahead_of_plan;
+};
+
+// In a query of very many stages, one that is too short for a warning is left to the query's end.
+bool can_wait_for_the_end(const Subject& subject, StageRef ref);
+
+// When stages have completed. Their findings may be effects of `earlier` ones.
+StageFindings inspect_stages(const Subject& subject, const std::vector<const Stage*>& stages,
+                             std::span<const Finding> earlier);
 
 // When the execution has ended and its plan is filled in.
 std::vector<Finding> inspect_query(const Subject& subject);

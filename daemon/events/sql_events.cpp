@@ -1,8 +1,7 @@
-#include <strings.h>
-
 #include <utility>
 
 #include "events/readers.hpp"
+#include "model/redaction.hpp"
 #include "model/text.hpp"
 
 namespace sparkwatch::events {
@@ -20,18 +19,13 @@ int64_t read_sql_event(const Line& line, Visit visit) {
   return id;
 }
 
-// A SQL server describes an execution by its statement, and SET's can hold a password. Fetching its result is an
-// execution too, with another plan, and a comment can stand before the keyword: so either may tell.
+// A SQL server describes an execution by its statement, and SET's can hold a password. The plan tells of a SET that the
+// redactor would not know by its text.
 void hide_set_value(ExecutionStart& start) {
   constexpr size_t kLargestSetEvent = 1 << 16;
   const size_t equals = start.description.find('=');
-  if (equals == std::string::npos) return;
-  const std::string_view statement = trimmed(start.description);
-  const bool reads_so =
-      statement.size() > 3 && strncasecmp(statement.data(), "set", 3) == 0 && trimmed(statement.substr(3, 1)).empty();
-  if (reads_so || (start.plan.size() < kLargestSetEvent && contains(start.plan, R"(SetCommand")"))) {
-    start.description.replace(equals + 1, std::string::npos, "...");
-  }
+  if (equals != std::string::npos && start.plan.size() < kLargestSetEvent && contains(start.plan, R"(SetCommand")"))
+    start.description.replace(equals + 1, std::string::npos, kMask);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/plan.hpp"
+#include "model/redaction.hpp"
 #include "model/run.hpp"
 #include "model/stage.hpp"
 
@@ -41,8 +42,9 @@ struct Query {
 
   std::vector<std::shared_ptr<Stage>> stages;  // overlapping jobs can share a stage
   std::vector<AccumulatorUpdate> driver_updates;
-  std::vector<LoggedPlan> logged_plans;  // the first and the latest few
-  Plan plan;                             // the final plan with its figures; filled when the execution is reported
+  std::shared_ptr<const Redactor> redactor;  // for its plans, when they are parsed
+  std::vector<LoggedPlan> logged_plans;      // the first and the latest few
+  Plan plan;                                 // the final plan with its figures; filled when the execution is reported
 
   [[nodiscard]] int64_t duration_ms() const { return latest_event_at - started_at; }
   // Such as SET or CREATE VIEW. It is neither counted nor listed as a query.

@@ -39,10 +39,14 @@ LogAnalysis::LogAnalysis(const LogLocation& log, const AnalysisOptions& options,
     : filter_(options.mapped_properties),
       reader_(log),
       reviewer_(run_, log.path, options, receiver),
-      reconstructor_(run_, reviewer_) {}
+      redactor_(run_, options.redactor),
+      reconstructor_(run_, reviewer_, redactor_) {}
 
 ReadProgress LogAnalysis::advance(int64_t budget, Patience patience, unsigned helpers) {
-  return stream_events(reader_, filter_, budget, patience, helpers, [this](EventBatch& batch) { apply(batch); });
+  const ReadProgress progress =
+      stream_events(reader_, filter_, budget, patience, helpers, [this](EventBatch& batch) { apply(batch); });
+  if (progress.caught_up) reconstructor_.each_open_query([&](Query& query) { reviewer_.review_stages(query, true); });
+  return progress;
 }
 
 void LogAnalysis::refuse_other_files(const EventBatch& batch) const {
@@ -68,6 +72,7 @@ void LogAnalysis::apply(EventBatch& batch) {
     if (const auto* bad = std::get_if<events::BadLine>(&event)) {
       reviewer_.skip({batch.file, line, bad->reason, bad->detail});
     } else {
+      redactor_.redact(event);
       reconstructor_.apply(std::move(event), {batch.file, line});
     }
   }

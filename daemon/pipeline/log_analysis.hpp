@@ -6,6 +6,7 @@
 #include "pipeline/event_stream.hpp"
 #include "pipeline/receiver.hpp"
 #include "pipeline/reviewer.hpp"
+#include "reconstructor/event_redactor.hpp"
 #include "reconstructor/reconstructor.hpp"
 #include "watcher/log_reader.hpp"
 
@@ -44,6 +45,7 @@ class LogAnalysis {
   LogReader reader_;
   Run run_;
   Reviewer reviewer_;
+  EventRedactor redactor_;
   Reconstructor reconstructor_;
   std::optional<int64_t> part_;
   int64_t lines_before_ = 0;  // in the current part

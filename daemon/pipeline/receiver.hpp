@@ -8,6 +8,7 @@
 #include "detectors/detector.hpp"
 #include "model/finding.hpp"
 #include "model/query.hpp"
+#include "model/redaction.hpp"
 #include "model/shard.hpp"
 #include "pipeline/labeller.hpp"
 #include "remote/store_settings.hpp"
@@ -26,6 +27,8 @@ struct AnalysisOptions {
   size_t max_shapes = 0;
   // Spark properties to keep besides the tuning settings.
   std::vector<std::string> mapped_properties;
+  // With the configuration's patterns.
+  Redactor redactor;
   // Other shards' logs are passed over unopened.
   Shard shard;
   StoreSettings stores;

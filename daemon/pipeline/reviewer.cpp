@@ -1,6 +1,8 @@
 #include "pipeline/reviewer.hpp"
 
 #include <algorithm>
+#include <string_view>
+#include <unordered_set>
 
 #include "reconstructor/plan_builder.hpp"
 #include "reconstructor/query_shape.hpp"
@@ -8,11 +10,22 @@
 namespace sparkwatch {
 namespace {
 
-bool has(const std::vector<Finding>& findings, const std::string& id) {
-  return std::ranges::find(findings, id, &Finding::id) != findings.end();
+std::unordered_set<std::string_view> ids_of(const std::vector<Finding>& findings) {
+  std::unordered_set<std::string_view> ids;
+  for (const Finding& finding : findings) ids.insert(finding.id);
+  return ids;
+}
+
+bool is_provisional_for(const Finding& finding, const Stage& stage) {
+  return finding.provisional && finding.stage_ids.front() == stage.id;
 }
 
 }  // namespace
+
+void Reviewer::move_to(Position position) {
+  backlog_.note_read(std::max<int64_t>(position.offset - position_.offset, 0));
+  position_ = position;
+}
 
 void Reviewer::skip(const SkippedLine& line) {
   ++run_.skipped_lines;
@@ -34,6 +47,7 @@ Tuning Reviewer::current_tuning() {
 
 Subject Reviewer::subject(Query& query, const Tuning& tuning) {
   const auto build_plan = [this, &query] {
+    backlog_.note_plan_built(query);
     return build_latest_plan(query, [this](const SkippedLine& line) { skip(line); });
   };
   return {.run = run_, .query = query, .tuning = tuning, .build_plan = build_plan};
@@ -53,12 +67,27 @@ void Reviewer::on_stage_settled(const StageSummary& stage) {
 void Reviewer::on_stage_completed(Query& query, const Stage& stage, const StageAttempt& attempt) {
   if (query.batch) return;  // a stream is judged over several batches, as each one ends
   const Tuning tuning = current_tuning();
+  const auto awaits_it = [&](const Finding& finding) { return is_provisional_for(finding, stage); };
+  const bool can_wait = attempt.tasks.empty() || can_wait_for_the_end(subject(query, tuning), {stage, attempt});
+  if (!can_wait || std::ranges::any_of(raised_for(query), awaits_it)) backlog_.add(query, stage);
+  review_stages(query, false);
+}
+
+void Reviewer::review_stages(Query& query, bool is_caught_up) {
+  const std::vector<const Stage*> stages = backlog_.take_due(query, is_caught_up);
+  if (stages.empty()) return;
+  const Tuning tuning = current_tuning();
   const std::span<const Finding> earlier = raised_for(query);
-  std::vector<Finding> findings = inspect_stage(subject(query, tuning), {stage, attempt}, earlier);
+  StageFindings result = inspect_stages(subject(query, tuning), stages, earlier);
+  backlog_.wait_for_plan(query, result.ahead_of_plan);
+  std::vector<Finding> findings = std::move(result.findings);
+  const auto upheld = ids_of(findings);
   std::vector<std::string> withdrawn;
   for (const Finding& finding : earlier) {
-    const bool decided = finding.provisional && finding.stage_ids.front() == stage.id;
-    if (decided && !has(findings, finding.id)) withdrawn.push_back(finding.id);
+    if (!finding.provisional || upheld.contains(finding.id)) continue;
+    const auto is_its_stage = [&](const Stage* stage) { return is_provisional_for(finding, *stage); };
+    if (std::ranges::any_of(stages, is_its_stage) && std::ranges::none_of(result.ahead_of_plan, is_its_stage))
+      withdrawn.push_back(finding.id);
   }
   if (!findings.empty() || !withdrawn.empty()) deliver(query, false, std::move(findings), std::move(withdrawn));
 }
@@ -84,15 +113,19 @@ void Reviewer::on_query_closed(Query& query) {
   summariser_.add_query(query);
   std::vector<Finding> findings = query.batch ? streams_.inspect_batch(closed) : inspect_query(closed);
   std::vector<std::string> withdrawn;
+  std::vector<Finding> undecided;
+  const auto upheld = ids_of(findings);
   for (const Finding& finding : raised_for(query)) {
-    if (has(findings, finding.id)) continue;
+    if (upheld.contains(finding.id)) continue;
     // A log that is given up for idle may only be waiting for that very stage.
     if (finding.provisional && run_.status == Status::running && query.status == Status::running) {
-      findings.emplace_back(finding).lost_seconds.reset();
+      undecided.emplace_back(finding).lost_seconds.reset();
     } else {
       withdrawn.push_back(finding.id);
     }
   }
+  findings.insert(findings.end(), undecided.begin(), undecided.end());
+  backlog_.forget(query);
   deliver(query, true, std::move(findings), std::move(withdrawn));
 }
 
@@ -107,9 +140,9 @@ void Reviewer::deliver(Query& query, bool final, std::vector<Finding> findings, 
     raised_.erase(&query);
   } else {
     std::vector<Finding>& raised = raised_[&query];
-    std::erase_if(raised, [&](const Finding& said) {
-      return has(findings, said.id) || std::ranges::find(withdrawn, said.id) != withdrawn.end();
-    });
+    auto replaced = ids_of(findings);
+    replaced.insert(withdrawn.begin(), withdrawn.end());
+    std::erase_if(raised, [&](const Finding& said) { return replaced.contains(said.id); });
     raised.insert(raised.end(), findings.begin(), findings.end());
   }
   receiver_.on_review({run_, query, position_, final, std::move(findings), std::move(withdrawn)});

@@ -9,6 +9,7 @@
 #include "detectors/inspect.hpp"
 #include "detectors/stream_ledger.hpp"
 #include "pipeline/receiver.hpp"
+#include "pipeline/stage_backlog.hpp"
 #include "pipeline/summariser.hpp"
 #include "reconstructor/reconstructor.hpp"
 
@@ -27,8 +28,10 @@ class Reviewer : public Reconstructor::Observer {
 
   // Brings the run's job up to date with its name, its properties and the configuration.
   void name_job();
-  void move_to(Position position) { position_ = position; }
+  void move_to(Position position);
   void skip(const SkippedLine& line);
+  // Those of its completed stages that are due.
+  void review_stages(Query& query, bool is_caught_up);
   bool review_silence(Query& query, const Silence& silence);
 
   void on_stage_completed(Query& query, const Stage& stage, const StageAttempt& attempt) override;
@@ -50,6 +53,7 @@ class Reviewer : public Reconstructor::Observer {
   // What the run's job was made from: the labeller, the run's name and the number of its properties.
   std::tuple<std::shared_ptr<const Labeller>, std::string, size_t> named_from_;
   std::unordered_map<const Query*, std::vector<Finding>> raised_;  // for queries that are still open
+  StageBacklog backlog_;
   StreamLedger streams_;
 };
 

@@ -42,6 +42,7 @@ Reconstructor::OpenQuery& Reconstructor::open_query(Key key) {
     close_query(std::ranges::min_element(queries_, {}, latest_event)->first);
   }
   OpenQuery& open = queries_[key];
+  open.query.redactor = redactor_.for_query();
   if (key.first == Owner::execution) open.query.id = key.second;
   if (key.first == Owner::job) open.query.job_id = key.second;
   open.query.started_at = open.query.latest_event_at = run_.latest_event_at;

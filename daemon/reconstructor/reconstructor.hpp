@@ -10,6 +10,7 @@
 #include "events/events.hpp"
 #include "model/query.hpp"
 #include "reconstructor/cluster.hpp"
+#include "reconstructor/event_redactor.hpp"
 
 namespace sparkwatch {
 
@@ -32,7 +33,8 @@ class Reconstructor {
     int64_t line;
   };
 
-  Reconstructor(Run& run, Observer& observer) : run_(run), observer_(observer), cluster_(run) {}
+  Reconstructor(Run& run, Observer& observer, const EventRedactor& redactor)
+      : run_(run), observer_(observer), redactor_(redactor), cluster_(run) {}
 
   void apply(events::Event&& event, const Origin& origin);
 
@@ -98,6 +100,7 @@ class Reconstructor {
 
   Run& run_;
   Observer& observer_;
+  const EventRedactor& redactor_;
   Cluster cluster_;
   std::map<Key, OpenQuery> queries_;
   std::unordered_map<int64_t, Key> job_owners_;

@@ -45,3 +45,19 @@ def test_memory_under_a_union_grows_with_the_tasks_and_not_with_tasks_times_inpu
     found = analyze_within(log, cpu_seconds=60, megabytes=200)
     [skew] = [each for each in found if each["kind"] in ("skew", "straggler")]
     assert skew["evidence"]["task_ms"] == 90_000
+
+
+def test_time_for_a_union_of_joins_does_not_grow_with_stages_times_plan(tmp_path):
+    joins = 5_000
+
+    def join(each):
+        sides = [node(f"Exchange hashpartitioning(k#{side}, 200)", node(f"FileScan csv [k#{side}]"), records_read=side)
+                 for side in (4 * each + 1, 4 * each + 2)]
+        text = f"SortMergeJoin [k#{4 * each + 1}], [k#{4 * each + 2}], Inner"
+        return node("Exchange SinglePartition", node(text, *sides, number_of_output_rows=4 * each + 3))
+
+    stages = [[Task(1, metrics={4 * each + 1: 10**6})] * 3 + [Task(600, 4096, 10**8, metrics={4 * each + 1: 10**8})]
+              for each in range(joins)]
+    log = query_log(tmp_path / "log", *stages, plan=node("Union", *map(join, range(joins))))
+    skews = [each for each in analyze_within(log, cpu_seconds=90, megabytes=400) if each["kind"] == "skew"]
+    assert len(skews) == joins and {each["cause"] for each in skews} == {"join_key"}

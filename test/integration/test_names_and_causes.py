@@ -75,3 +75,17 @@ def test_a_lost_executor_is_put_down_to_what_the_cluster_manager_says(tmp_path, 
     log.write_text(log.read_text().replace('"exceeding memory limits"', json.dumps(reason)))
     [finding] = findings(log, "task_failures")
     assert cause in finding["summary"]
+
+
+def test_a_stage_in_a_cached_plan_is_told_of_once_spark_has_logged_its_operators(tmp_path):
+    def cached(is_final, first_id):
+        window = window_over(node("FileScan csv [k#1]"), "k#1", first_id)
+        inner = node(f"AdaptiveSparkPlan isFinalPlan={is_final}", window)
+        return node("AdaptiveSparkPlan isFinalPlan=false", node("InMemoryTableScan", inner))
+
+    lines = query_log(tmp_path / "made", SKEWED, plan=cached("false", 100)).read_bytes().splitlines(keepends=True)
+    update = {"Event": SQL + "SQLAdaptiveExecutionUpdate", "executionId": 0, "sparkPlanInfo": cached("true", READ)}
+    with Watch(tmp_path) as watch:
+        append(watch.ready().logs / "app.inprogress", b"".join(lines[:-2]) + json.dumps(update).encode() + b"\n")
+        [skew] = wait_for(lambda: watch.findings(kind="skew"))
+        assert (skew["cause"], skew["node"]) == ("window_key", "Window")

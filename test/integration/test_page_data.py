@@ -137,7 +137,7 @@ def test_no_command_shows_the_value_of_a_set(tmp_path, plan, statement):
     log = write_log(tmp_path / "log", execution(0, operator(plan), ms=5000, description=statement))
     for command in ["plan"], ["analyze", "--format", "json"], ["analyze", "--format", "html"]:
         shown = sparkwatch(*command, log).stdout
-        assert "key=..." in shown and "hunter2" not in shown
+        assert "key=***" in shown and "hunter2" not in shown
 
 
 def test_a_report_of_very_many_findings_keeps_the_worst(tmp_path):
