@@ -129,9 +129,10 @@ class Batch {
   Result read(size_t index) {
     const Input& input = inputs_[index];
     Result result{.receiver = handlers_.open(input.log.path)};
+    MemoryShare memory(budget_);
     LogAnalysis analysis(input.log, options_, *result.receiver);
     try {
-      read_to_end(index, analysis, result);
+      read_to_end(index, analysis, memory, result);
     } catch (const NotALog& error) {
       result.problem = {.path = input.log.path, .cause = error.what(), .harmless = !input.named};
     } catch (const SourceError& error) {
@@ -144,7 +145,7 @@ class Batch {
     return result;
   }
 
-  void read_to_end(size_t index, LogAnalysis& analysis, Result& result) {
+  void read_to_end(size_t index, LogAnalysis& analysis, MemoryShare& memory, Result& result) {
     const Input& input = inputs_[index];
     LogFiles files = list_files(input.log);
     if (!files.exists) throw SourceError(input.log.path, "No such file or directory");
@@ -156,18 +157,23 @@ class Batch {
     // The first slice is one chunk, to learn early that this is a log and let its receiver write.
     for (ReadProgress progress; !progress.caught_up;) {
       std::unique_lock lock(mutex_);
-      if (bytes >= kMostBytesAhead && head_ != index) {
+      const bool lacks_memory = progress.needs_memory && progress.bytes == 0;
+      if ((bytes >= kMostBytesAhead || lacks_memory) && head_ != index) {
         --reading_;
         changed_.wait(lock, [&] { return failure_ || head_ == index; });
         ++reading_;
       }
       if (failure_) std::rethrow_exception(failure_);
+      memory.may_become_unlimited = head_ == index;  // the others can be waiting for this one
       const bool gets_turn = !result.has_turn && head_ == index && analysis.has_events();
       const unsigned helpers = std::clamp(threads_ / reading_, 1U, kMostHelpers + 1) - 1;
       lock.unlock();
       if (gets_turn) result.receiver->take_turn();
       result.has_turn |= gets_turn;
-      progress = analysis.advance(bytes == 0 ? 1 : kBatchSliceBytes, Patience::finish, helpers);
+      progress = analysis.advance({.bytes = bytes == 0 ? 1 : kBatchSliceBytes,
+                                   .patience = Patience::finish,
+                                   .helpers = helpers,
+                                   .memory = &memory});
       bytes += progress.bytes;
       report_progress(left, analysis.reader().stored_bytes_left());
     }
@@ -186,6 +192,7 @@ class Batch {
   const BatchHandlers& handlers_;
   const unsigned threads_ = std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreads);
   int64_t total_bytes_ = 0;
+  MemoryBudget budget_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

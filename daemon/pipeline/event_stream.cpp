@@ -1,7 +1,6 @@
 #include "pipeline/event_stream.hpp"
 
 #include <atomic>
-#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <map>
@@ -23,7 +22,8 @@ std::string_view content_of(std::string_view line) {
 
 EventBatch decode_chunk(const Chunk& chunk, events::Decoder& decoder) {
   const std::string_view text = chunk.lines.text();
-  EventBatch batch{.first_bytes = std::string(text.substr(0, kLongestMagic)),
+  EventBatch batch{.bytes = text.size(),
+                   .first_bytes = std::string(text.substr(0, kLongestMagic)),
                    .file = chunk.file,
                    .start = chunk.start,
                    .follows_overlong_line = chunk.follows_overlong_line,
@@ -48,24 +48,16 @@ EventBatch decode_chunk(const Chunk& chunk, events::Decoder& decoder) {
   return batch;
 }
 
-// A read from the page cache is over sooner than a sleeping thread could be woken.
-std::unique_lock<std::mutex> lock_soon(std::mutex& mutex) {
-  const auto sleep_at = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
-  while (std::chrono::steady_clock::now() < sleep_at) {
-    if (mutex.try_lock()) return {mutex, std::adopt_lock};
-  }
-  return std::unique_lock(mutex);
-}
-
 // Each thread reads a chunk and decodes it while it is still in its cache. Whichever thread finds the next batch ready
-// applies it, so that none waits for its turn.
+// applies it, so that none waits for another.
 class ParallelDecoder {
  public:
-  ParallelDecoder(LogReader& reader, const events::PropertyFilter& filter, int64_t budget, Patience patience,
+  ParallelDecoder(LogReader& reader, const events::PropertyFilter& filter, const ReadOptions& options,
                   const std::function<void(EventBatch&)>& apply)
-      : reader_(reader), filter_(filter), budget_(budget), patience_(patience), apply_(apply) {}
+      : reader_(reader), filter_(filter), options_(options), apply_(apply) {}
 
-  ReadProgress run(unsigned helpers) {
+  ReadProgress run() {
+    unsigned helpers = options_.helpers;
     {
       std::vector<std::jthread> threads;
       // A small log is done before a thread could start.
@@ -78,7 +70,7 @@ class ParallelDecoder {
   }
 
  private:
-  static constexpr size_t kMostBatchesWaiting = 32;
+  static constexpr size_t kMostBytesWaiting = size_t{8} << 20;
   static constexpr size_t kLargeChunk = size_t{8} << 20;
 
   void work(const std::function<void(int64_t ticket)>& after_read) {
@@ -105,15 +97,22 @@ class ParallelDecoder {
   std::optional<int64_t> read(Chunk& chunk) {
     {
       std::unique_lock lock(apply_mutex_);
-      drained_.wait(lock, [&] { return failure_ || decoded_.size() < kMostBatchesWaiting; });
+      drained_.wait(lock, [&] { return failure_ || bytes_waiting_ < kMostBytesWaiting; });
       if (failure_) return std::nullopt;
     }
-    const std::unique_lock lock = reads_are_quick_ ? lock_soon(read_mutex_) : std::unique_lock(read_mutex_);
-    if (progress_.caught_up || progress_.bytes >= budget_) return std::nullopt;
+    const std::scoped_lock lock(read_mutex_);
+    if (progress_.caught_up || progress_.needs_memory || progress_.bytes >= options_.bytes) return std::nullopt;
+    MemoryShare* memory = options_.memory;
+    if (memory != nullptr && reader_.unfinished_line_size() >= kLongLineStep && !memory->try_grow(kLongLineStep)) {
+      progress_.needs_memory = true;
+      return std::nullopt;
+    }
     progress_.caught_up = true;  // also if the read throws, so that no other thread reads past the hole
-    if (!reader_.read(chunk, patience_)) return std::nullopt;
-    progress_.caught_up = false;
-    reads_are_quick_ = reader_.codec() == Codec::plain;
+    if (memory != nullptr) memory->set_waiting_for_source(true);
+    progress_.caught_up = !reader_.read(chunk, options_.patience);
+    if (memory != nullptr) memory->set_waiting_for_source(false);
+    if (progress_.caught_up) return std::nullopt;
+    bytes_waiting_ += chunk.lines.size();
     progress_.bytes += static_cast<int64_t>(chunk.lines.size());
     return tickets_++;
   }
@@ -125,6 +124,7 @@ class ParallelDecoder {
     while (auto next = decoded_.extract(applied_)) {
       lock.unlock();
       apply_(next.mapped());
+      bytes_waiting_ -= next.mapped().bytes;
       next = {};
       lock.lock();
       ++applied_;
@@ -134,11 +134,10 @@ class ParallelDecoder {
 
   LogReader& reader_;
   const events::PropertyFilter& filter_;
-  const int64_t budget_;
-  const Patience patience_;
+  const ReadOptions options_;
   const std::function<void(EventBatch&)>& apply_;
 
-  std::atomic<bool> reads_are_quick_ = false;
+  std::atomic<size_t> bytes_waiting_ = 0;  // read and not yet applied
   std::mutex read_mutex_;
   ReadProgress progress_;
   int64_t tickets_ = 0;
@@ -152,9 +151,9 @@ class ParallelDecoder {
 
 }  // namespace
 
-ReadProgress stream_events(LogReader& reader, const events::PropertyFilter& filter, int64_t budget, Patience patience,
-                           unsigned helpers, const std::function<void(EventBatch&)>& apply) {
-  return ParallelDecoder(reader, filter, budget, patience, apply).run(helpers);
+ReadProgress stream_events(LogReader& reader, const events::PropertyFilter& filter, const ReadOptions& options,
+                           const std::function<void(EventBatch&)>& apply) {
+  return ParallelDecoder(reader, filter, options, apply).run();
 }
 
 }  // namespace sparkwatch

@@ -7,6 +7,7 @@
 
 #include "events/events.hpp"
 #include "events/property_filter.hpp"
+#include "pipeline/memory_budget.hpp"
 #include "watcher/log_reader.hpp"
 
 namespace sparkwatch {
@@ -20,6 +21,7 @@ struct EventBatch {
   };
 
   std::vector<Entry> entries;
+  size_t bytes = 0;
   int64_t lines = 0;
   int64_t good_lines = 0;
   bool ends_in_cut_line = false;  // which is not among the entries
@@ -35,11 +37,19 @@ struct EventBatch {
 struct ReadProgress {
   int64_t bytes = 0;
   bool caught_up = false;
+  bool needs_memory = false;  // it stopped within a long line, for which the budget has no room
 };
 
-// Reads about `budget` bytes. Chunks are decoded side by side, on this thread and up to `helpers` more, and handed to
+struct ReadOptions {
+  int64_t bytes = 0;  // about this many are read
+  Patience patience = Patience::wait;
+  unsigned helpers = 0;
+  MemoryShare* memory = nullptr;  // null for no limit
+};
+
+// Chunks are decoded side by side, on this thread and up to `helpers` more, and handed to
 // `apply` one at a time, in order. An exception from the reader or from `apply` is thrown here.
-ReadProgress stream_events(LogReader& reader, const events::PropertyFilter& filter, int64_t budget, Patience patience,
-                           unsigned helpers, const std::function<void(EventBatch&)>& apply);
+ReadProgress stream_events(LogReader& reader, const events::PropertyFilter& filter, const ReadOptions& options,
+                           const std::function<void(EventBatch&)>& apply);
 
 }  // namespace sparkwatch

@@ -41,7 +41,10 @@ bool was_finished_as(std::optional<uint64_t> finished, const LogFiles& files) {
 bool is_dormant(uint64_t finished) { return (finished & kDormantBit) != 0; }
 
 Slice Follower::run_slice(const Request& request) {
+  if (dropped_for_memory_ && !memory_.try_become_unlimited()) return *dropped_for_memory_;
+  dropped_for_memory_.reset();
   const SteadyTime now = steady_now();
+  memory_.set_waiting_for_source(true);  // until a read returns
   std::optional<LogFiles> files = current_files(request, now);
   if (!files) {
     return {
@@ -111,6 +114,7 @@ Slice Follower::follow(const Request& request, LogFiles files, SteadyTime now) {
       has_stale_time_ = files.in_progress && request.log.source->traits().open_files_lag;
       analysis_->reader().refresh(std::move(files));
       caught_up_ = false;
+      is_first_slice_ = true;
     }
     if (changed) receiver_->on_files(analysis_->reader().files());
     return read(request, changed, now);
@@ -132,10 +136,19 @@ Slice Follower::read(const Request& request, bool changed, SteadyTime now) {
   const bool idle = !has_stale_time_ && now - changed_at_ >= context_.watching.idle_timeout;
   Slice slice{.next = Slice::Next::poll, .changed_at = changed_at_};
   bool has_news = false;
+  bool needs_memory = false;
   if (changed || !caught_up_ || reader.is_held_up() || idle) {
     const bool waited = held_up_since_ && now - std::min(*held_up_since_, changed_at_) >= kWaitForCopy;
     const Patience patience = idle ? Patience::finish : waited ? Patience::skip_gaps : Patience::wait;
-    const ReadProgress progress = analysis_->advance(kSliceBytes, patience, request.helpers);
+    const ReadProgress progress = analysis_->advance(
+        {.bytes = kSliceBytes, .patience = patience, .helpers = request.helpers, .memory = &memory_});
+    // So little is lost by starting again that any number of new logs can wait, and hold nothing meanwhile.
+    if (std::exchange(is_first_slice_, false) && progress.needs_memory) {
+      dropped_for_memory_ = {.next = Slice::Next::wait_for_memory, .bytes_behind = reader.files().size()};
+      drop_reading();
+      return *dropped_for_memory_;
+    }
+    needs_memory = progress.needs_memory && progress.bytes == 0;
     caught_up_ = progress.caught_up;
     slice.read_bytes = progress.bytes;
     has_news = progress.bytes > 0;
@@ -149,7 +162,7 @@ Slice Follower::read(const Request& request, bool changed, SteadyTime now) {
   }
   slice.bytes_behind = reader.stored_bytes_left();
   if (!caught_up_) {
-    slice.next = Slice::Next::read_more;
+    slice.next = needs_memory ? Slice::Next::wait_for_memory : Slice::Next::read_more;
   } else if (!reader.is_held_up()) {
     const bool ended = analysis_->run().status != Status::running;
     if (idle || (ended && !reader.files().in_progress)) {
@@ -161,6 +174,8 @@ Slice Follower::read(const Request& request, bool changed, SteadyTime now) {
       has_news |= analysis_->review_silence((now - changed_at_) / 1ms);
     }
   }
+  // What a live log holds is what its job is running, and no other log can wait for that to end.
+  if (caught_up_) memory_.shrink_to(0);
   if (has_news) receiver_->commit(analysis_->run(), reader.position(), std::nullopt);
   return slice;
 }
@@ -177,6 +192,7 @@ void Follower::finish(Slice& slice, uint64_t signature) {
 void Follower::drop_reading() {
   analysis_.reset();
   receiver_.reset();
+  memory_.shrink_to(0);
 }
 
 }  // namespace sparkwatch

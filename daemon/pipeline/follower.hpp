@@ -8,6 +8,7 @@
 
 #include "pipeline/clock.hpp"
 #include "pipeline/log_analysis.hpp"
+#include "pipeline/memory_budget.hpp"
 #include "pipeline/remote_polling.hpp"
 #include "pipeline/watch.hpp"
 
@@ -21,6 +22,7 @@ struct Slice {
   enum class Next : uint8_t {
     backlog,  // it is old, and has not been begun
     read_more,
+    wait_for_memory,
     poll,
     nothing,  // it is finished, or gone
   };
@@ -42,6 +44,7 @@ class Follower {
     const WatchOptions& watching;
     const AnalysisOptions& analysis;
     LogRegistry& registry;
+    MemoryBudget& budget;
   };
 
   struct Request {
@@ -68,11 +71,14 @@ class Follower {
   const Context& context_;
   LogKey key_;
   RemotePolling polling_;
+  MemoryShare memory_{context_.budget};
+  std::optional<Slice> dropped_for_memory_;  // the answer until there is room to start again
   bool trusts_listing_ = true;
   std::unique_ptr<FollowReceiver> receiver_;
   std::unique_ptr<LogAnalysis> analysis_;
   uint64_t signature_ = 0;
   bool caught_up_ = false;
+  bool is_first_slice_ = false;
   bool has_stale_time_ = false;  // until its last event says when it last grew
   SteadyTime changed_at_;
   std::optional<SteadyTime> held_up_since_;

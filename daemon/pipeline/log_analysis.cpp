@@ -42,10 +42,14 @@ LogAnalysis::LogAnalysis(const LogLocation& log, const AnalysisOptions& options,
       redactor_(run_, options.redactor),
       reconstructor_(run_, reviewer_, redactor_) {}
 
-ReadProgress LogAnalysis::advance(int64_t budget, Patience patience, unsigned helpers) {
-  const ReadProgress progress =
-      stream_events(reader_, filter_, budget, patience, helpers, [this](EventBatch& batch) { apply(batch); });
-  if (progress.caught_up) reconstructor_.each_open_query([&](Query& query) { reviewer_.review_stages(query, true); });
+ReadProgress LogAnalysis::advance(const ReadOptions& options) {
+  const ReadProgress progress = stream_events(reader_, filter_, options, [this](EventBatch& batch) { apply(batch); });
+  if (options.memory == nullptr) return progress;
+  size_t held = reader_.unfinished_line_size();
+  reconstructor_.each_open_query([&](const Query& query) {
+    for (const LoggedPlan& plan : query.logged_plans) held += plan.json.size();
+  });
+  options.memory->shrink_to(held < kLongLineStep ? 0 : static_cast<int64_t>(held));
   return progress;
 }
 

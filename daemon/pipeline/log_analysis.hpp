@@ -23,7 +23,7 @@ class LogAnalysis {
   LogAnalysis(const LogLocation& log, const AnalysisOptions& options, LogReceiver& receiver);
 
   // Throws SourceError, or NotALog.
-  ReadProgress advance(int64_t budget, Patience patience, unsigned helpers);
+  ReadProgress advance(const ReadOptions& options);
 
   // Reports what has not ended as far as it goes. Call it once the reader has finished.
   void close();

@@ -151,6 +151,9 @@ void Scheduler::after_slice(WatchedLog& log, const Slice& slice) {
     case Slice::Next::read_more:
       set_state(log, LogState::waiting, slice.bytes_behind);
       return queue_.read_more(log);
+    case Slice::Next::wait_for_memory:
+      set_state(log, LogState::waiting, slice.bytes_behind);
+      return queue_.poll_at(log, steady_now() + context_.watching.poll_interval);
     case Slice::Next::poll: {
       set_state(log, LogState::live, slice.bytes_behind);
       const bool quiet = steady_now() - slice.changed_at > 1min;

@@ -10,10 +10,13 @@ namespace sparkwatch {
 struct Watch::Parts {
   Parts(const std::vector<std::string>& directories, const WatchOptions& watch_options, AnalysisOptions options,
         LogRegistry& registry)
-      : watching(watch_options), analysis(std::move(options)), scheduler(directories, {watching, analysis, registry}) {}
+      : watching(watch_options),
+        analysis(std::move(options)),
+        scheduler(directories, {watching, analysis, registry, budget}) {}
 
   WatchOptions watching;
   AnalysisOptions analysis;
+  MemoryBudget budget;
   Scheduler scheduler;
   std::deque<Scanner> scanners;  // a thread each, so that a directory that hangs delays no other
 };

@@ -75,8 +75,13 @@ bool LogReader::read(Chunk& chunk, Patience patience) {
   if (pending_.size() <= kShortRead) swap_pending(chunk.lines, 0);
   for (;;) {
     if (stream_ && !part_closed_) {
-      if (const size_t whole_lines = fill(chunk.long_line); whole_lines > 0) {
-        hand_over(chunk, whole_lines);
+      const std::optional<size_t> whole_lines = fill(chunk.long_line);
+      if (!whole_lines) {
+        chunk = {.file = stream_->part().path, .start = position_};
+        return true;
+      }
+      if (*whole_lines > 0) {
+        hand_over(chunk, *whole_lines);
         return true;
       }
     }
@@ -118,7 +123,9 @@ void LogReader::open(const Part& part) {
 
 // Reads until the pending bytes hold a line feed, and returns their length up to the last one; 0 if none has come yet.
 // A line that runs on far is finished in short reads, since what is left over has to be copied.
-size_t LogReader::fill(Chunk::Range& long_line) {
+// Empty after each step within a long line.
+std::optional<size_t> LogReader::fill(Chunk::Range& long_line) {
+  const size_t step_end = pending_.size() + kLongLineStep;
   size_t whole = 0;
   for (size_t step = kReadSize;; step = kShortRead) {
     const size_t before = pending_.size();
@@ -150,6 +157,7 @@ size_t LogReader::fill(Chunk::Range& long_line) {
       pending_ = {};
       in_overlong_line_ = passed_overlong_line_ = true;
     }
+    if (whole == 0 && pending_.size() >= step_end) return std::nullopt;
   }
 }
 

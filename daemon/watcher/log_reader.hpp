@@ -14,6 +14,8 @@
 namespace sparkwatch {
 
 constexpr size_t kLongestLine = size_t{256} << 20;
+// A line that is longer than this is read in steps of about this size.
+constexpr size_t kLongLineStep = size_t{1} << 20;
 
 // Whole lines of one file. Pass the same chunk again and again, and its buffer is reused.
 struct Chunk {
@@ -46,7 +48,7 @@ class LogReader {
   // compacted, or an earlier part has grown: it then has to be read again from its start, by a new reader.
   bool refresh(LogFiles files);
 
-  // False when there is nothing more for now.
+  // False when there is nothing more for now. A step within a long line gives a chunk with no lines.
   bool read(Chunk& chunk, Patience patience);
 
   // Closes the file and gives back the buffers.
@@ -56,6 +58,7 @@ class LogReader {
   [[nodiscard]] Position position() const { return position_; }
   [[nodiscard]] std::optional<Codec> codec() const { return stream_ ? stream_->codec() : std::nullopt; }
   [[nodiscard]] int64_t stored_bytes_left() const;
+  [[nodiscard]] size_t unfinished_line_size() const { return pending_.size(); }
   // Whether the last read stopped short of a later part, to wait for a copy.
   [[nodiscard]] bool is_held_up() const { return next_part() != nullptr; }
 
@@ -64,7 +67,7 @@ class LogReader {
   [[nodiscard]] bool follows_directly(const Part& next) const;
   [[nodiscard]] bool earlier_part_has_grown() const;
   void open(const Part& part);
-  size_t fill(Chunk::Range& long_line);
+  std::optional<size_t> fill(Chunk::Range& long_line);
   void swap_pending(LineBuffer& other, size_t start);
   void hand_over(Chunk& chunk, size_t size);
   void close_part(Chunk& chunk);

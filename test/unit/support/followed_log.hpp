@@ -56,7 +56,8 @@ class FollowedLog {
   LogLocation location_;
   AnalysisOptions analysis_;
   MemoryRegistry registry_;
-  Follower::Context context_{watching, analysis_, registry_};
+  MemoryBudget budget_;
+  Follower::Context context_{watching, analysis_, registry_, budget_};
   Follower follower_{context_, {"", "log"}};
   std::optional<uint64_t> finished_;
 };
