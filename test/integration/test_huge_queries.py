@@ -48,7 +48,7 @@ def test_memory_under_a_union_grows_with_the_tasks_and_not_with_tasks_times_inpu
 
 
 def test_time_for_a_union_of_joins_does_not_grow_with_stages_times_plan(tmp_path):
-    joins = 5_000
+    joins = 3_000
 
     def join(each):
         sides = [node(f"Exchange hashpartitioning(k#{side}, 200)", node(f"FileScan csv [k#{side}]"), records_read=side)
@@ -59,5 +59,5 @@ def test_time_for_a_union_of_joins_does_not_grow_with_stages_times_plan(tmp_path
     stages = [[Task(1, metrics={4 * each + 1: 10**6})] * 3 + [Task(600, 4096, 10**8, metrics={4 * each + 1: 10**8})]
               for each in range(joins)]
     log = query_log(tmp_path / "log", *stages, plan=node("Union", *map(join, range(joins))))
-    skews = [each for each in analyze_within(log, cpu_seconds=90, megabytes=400) if each["kind"] == "skew"]
+    skews = [each for each in analyze_within(log, cpu_seconds=20, megabytes=200) if each["kind"] == "skew"]
     assert len(skews) == joins and {each["cause"] for each in skews} == {"join_key"}
