@@ -8,7 +8,6 @@
 #include "app/daemon_commands.hpp"
 #include "app/heap.hpp"
 #include "exporters/metrics/health_metrics.hpp"
-#include "http/client.hpp"
 #include "pipeline/clock.hpp"
 #include "recorder/log_recorder.hpp"
 #include "store/state_directory.hpp"
@@ -194,7 +193,6 @@ class Daemon {
 
 int run_watch(const std::function<DaemonConfig()>& load) {
   DaemonConfig config = load();
-  load_libcurl();  // if it is missing, say so now and not at the first alert
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, signal);

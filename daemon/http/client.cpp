@@ -41,6 +41,4 @@ HttpReply HttpClient::send(const HttpRequest& request) {
 
 void HttpClient::interrupt() { connections_->interrupt(); }
 
-void load_libcurl() { curl_global_init(CURL_GLOBAL_DEFAULT); }
-
 }  // namespace sparkwatch

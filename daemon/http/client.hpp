@@ -75,6 +75,4 @@ class HttpClient {
   std::shared_ptr<HttpConnections> connections_;
 };
 
-void load_libcurl();
-
 }  // namespace sparkwatch
