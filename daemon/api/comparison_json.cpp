@@ -8,7 +8,7 @@ namespace {
 
 void write_side(JsonWriter& json, const Profile& side) {
   json.begin_object().key("applications").begin_array();
-  for (const auto& [path, run] : side.applications) {
+  for (const auto& [path, run, stopped_early] : side.runs) {
     json.begin_object()
         .member("path", path)
         .member("id", run.id)
@@ -25,7 +25,11 @@ void write_side(JsonWriter& json, const Profile& side) {
   for (const MeasureInfo& info : kMeasures) {
     if (info.adds_up) json.key(info.key).value(side.total(info.measure));
   }
-  json.end_object().end_object();
+  json.end_object().key("mean").begin_object();
+  for (const MeasureInfo& info : kMeasures) {
+    if (info.adds_up) json.key(info.key).value(side.mean_total(info.measure));
+  }
+  json.end_object().member("unread", side.unread).end_object();
 }
 
 void write_settings(JsonWriter& json, const std::vector<SettingChange>& changes) {

@@ -100,13 +100,13 @@ int run_backtest(std::span<const std::string> paths, const DaemonConfig& config)
   Console console;
   AnalysisOptions options = settings.config.analysis;
   options.max_shapes = kShapesForHistory;
-  const bool all_read = read_logs(paths, options, console, [&](const std::string& path) {
+  const auto unread = read_logs(paths, options, console, [&](const std::string& path) {
     return std::make_unique<BacktestReceiver>(settings, path, totals);
   });
   const Backtest::Outcome outcome = totals.backtest.run();
   if (!outcome.notifications.empty()) console.write(table(outcome.notifications));
   console.write(verdict(totals, outcome));
-  return all_read ? exit_status::kDone : exit_status::kUnreadInput;
+  return unread.empty() ? exit_status::kDone : exit_status::kUnreadInput;
 }
 
 }  // namespace sparkwatch

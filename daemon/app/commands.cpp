@@ -82,10 +82,10 @@ int run_report(const Invocation& given) {
   const DaemonConfig config = configure(given);
   Console console;
   const auto report = report_for(given, config, console);
-  const bool all_read = read_logs(paths_of(config), DaemonSettings(config).config.analysis, console,
-                                  [&](const std::string& log_path) { return report->open(log_path); });
+  report->unread = read_logs(paths_of(config), DaemonSettings(config).config.analysis, console,
+                             [&](const std::string& log_path) { return report->open(log_path); });
   report->close();
-  if (!all_read) return exit_status::kUnreadInput;
+  if (!report->unread.empty()) return exit_status::kUnreadInput;
   const bool reached = given.fail_on && report->findings.at_least(*given.fail_on) > 0;
   return reached ? exit_status::kFindingReached : exit_status::kDone;
 }

@@ -6,6 +6,7 @@
 #include "app/commands.hpp"
 #include "app/read_logs.hpp"
 #include "report/profiler.hpp"
+#include "report/report.hpp"
 #include "text/comparison_text.hpp"
 
 namespace sparkwatch {
@@ -15,22 +16,21 @@ int run_compare(const std::string& before_path, const std::string& after_path, A
   options.mapped_properties.clear();  // a changed property is printed, so none but tuning settings may be kept
   options.max_shapes = compare::kMostShapes;
   Console console;
-  bool all_read = true;
   const auto profile_of = [&](const std::string& path) {
     compare::Profile profile;
     const auto open = [&](const std::string& log_path) { return compare::profiler(profile, log_path); };
-    const bool is_read = read_logs({&path, 1}, options, console, open);
-    if (is_read && profile.applications.empty()) console.error(path + ": it holds no event logs");
-    all_read &= is_read;
+    for (const InputProblem& problem : read_logs({&path, 1}, options, console, open)) {
+      profile.unread.push_back(unread_sentence(problem));
+    }
     return profile;
   };
-  const compare::Profile before = profile_of(before_path);
-  const compare::Profile after = profile_of(after_path);
-  if (before.applications.empty() || after.applications.empty()) return exit_status::kUnreadInput;
+  compare::Profile before = profile_of(before_path);
+  compare::Profile after = profile_of(after_path);
+  if (before.runs.empty() || after.runs.empty()) return exit_status::kUnreadInput;
   const compare::Comparison comparison = compare::compare_profiles(before, after);
   console.write(given.json ? comparison_json(comparison) : comparison_text(comparison, Terminal::of(STDOUT_FILENO)));
-  if (!all_read) return exit_status::kUnreadInput;
-  return given.fail_on && comparison.has_regression(*given.fail_on) ? exit_status::kFindingReached : exit_status::kDone;
+  if (!before.unread.empty() || !after.unread.empty()) return exit_status::kUnreadInput;
+  return given.fail_on && comparison.fails_gate(*given.fail_on) ? exit_status::kFindingReached : exit_status::kDone;
 }
 
 }  // namespace sparkwatch

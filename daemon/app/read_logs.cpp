@@ -4,17 +4,17 @@
 
 namespace sparkwatch {
 
-bool read_logs(std::span<const std::string> paths, const AnalysisOptions& options, Console& console,
-               const decltype(BatchHandlers::open)& open) {
-  bool all_read = true;
+std::vector<InputProblem> read_logs(std::span<const std::string> paths, const AnalysisOptions& options,
+                                    Console& console, const decltype(BatchHandlers::open)& open) {
+  std::vector<InputProblem> unread;
   const auto on_problem = [&](const InputProblem& problem) {
     const std::string message = fmt::format("{}: {}", problem.path, problem.cause);
     problem.harmless ? console.warn(message) : console.error(message);
-    all_read &= problem.harmless;
+    if (!problem.harmless) unread.push_back(problem);
   };
   const auto on_progress = [&](int64_t done, int64_t total) { console.progress(done, total); };
   analyze_paths(paths, options, {.open = open, .on_problem = on_problem, .on_progress = on_progress});
-  return all_read;
+  return unread;
 }
 
 }  // namespace sparkwatch

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
+#include <string_view>
 
 #include "compare/finding_diff.hpp"
 
@@ -33,6 +35,24 @@ std::pair<int, double> weight_of(const QueryChange& query) {
           std::abs(mean_time(query.after) - mean_time(query.before)) * static_cast<double>(query.latest().runs())};
 }
 
+// Some platforms never write a log's end, so a missing one shows a death only if the other side has one.
+void note_early_stops(Profile& side, const Profile& other) {
+  const auto has_end = [](const LoggedRun& logged) { return logged.run.status != Status::running; };
+  const bool expects_end = std::ranges::any_of(other.runs, has_end);
+  std::map<std::string_view, Timestamp> last_attempts;
+  for (const LoggedRun& logged : side.runs) {
+    Timestamp& latest = last_attempts[logged.run.id];
+    latest = std::max(latest, logged.run.started_at);
+  }
+  for (LoggedRun& logged : side.runs) {
+    const Run& run = logged.run;
+    logged.stopped_early =
+        run.status == Status::failed || !run.summary.last_query_completed || (expects_end && !has_end(logged));
+    const bool was_tried_again = run.attempt && run.started_at < last_attempts[run.id];
+    side.stopped_early |= logged.stopped_early && !was_tried_again;
+  }
+}
+
 }  // namespace
 
 const char* name_of(Verdict verdict) {
@@ -46,12 +66,26 @@ int64_t Comparison::count(Verdict verdict) const {
   return sum;
 }
 
-bool Comparison::has_regression(Severity at_least) const {
-  return std::ranges::any_of(
-      queries, [&](const QueryChange& query) { return weight_of(query).first >= static_cast<int>(at_least); });
+bool Comparison::fails_gate(Severity at_least) const {
+  const auto fails = [&](const FindingChange& change) {
+    const bool may_be_new = change.is_regression() || change.verdict == Verdict::unknown;
+    return may_be_new && change.after != nullptr && change.after->severity >= at_least;
+  };
+  return after.stopped_early || newly_failing() > 0 || std::ranges::any_of(queries, [&](const QueryChange& query) {
+           return std::ranges::any_of(query.findings, fails);
+         });
 }
 
-Comparison compare_profiles(const Profile& before, const Profile& after) {
+int64_t Comparison::newly_failing() const {
+  return std::ranges::count_if(queries, [](const QueryChange& query) {
+    return query.is_paired() && query.before->failed_runs == 0 && query.after->failed_runs > 0 &&
+           query.after->completed.runs() == 0;
+  });
+}
+
+Comparison compare_profiles(Profile& before, Profile& after) {
+  note_early_stops(before, after);
+  note_early_stops(after, before);
   Comparison comparison{before, after, setting_diff(before.settings, after.settings)};
   for (const QueryPair& pair : pair_queries(before, after)) {
     comparison.queries.push_back(change_of(pair, comparison.setting_changes));

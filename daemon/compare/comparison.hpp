@@ -15,7 +15,7 @@ enum class Verdict : uint8_t {
   worse,
   gone,
   kept,
-  chance,   // on one side only, and timing or luck can account for that
+  chance,   // on one side only, and timing or chance can account for that
   unknown,  // on one side only, and the other did not get as far
 };
 
@@ -33,7 +33,7 @@ struct FindingChange {
 
 struct QueryChange : QueryPair {
   std::vector<PlanChange> plan_changes;
-  std::vector<SettingChange> setting_changes;  // beyond those of the applications
+  std::vector<SettingChange> setting_changes;  // beyond those of the runs
   std::vector<FindingChange> findings;
 };
 
@@ -45,9 +45,12 @@ struct Comparison {
   std::vector<QueryChange> queries;  // regressions first, and then by the time gained or lost
 
   [[nodiscard]] int64_t count(Verdict verdict) const;
-  [[nodiscard]] bool has_regression(Severity at_least) const;
+  // A finding this severe is new or worse, or cannot be shown to be old; or the later side did not finish its work.
+  [[nodiscard]] bool fails_gate(Severity at_least) const;
+  // The queries that always fail after, and never did before.
+  [[nodiscard]] int64_t newly_failing() const;
 };
 
-Comparison compare_profiles(const Profile& before, const Profile& after);
+Comparison compare_profiles(Profile& before, Profile& after);
 
 }  // namespace sparkwatch::compare

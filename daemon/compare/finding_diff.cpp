@@ -2,38 +2,36 @@
 
 #include <algorithm>
 
-#include "detectors/detector.hpp"
-
 namespace sparkwatch::compare {
 namespace {
 
-// A fault of the earlier run, and how many of its occurrences no later fault has accounted for.
+// A finding of the earlier run, and how many of its occurrences no later finding has accounted for.
 struct Earlier {
-  const Fault* fault;
+  const RecurringFinding* found;
   QueryChange* query;
   int64_t spare;
 
-  [[nodiscard]] bool is_matched() const { return spare < fault->occurrences; }
+  [[nodiscard]] bool is_matched() const { return spare < found->occurrences; }
 };
 
 struct Later {
-  const Fault* fault;
+  const RecurringFinding* found;
   QueryChange* query;
-  const Fault* match = nullptr;
+  const RecurringFinding* match = nullptr;
   const QueryProfile* query_of_match = nullptr;
 };
 
-bool is_same(const Fault& was, const Fault& now) {
+bool is_same(const RecurringFinding& was, const RecurringFinding& now) {
   return was.worst.cause == now.worst.cause && was.worst.node == now.worst.node && was.names == now.names;
 }
 
 // A salt or a further key adds a name.
-bool names_nest(const Fault& was, const Fault& now) {
+bool names_nest(const RecurringFinding& was, const RecurringFinding& now) {
   return std::ranges::includes(was.names, now.names) || std::ranges::includes(now.names, was.names);
 }
 
-// One table can have a fault on each of two keys.
-bool names_overlap(const Fault& was, const Fault& now) {
+// One table can have a finding on each of two keys.
+bool names_overlap(const RecurringFinding& was, const RecurringFinding& now) {
   const std::vector<std::string>& before = was.worst.subjects.columns;
   const std::vector<std::string>& after = now.worst.subjects.columns;
   if (!before.empty() && !after.empty()) return std::ranges::find_first_of(before, after) != before.end();
@@ -42,17 +40,17 @@ bool names_overlap(const Fault& was, const Fault& now) {
 
 // Work moves to another query when one is split or cached, or changes too much to be paired.
 bool has_moved(const Earlier& was, const Later& now) {
-  const bool both_named = !was.fault->names.empty() && !now.fault->names.empty();
+  const bool both_named = !was.found->names.empty() && !now.found->names.empty();
   const bool either_is_alone = !was.query->is_paired() || !now.query->is_paired();
-  if (both_named ? !names_nest(*was.fault, *now.fault) : !either_is_alone || !is_same(*was.fault, *now.fault))
+  if (both_named ? !names_nest(*was.found, *now.found) : !either_is_alone || !is_same(*was.found, *now.found))
     return false;
   return was.query != now.query && share_a_table(*was.query->before, *now.query->after);
 }
 
 void take(Earlier& was, Later& now) {
-  now.match = was.fault;
+  now.match = was.found;
   now.query_of_match = was.query->before;
-  was.spare -= now.fault->occurrences;
+  was.spare -= now.found->occurrences;
 }
 
 void match_within_query(std::span<Earlier> earlier, std::span<Later> later) {
@@ -60,14 +58,10 @@ void match_within_query(std::span<Earlier> earlier, std::span<Later> later) {
     for (Later& now : later) {
       for (Earlier& was : earlier) {
         const bool is_free = now.match == nullptr && (!was.is_matched() || (fits == names_nest && was.spare > 0));
-        if (is_free && was.fault->worst.kind == now.fault->worst.kind && fits(*was.fault, *now.fault)) take(was, now);
+        if (is_free && was.found->worst.kind == now.found->worst.kind && fits(*was.found, *now.found)) take(was, now);
       }
     }
   }
-}
-
-DependsOn depends_on(const Finding& finding, const QueryProfile& query) {
-  return detector_for(finding.kind)->depends_on(finding, query.failed_runs > 0);
 }
 
 // For a finding that only one side has. `growth` is the trend in the data that would explain it.
@@ -84,31 +78,34 @@ bool got_as_far(const QueryProfile* query, const Profile& side) {
 }
 
 // Severity also rises when the rest of a query gets faster, or the cluster slower.
-bool is_worse(const Finding& was, const Finding& now, const QueryPair& query) {
+bool is_worse(const Finding& was, const RecurringFinding& later, const QueryPair& query) {
+  const Finding& now = later.worst;
   if (now.severity <= was.severity || query.before->completed.runs() == 0) return false;
   if (query.after->failed_runs > 0 && query.before->failed_runs == 0) return true;
+  // With no time lost, it can only have risen by its size, as a broadcast does.
+  if (later.depends_on == DependsOn::nothing && now.lost_seconds.value_or(0) == 0) return true;
   const bool costs_more = !was.lost_seconds || !now.lost_seconds || *now.lost_seconds >= 2 * *was.lost_seconds;
   const bool has_more_data = query.data_went(Trend::up) || query.trend(info_of(Measure::spill_bytes)) == Trend::up;
-  return costs_more && has_more_data && depends_on(now, *query.after) != DependsOn::chance;
+  return costs_more && has_more_data && later.depends_on != DependsOn::chance;
 }
 
 FindingChange judge(const Later& now, const Comparison& comparison) {
-  const Finding& finding = now.fault->worst;
+  const Finding& finding = now.found->worst;
   const QueryChange& query = *now.query;
   if (now.match != nullptr) {
-    const bool worse = is_worse(now.match->worst, finding, {now.query_of_match, query.after});
+    const bool worse = is_worse(now.match->worst, *now.found, {now.query_of_match, query.after});
     return {worse ? Verdict::worse : Verdict::kept, &now.match->worst, &finding};
   }
   if (!got_as_far(query.before, comparison.before)) return {Verdict::unknown, nullptr, &finding};
-  const bool by_chance = could_be_chance(depends_on(finding, *query.after), query, Trend::up, comparison);
+  const bool by_chance = could_be_chance(now.found->depends_on, query, Trend::up, comparison);
   return {by_chance ? Verdict::chance : Verdict::added, nullptr, &finding};
 }
 
 FindingChange judge(const Earlier& was, const Comparison& comparison) {
-  const Finding& finding = was.fault->worst;
+  const Finding& finding = was.found->worst;
   const QueryChange& query = *was.query;
   if (!got_as_far(query.after, comparison.after)) return {Verdict::unknown, &finding};
-  const bool by_chance = could_be_chance(depends_on(finding, *query.before), query, Trend::down, comparison);
+  const bool by_chance = could_be_chance(was.found->depends_on, query, Trend::down, comparison);
   return {by_chance ? Verdict::chance : Verdict::gone, &finding};
 }
 
@@ -121,16 +118,16 @@ void diff_findings(Comparison& comparison) {
     const size_t first_earlier = earlier.size();
     const size_t first_later = later.size();
     if (query.before != nullptr) {
-      for (const auto& [key, fault] : query.before->faults) earlier.push_back({&fault, &query, fault.occurrences});
+      for (const auto& [key, found] : query.before->findings) earlier.push_back({&found, &query, found.occurrences});
     }
     if (query.after != nullptr) {
-      for (const auto& [key, fault] : query.after->faults) later.push_back({&fault, &query});
+      for (const auto& [key, found] : query.after->findings) later.push_back({&found, &query});
     }
     match_within_query(std::span(earlier).subspan(first_earlier), std::span(later).subspan(first_later));
   }
   for (Later& now : later) {
     for (auto was = earlier.begin(); now.match == nullptr && was != earlier.end(); ++was) {
-      if (was->spare > 0 && was->fault->worst.kind == now.fault->worst.kind && has_moved(*was, now)) take(*was, now);
+      if (was->spare > 0 && was->found->worst.kind == now.found->worst.kind && has_moved(*was, now)) take(*was, now);
     }
     now.query->findings.push_back(judge(now, comparison));
   }

@@ -36,7 +36,7 @@ Queries without_twin(const Profile& side, const Profile& other) {
     if (other.find(query.shape) == nullptr) queries.push_back(&query);
   }
   std::ranges::stable_sort(queries, std::greater(), [](const QueryProfile* query) {
-    return std::pair(!query->faults.empty(), query->workload().total(Measure::time));
+    return std::pair(!query->findings.empty(), query->workload().total(Measure::time));
   });
   queries.resize(std::min(queries.size(), kMostTried));
   std::ranges::sort(queries);

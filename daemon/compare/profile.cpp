@@ -6,20 +6,40 @@
 #include "model/statistics.hpp"
 
 namespace sparkwatch::compare {
+namespace {
 
-void merge_faults(std::map<std::string, Fault>& whole, std::map<std::string, Fault> part) {
+int64_t figure_of(const Run& run, Measure measure) {
+  return measure == Measure::time ? std::max<int64_t>(run.duration_ms(), 0) : run.summary.total(measure);
+}
+
+// Each job's runs that finished, or all of them if none did.
+std::map<Job, std::vector<const LoggedRun*>> typical_runs(const std::vector<LoggedRun>& runs) {
+  std::map<Job, std::vector<const LoggedRun*>> jobs;
+  for (const LoggedRun& logged : runs) jobs[logged.run.job].push_back(&logged);
+  const auto stopped = [](const LoggedRun* logged) { return logged->stopped_early; };
+  for (auto& [job, own] : jobs) {
+    if (!std::ranges::all_of(own, stopped)) std::erase_if(own, stopped);
+  }
+  return jobs;
+}
+
+}  // namespace
+
+void merge_findings(std::map<std::string, RecurringFinding>& whole, std::map<std::string, RecurringFinding> part) {
   whole.merge(part);
-  for (auto& [key, fault] : part) add_occurrences(whole.at(key), std::move(fault));
+  for (auto& [key, found] : part) add_occurrences(whole.at(key), std::move(found));
 }
 
 void refuse_too_many_shapes() {
-  throw std::invalid_argument("one side has over 20,000 different queries; compare fewer applications at a time");
+  throw std::invalid_argument("one side has over 20,000 different queries; compare fewer runs at a time");
 }
 
-void add_occurrences(Fault& known, Fault more) {
+void add_occurrences(RecurringFinding& known, RecurringFinding more) {
   known.occurrences += more.occurrences;
   const auto cost = [](const Finding& finding) { return std::pair(finding.severity, finding.lost_seconds); };
-  if (cost(more.worst) >= cost(known.worst)) known.worst = std::move(more.worst);
+  if (cost(more.worst) < cost(known.worst)) return;
+  known.worst = std::move(more.worst);
+  known.depends_on = more.depends_on;
 }
 
 void Profile::add(QueryProfile query) {
@@ -32,7 +52,7 @@ void Profile::add(QueryProfile query) {
   QueryProfile& known = queries[place->second];
   known.add(query);
   merge_settings(known.settings, std::move(query.settings));
-  merge_faults(known.faults, std::move(query.faults));
+  merge_findings(known.findings, std::move(query.findings));
 }
 
 void Profile::add_run(const std::string& path, const Run& run) {
@@ -40,11 +60,11 @@ void Profile::add_run(const std::string& path, const Run& run) {
   fill_in_settings(own, run.properties);
   merge_settings(settings, std::move(own));
   cores = std::max(cores, run.summary.peak_cores);
-  stopped_early |= run.status == Status::failed || !run.summary.last_query_completed;
-  Run& brief = applications.emplace_back(LoggedRun{path, run}).run;
+  Run& brief = runs.emplace_back(LoggedRun{path, run}).run;
   brief.properties.clear();
   brief.executors = std::vector<Executor>();
   brief.lost_executors = std::vector<ExecutorLoss>();
+  brief.cores = std::vector<CoreCount>();
   brief.summary.by_shape.clear();
 }
 
@@ -55,11 +75,24 @@ const QueryProfile* Profile::find(const std::string& shape) const {
 
 int64_t Profile::total(Measure measure) const {
   int64_t sum = 0;
-  for (const auto& [path, run] : applications) {
-    const int64_t duration_ms = std::max<int64_t>(run.latest_event_at - run.started_at, 0);
-    sum = saturating_add(sum, measure == Measure::time ? duration_ms : run.summary.total(measure));
+  for (const LoggedRun& logged : runs) sum = saturating_add(sum, figure_of(logged.run, measure));
+  return sum;
+}
+
+int64_t Profile::mean_total(Measure measure) const {
+  int64_t sum = 0;
+  for (const auto& [job, own] : typical_runs(runs)) {
+    int64_t of_job = 0;
+    for (const LoggedRun* logged : own) of_job = saturating_add(of_job, figure_of(logged->run, measure));
+    sum = saturating_add(sum, saturating_add(of_job, std::ssize(own) / 2) / std::ssize(own));
   }
   return sum;
+}
+
+bool Profile::repeats_a_job() const { return typical_runs(runs).size() < runs.size(); }
+
+bool Profile::finished_each_job() const {
+  return std::ranges::none_of(typical_runs(runs), [](const auto& job) { return job.second.front()->stopped_early; });
 }
 
 }  // namespace sparkwatch::compare

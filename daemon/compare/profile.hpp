@@ -2,13 +2,13 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "compare/setting_diff.hpp"
+#include "model/depends_on.hpp"
 #include "model/finding.hpp"
 #include "model/run.hpp"
 #include "model/summary.hpp"
@@ -18,19 +18,20 @@
 namespace sparkwatch::compare {
 
 // A finding, as it recurs in the runs of a query.
-struct Fault {
+struct RecurringFinding {
   Finding worst;
-  std::set<std::string> names;  // the columns and tables that it is about, without run marks
+  std::set<std::string> names;  // the columns and tables that it is about, without dates or run numbers
+  DependsOn depends_on = DependsOn::nothing;
   int64_t occurrences = 1;
 };
 
-void add_occurrences(Fault& known, Fault more);
+void add_occurrences(RecurringFinding& known, RecurringFinding more);
 
-void merge_faults(std::map<std::string, Fault>& whole, std::map<std::string, Fault> part);
+void merge_findings(std::map<std::string, RecurringFinding>& whole, std::map<std::string, RecurringFinding> part);
 
 struct QueryProfile : QuerySummary {
   SettingValues settings;
-  std::map<std::string, Fault> faults;
+  std::map<std::string, RecurringFinding> findings;
 };
 
 constexpr size_t kMostShapes = 20'000;
@@ -40,21 +41,28 @@ constexpr size_t kMostShapes = 20'000;
 struct LoggedRun {
   std::string path;
   Run run;  // without its executors, properties and shapes
+  bool stopped_early = false;
 };
 
 struct Profile {
-  std::vector<LoggedRun> applications;
+  std::vector<LoggedRun> runs;
   std::vector<QueryProfile> queries;  // in the order in which they first ended
   SettingValues settings;
-  int32_t cores = 0;           // the most that a stage had
-  bool stopped_early = false;  // some application failed, or ends in a query that did not complete
+  int32_t cores = 0;                // the most that a stage had
+  bool stopped_early = false;       // some run did; set by `compare_profiles`
+  std::vector<std::string> unread;  // a sentence for each input that could not be read
 
   // Throws std::invalid_argument past a limit on the number of shapes.
   void add(QueryProfile query);
   void add_run(const std::string& path, const Run& run);
   [[nodiscard]] const QueryProfile* find(const std::string& shape) const;
-  // Time is that of the applications, from start to end.
+  // Time is that of the runs, from start to end.
   [[nodiscard]] int64_t total(Measure measure) const;
+  // The total over each job's mean run, so that a week of runs compares with one. A run that stopped early counts only
+  // if all of its job's did.
+  [[nodiscard]] int64_t mean_total(Measure measure) const;
+  [[nodiscard]] bool repeats_a_job() const;
+  [[nodiscard]] bool finished_each_job() const;
 
  private:
   std::unordered_map<std::string, size_t> by_shape_;

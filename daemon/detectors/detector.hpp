@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/depends_on.hpp"
 #include "model/finding.hpp"
 
 namespace sparkwatch {
@@ -31,14 +32,6 @@ struct CauseRule {
   std::string_view root_kind;
   std::string_view root_cause;  // empty for any
   Relation relation;
-};
-
-// What, besides the job and its data, decides whether a run has a finding.
-enum class DependsOn : uint8_t {
-  nothing,
-  timing,     // it must pass a minimum in seconds
-  resources,  // and what else was running, in how much memory
-  chance,     // a bad host, a lost executor
 };
 
 template <DependsOn kAnswer>

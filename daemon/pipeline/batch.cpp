@@ -1,10 +1,13 @@
 #include "pipeline/batch.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <condition_variable>
 #include <map>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "model/units.hpp"
 #include "pipeline/log_analysis.hpp"
@@ -26,7 +29,15 @@ struct Input {
   LogLocation log;
   bool named = false;  // by the user, as opposed to found in a directory
   int64_t size = 0;
+  const std::string* ends_path = nullptr;  // the given path, if this is the last input under it
 };
+
+// An application's id and attempt, and a codec.
+bool is_named_like_a_log(const std::string& path) {
+  static const RE2 kName(R"((^|/)(app-\d+-\d+|application_\d+_\d+|local-\d+|spark-[0-9a-f]{32})(_\d+)?)"
+                         R"((\.(lz4|lzf|snappy|zstd|gz))?(\.inprogress)?$)");
+  return RE2::PartialMatch(path, kName);
+}
 
 std::vector<Input> find_inputs(std::span<const std::string> paths, const AnalysisOptions& options,
                                const BatchHandlers& handlers) {
@@ -49,6 +60,7 @@ std::vector<Input> find_inputs(std::span<const std::string> paths, const Analysi
     if (found_nothing) handlers.on_problem({path, "it holds no event logs"});
     std::ranges::sort(inputs.begin() + before, inputs.end(), {},
                       [](const Input& input) -> const std::string& { return input.log.path; });
+    if (std::ssize(inputs) > before) inputs.back().ends_path = &path;
   }
   return inputs;
 }
@@ -75,6 +87,7 @@ class Batch {
   struct Result {
     std::unique_ptr<BatchReceiver> receiver;
     bool has_turn = false;
+    bool has_events = false;
     Run run;
     std::optional<InputProblem> problem;
   };
@@ -112,10 +125,18 @@ class Batch {
     }
   }
 
+  // Stray files are harmless only beside logs.
+  void report_problems(const Input& input, const Result& result) {
+    if (result.problem) handlers_.on_problem(*result.problem);
+    path_has_outcome_ |= result.has_events || (result.problem && !result.problem->harmless);
+    if (input.ends_path == nullptr || std::exchange(path_has_outcome_, false)) return;
+    handlers_.on_problem({*input.ends_path, result.receiver ? "it holds no events" : "it holds no event logs"});
+  }
+
   void deliver_in_order(std::unique_lock<std::mutex>& lock) {
     while (auto entry = results_.extract(head_)) {
       Result& result = entry.mapped();
-      if (result.problem) handlers_.on_problem(*result.problem);
+      report_problems(inputs_[head_], result);
       lock.unlock();
       if (result.receiver && !result.has_turn) result.receiver->take_turn();
       if (result.receiver) result.receiver->finish(result.run);
@@ -134,13 +155,16 @@ class Batch {
     try {
       read_to_end(index, analysis, memory, result);
     } catch (const NotALog& error) {
-      result.problem = {.path = input.log.path, .cause = error.what(), .harmless = !input.named};
+      result.problem = {.path = input.log.path,
+                        .cause = error.what(),
+                        .harmless = !input.named && !is_named_like_a_log(input.log.path)};
     } catch (const SourceError& error) {
       result.problem = {.path = error.path, .cause = error.cause};
       if (analysis.has_events()) analysis.note_gap("Reading failed part of the way through: " + error.cause + ".");
     }
     if (result.problem && !analysis.has_events()) return {.problem = std::move(result.problem)};
     analysis.close();
+    result.has_events = analysis.has_events();
     result.run = analysis.run();
     return result;
   }
@@ -201,6 +225,7 @@ class Batch {
   unsigned reading_ = 0;
   std::map<size_t, Result> results_;
   int64_t done_bytes_ = 0;
+  bool path_has_outcome_ = false;  // under the path being delivered, events were read or an error was given
   std::exception_ptr failure_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "compare/outline.hpp"
 #include "model/hash.hpp"
@@ -27,8 +28,27 @@ std::optional<int64_t> output_rows(const Plan& plan) {
   return rows_from(plan, only_passes ? plan[top].children.front() : top);
 }
 
+// By row of the stage's metrics. Spark reports what a task reads from a cache as input too, so in a stage with a cache
+// only the tasks that ran a table's scan count.
+std::vector<bool> tasks_that_read_tables(const Stage& stage, const Plan& plan) {
+  const std::span<const NodeIndex> nodes = plan.nodes_in(stage.id);
+  const bool has_cache =
+      std::ranges::any_of(nodes, [&](NodeIndex node) { return plan[node].role == Role::cache_scan; });
+  std::vector<bool> read(static_cast<size_t>(stage.metrics.rows()), !has_cache);
+  for (const NodeIndex node : nodes) {
+    if (!has_cache || plan[node].role != Role::scan) continue;
+    for (const Metric& metric : plan[node].metrics) {
+      const MetricColumn* column = stage.metrics.find(metric.accumulator);
+      if (column == nullptr) continue;
+      column->each_stored([&](size_t row, int64_t value) { read[row] = read[row] || value > 0; });
+    }
+  }
+  return read;
+}
+
 // Every attempt costs time, but data counts once for each partition, so that a retry does not read as more data.
-void add_tasks(Workload& work, const Stage& stage) {
+void add_tasks(Workload& work, const Stage& stage, const Plan& plan) {
+  const std::vector<bool> read_tables = tasks_that_read_tables(stage, plan);
   std::vector<int64_t> rows;
   std::vector<int64_t> bytes;
   for (const StageAttempt& attempt : stage.attempts) {
@@ -36,8 +56,10 @@ void add_tasks(Workload& work, const Stage& stage) {
     for (const Task& task : attempt.tasks) {
       work.add(Measure::task_time, task.run_ms);
       if (task.metric_row == Task::kNotCounted) continue;
-      work.add(Measure::input_bytes, task.volume.input_bytes);
-      work.add(Measure::input_rows, task.volume.input_rows);
+      if (const auto row = static_cast<size_t>(task.metric_row); row >= read_tables.size() || read_tables[row]) {
+        work.add(Measure::input_bytes, task.volume.input_bytes);
+        work.add(Measure::input_rows, task.volume.input_rows);
+      }
       work.add(Measure::shuffle_bytes, task.volume.shuffle_write_bytes);
       rows.push_back(task.volume.shuffle_read_rows);  // uneven files would hide a hot key
       bytes.push_back(task.volume.bytes_in());
@@ -69,6 +91,14 @@ std::string title_of(const Query& query) {
   return text.empty() && !query.stages.empty() ? query.stages.back()->call_site : text;
 }
 
+// Stopping a stream cancels the batch that is under way, which then fails although none of its tasks did.
+bool is_stopped_batch(const Query& query) {
+  const auto has_failures = [](const auto& stage) {
+    return std::ranges::any_of(stage->attempts, [](const StageAttempt& attempt) { return !attempt.failures.empty(); });
+  };
+  return query.batch && query.status == Status::failed && std::ranges::none_of(query.stages, has_failures);
+}
+
 }  // namespace
 
 void Summariser::add_stage(const StageSummary& stage) {
@@ -79,14 +109,16 @@ void Summariser::add_stage(const StageSummary& stage) {
 void Summariser::add_query(Query& query) {
   if (query.started_at >= latest_start_) {
     latest_start_ = query.started_at;
-    summary_.last_query_completed = query.status == Status::completed;
+    summary_.last_query_completed = query.status == Status::completed || is_stopped_batch(query);
   }
   if (query.is_quick_command()) return;
-  const Workload work = workload_of(query);
-  if (max_shapes_ > 0) add_to_shape(query, work);
   ++summary_.queries;
   summary_.failed_queries += query.status == Status::failed ? 1 : 0;
+  // Such a query may only wrap a write that is a query of its own, with the same shape and time.
+  if (query.stages.empty() && query.status == Status::completed) return;
+  const Workload work = workload_of(query);
   summary_.work += work;
+  if (max_shapes_ > 0) add_to_shape(query, work);
 }
 
 Workload Summariser::workload_of(const Query& query) {
@@ -96,7 +128,7 @@ Workload Summariser::workload_of(const Query& query) {
   for (const auto& stage : query.stages) {
     // A stage that overlapping queries share counts for the first to end.
     if (stage->attempts.empty() || !counted_stages_.emplace(stage->id, stage).second) continue;
-    add_tasks(work, *stage);
+    add_tasks(work, *stage, query.plan);
     for (const StageAttempt& attempt : stage->attempts)
       summary_.peak_cores = std::max(summary_.peak_cores, attempt.cores);
   }

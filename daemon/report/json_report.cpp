@@ -79,7 +79,13 @@ class JsonReport : public Report {
 
   void close() override {
     if (applications == 0) outlet.write(kOpening);
-    outlet.write("]}\n");
+    if (unread.empty()) return outlet.write("]}\n");
+    JsonWriter json;
+    json.begin_array();
+    for (const InputProblem& problem : unread) {
+      json.begin_object().member("path", problem.path).member("cause", problem.cause).end_object();
+    }
+    outlet.write(R"(],"unread":)" + json.end_array().take() + "}\n");
   }
 };
 

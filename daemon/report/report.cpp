@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "model/units.hpp"
 
 namespace sparkwatch {
@@ -10,6 +12,24 @@ namespace {
 constexpr size_t kSkippedLinesShown = 10;
 
 }  // namespace
+
+std::string unread_sentence(const InputProblem& problem) {
+  return fmt::format("Could not read {}: {}.", problem.path, problem.cause);
+}
+
+bool is_complete(const Run& run) {
+  return run.status == Status::completed && run.summary.failed_queries == 0 && gap_sentences(run).empty();
+}
+
+std::vector<std::string> Report::unread_sentences() const {
+  constexpr size_t kMostNamed = 3;
+  std::vector<std::string> sentences;
+  for (size_t index = 0; index < std::min(unread.size(), kMostNamed); ++index)
+    sentences.push_back(unread_sentence(unread[index]));
+  if (unread.size() > kMostNamed)
+    sentences.push_back(counted(unread.size() - kMostNamed, "more input") + " could not be read.");
+  return sentences;
+}
 
 void Section::on_skipped_line(const SkippedLine& line, Position /*position*/) {
   if (first_skipped_.size() < kSkippedLinesShown) first_skipped_.push_back(line);
@@ -31,6 +51,7 @@ void Section::finish(const Run& run) {
   }
   conclude(run);
   ++report_.applications;
+  report_.incomplete_runs += is_complete(run) ? 0 : 1;
 }
 
 void Section::emit(std::string_view text) {

@@ -19,6 +19,12 @@ struct Outlet {
   Terminal terminal;
 };
 
+// "Could not read logs/app-1: the file is empty."
+std::string unread_sentence(const InputProblem& problem);
+
+// It was read whole, and it and all its queries completed. Only then does a lack of findings mean that all is well.
+bool is_complete(const Run& run);
+
 // What a command prints for a batch of logs: a section for each, and an ending.
 class Report {
  public:
@@ -29,10 +35,19 @@ class Report {
   virtual std::unique_ptr<BatchReceiver> open(const std::string& log_path) = 0;
   virtual void close() = 0;
 
+  // For the first few inputs that could not be read, and one for the rest.
+  [[nodiscard]] std::vector<std::string> unread_sentences() const;
+  // Whether a lack of findings would mean that all is well.
+  [[nodiscard]] bool is_all_clear() const { return unread.empty() && incomplete_runs == 0; }
+
   // Sections use these only in their turn.
   const Outlet outlet;
   int64_t applications = 0;  // finished so far
+  int64_t incomplete_runs = 0;
   FindingTally findings;
+
+  // The inputs that could not be read. Filled in before `close`.
+  std::vector<InputProblem> unread;
 };
 
 // One log's part of a report. It holds its output back until its turn, and says which lines were skipped.

@@ -12,7 +12,7 @@ namespace sparkwatch {
 namespace {
 
 // "1 critical, 2 warnings, 4 info"
-std::string tally_text(const FindingTally& tally, const Terminal& terminal) {
+std::string tally_text(const FindingTally& tally, bool is_all_clear, const Terminal& terminal) {
   std::vector<std::string> parts;
   for (const Severity severity : {Severity::critical, Severity::warning, Severity::info}) {
     const int64_t count = tally.exactly(severity);
@@ -21,7 +21,8 @@ std::string tally_text(const FindingTally& tally, const Terminal& terminal) {
                                                             ? counted(count, "warning")
                                                             : format_count(count) + " " + name_of(severity)));
   }
-  return parts.empty() ? terminal.paint(Colour::green, "No problems found") : fmt::to_string(fmt::join(parts, ", "));
+  if (!parts.empty()) return fmt::to_string(fmt::join(parts, ", "));
+  return is_all_clear ? terminal.paint(Colour::green, "No problems found") : "No findings";
 }
 
 // A root's notes quote its effects, which this report prints right under it.
@@ -39,8 +40,6 @@ class TextSection : public Section {
       : Section(whole, std::move(path)), reported_kinds_(reported_kinds) {}
 
   void on_review(const Review& review) override {
-    queries_ += review.final && review.query.id ? 1 : 0;
-    failed_queries_ += review.final && review.query.id && review.query.status == Status::failed ? 1 : 0;
     ledger_.record(review, [&](const Finding& finding) {
       kinds_.insert(finding.kind);
       if (ledger_.contains(finding.caused_by))
@@ -49,16 +48,11 @@ class TextSection : public Section {
     });
   }
 
-  void on_stage(const Run& /*run*/, const StageSummary& stage, Position /*position*/) override {
-    stages_ += stage.attempt == 0 ? 1 : 0;
-    tasks_ += stage.succeeded_tasks + stage.failed_tasks + stage.killed_tasks;
-  }
-
  private:
   void conclude(const Run& run) override {
     emit(heading(run));
     const bool any = emit_findings();
-    emit((any ? "\n" : "") + summary() + gap_lines("incomplete:", gap_sentences(run), terminal()));
+    emit((any ? "\n" : "") + summary(run) + gap_lines("incomplete:", gap_sentences(run), terminal()));
     report().findings += ledger_.tally();
     reported_kinds_.merge(kinds_);
   }
@@ -80,20 +74,18 @@ class TextSection : public Section {
     return !entries.empty();
   }
 
-  [[nodiscard]] std::string summary() const {
-    std::string queries = queries_ == 1 ? "1 query" : format_count(queries_) + " queries";
-    if (failed_queries_ > 0) queries += fmt::format(" ({} failed)", format_count(failed_queries_));
-    return fmt::format("{} in {}{} and {}.\n", tally_text(ledger_.tally(), terminal()),
-                       queries_ > 0 ? queries + ", " : "", counted(stages_, "stage"), counted(tasks_, "task"));
+  [[nodiscard]] std::string summary(const Run& run) const {
+    const RunSummary& sums = run.summary;
+    std::string queries = sums.queries == 1 ? "1 query" : format_count(sums.queries) + " queries";
+    if (sums.failed_queries > 0) queries += fmt::format(" ({} failed)", format_count(sums.failed_queries));
+    return fmt::format("{} in {}{} and {}.\n", tally_text(ledger_.tally(), is_complete(run), terminal()),
+                       sums.queries > 0 ? queries + ", " : "", counted(sums.stages, "stage"),
+                       counted(sums.task_attempts, "task"));
   }
 
   std::set<std::string>& reported_kinds_;
   std::set<std::string> kinds_;
   FindingLedger ledger_;
-  int64_t queries_ = 0;
-  int64_t failed_queries_ = 0;
-  int64_t stages_ = 0;
-  int64_t tasks_ = 0;
 };
 
 class TextReport : public Report {
@@ -107,8 +99,9 @@ class TextReport : public Report {
   void close() override {
     if (applications > 1) {
       outlet.write(fmt::format("\n{} {} in {}.\n", outlet.terminal.paint(Colour::bold, "Total:"),
-                               tally_text(findings, outlet.terminal), counted(applications, "application")));
+                               tally_text(findings, is_all_clear(), outlet.terminal), counted(applications, "run")));
     }
+    if (applications > 0) outlet.write(gap_lines("incomplete:", unread_sentences(), outlet.terminal));
     if (findings.at_least(Severity::info) == 0) return;
     const std::string hint = kinds_.size() == 1 ? fmt::format("For more, run `sparkwatch explain {}`.", *kinds_.begin())
                                                 : "For more on a kind of finding, run `sparkwatch explain KIND`.";

@@ -40,38 +40,38 @@ class ComparisonText {
   }
 
  private:
-  static constexpr size_t kApplicationsNamed = 3;
+  static constexpr size_t kRunsNamed = 3;
   static constexpr int64_t kQueriesShown = 20;
   static constexpr int64_t kQueriesListed = 10;
 
   void add_heading(std::string_view title) { text_ += "\n" + terminal_.paint(Colour::bold, title) + "\n"; }
 
   void add_side(std::string_view label, const Profile& side) {
-    const size_t named = std::min(side.applications.size(), kApplicationsNamed);
-    for (const auto& [path, run] : std::span(side.applications).first(named)) {
+    const size_t named = std::min(side.runs.size(), kRunsNamed);
+    for (const auto& [path, run, stopped_early] : std::span(side.runs).first(named)) {
       text_ += fmt::format("{:<8}{}\n{:8}{}\n", std::exchange(label, ""), run_title(run, path, terminal_), "",
                            wrapped(run_facts(run, true), terminal_.width, 8));
     }
-    if (named < side.applications.size()) {
-      text_ += fmt::format("{:8}and {}\n", "", counted(side.applications.size() - named, "more application"));
+    if (named < side.runs.size()) {
+      text_ += fmt::format("{:8}and {}\n", "", counted(side.runs.size() - named, "more run"));
     }
   }
 
   void add_totals() {
     const Profile& before = comparison_.before;
     const Profile& after = comparison_.after;
-    add_heading("In all");
+    const bool is_mean = before.repeats_a_job() || after.repeats_a_job();
+    add_heading(is_mean ? "In all, for the mean run of each job" : "In all");
     const auto add_if_changed = [&](std::string_view label, int64_t first, int64_t second) {
       if (first != second) text_ += change_row(label, format_count(first), format_count(second));
     };
-    add_if_changed("applications", std::ssize(before.applications), std::ssize(after.applications));
+    add_if_changed("runs", std::ssize(before.runs), std::ssize(after.runs));
     add_if_changed("cores", before.cores, after.cores);
-    const bool comparable =
-        before.applications.size() == after.applications.size() && !before.stopped_early && !after.stopped_early;
+    const bool comparable = before.finished_each_job() && after.finished_each_job();
     for (const MeasureInfo& info : kMeasures) {
       if (!info.adds_up) continue;
-      const int64_t first = before.total(info.measure);
-      const int64_t second = after.total(info.measure);
+      const int64_t first = before.mean_total(info.measure);
+      const int64_t second = after.mean_total(info.measure);
       if (first == 0 && second == 0) continue;
       text_ += figure_row(info, first, second,
                           comparable ? std::optional(trend_of(info, first, second, 1)) : std::nullopt, terminal_);
@@ -129,8 +129,10 @@ class ComparisonText {
 
   [[nodiscard]] std::string findings_sentence() const {
     const int64_t added = comparison_.count(Verdict::added);
-    std::string text = added > 0 ? terminal_.paint(Colour::red, counted(added, "new finding"))
-                                 : terminal_.paint(Colour::green, "No new findings");
+    const Profile& after = comparison_.after;
+    std::string text = terminal_.paint(Colour::green, "No new findings");
+    if (after.stopped_early || !after.unread.empty()) text = "No new findings as far as the logs go";
+    if (added > 0) text = terminal_.paint(Colour::red, counted(added, "new finding"));
     const auto add = [&](Verdict verdict, Colour colour, std::string_view words) {
       const int64_t count = comparison_.count(verdict);
       if (count > 0) text += ", " + terminal_.paint(colour, fmt::format("{} {}", format_count(count), words));
@@ -140,15 +142,18 @@ class ComparisonText {
     add(Verdict::kept, Colour::plain, "kept");
     add(Verdict::chance, Colour::plain, "put down to chance");
     add(Verdict::unknown, Colour::yellow, "unknown");
+    if (const int64_t failing = comparison_.newly_failing(); failing > 0) {
+      text += ". " + terminal_.paint(Colour::red, queries_text(failing) + (failing == 1 ? " now fails" : " now fail"));
+    }
     return text + ".";
   }
 
   void add_gaps(std::string_view label, const Profile& side) {
     constexpr size_t kMostGaps = 5;
-    std::vector<std::string> sentences;
-    if (side.stopped_early)
-      sentences.emplace_back("It failed or its last query did not complete, so later queries may be missing.");
-    for (const auto& [path, run] : side.applications) {
+    std::vector<std::string> sentences = side.unread;
+    sentences.resize(std::min(sentences.size(), kMostGaps));
+    if (side.stopped_early) sentences.emplace_back("A run failed or did not finish, so later queries may be missing.");
+    for (const auto& [path, run, stopped_early] : side.runs) {
       for (std::string& gap : gap_sentences(run)) {
         if (sentences.size() < kMostGaps && std::ranges::count(sentences, gap) == 0)
           sentences.push_back(std::move(gap));

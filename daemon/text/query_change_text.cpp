@@ -31,10 +31,10 @@ std::string change_text(int64_t before, int64_t after) {
 // Marked as in a diff: + added, - removed, ~ changed.
 std::string diff_line(std::string_view subject, const std::optional<std::string>& before,
                       const std::optional<std::string>& after, std::string_view suffix, const Terminal& terminal) {
-  const char* mark = !before ? "+" : !after ? "-" : "~";
+  const char* sign = !before ? "+" : !after ? "-" : "~";
   const std::string forms = before && after ? *before + " -> " + *after : before ? *before : after.value_or("");
   const std::string text = printable(fmt::format("{}: {}{}", subject, forms, suffix));
-  return fmt::format("  {} {}\n", terminal.paint(Colour::blue, mark), wrapped(text, terminal.width, 4));
+  return fmt::format("  {} {}\n", terminal.paint(Colour::blue, sign), wrapped(text, terminal.width, 4));
 }
 
 std::string plan_lines(const std::vector<PlanChange>& changes, const Terminal& terminal) {
@@ -76,8 +76,8 @@ std::string figure_lines(const QueryChange& query, const Terminal& terminal) {
 }
 
 std::string finding_lines(const FindingChange& change, const Terminal& terminal) {
-  constexpr std::array kInks{Colour::red, Colour::red, Colour::green, Colour::faint, Colour::faint, Colour::faint};
-  const Colour colour = kInks.at(static_cast<size_t>(change.verdict));
+  constexpr std::array kColours{Colour::red, Colour::red, Colour::green, Colour::faint, Colour::faint, Colour::faint};
+  const Colour colour = kColours.at(static_cast<size_t>(change.verdict));
   Finding shown = change.latest();
   // Only what needs doing comes with its advice.
   shown.notes.clear();
@@ -87,7 +87,7 @@ std::string finding_lines(const FindingChange& change, const Terminal& terminal)
   }
   const char* side = change.after != nullptr ? "after" : "before";
   if (change.verdict == Verdict::chance) {
-    shown.notes = {fmt::format("seen only {}, which timing or luck can explain", side)};
+    shown.notes = {fmt::format("seen only {}, which timing or chance can explain", side)};
   } else if (change.verdict == Verdict::unknown) {
     shown.notes = {fmt::format("seen only {}, but the other run did not get this far", side)};
   }

@@ -17,6 +17,10 @@ SAMPLES = LOGS / "samples"
 BINARY = Path(os.environ.get("SPARKWATCH", ROOT / "build" / "sparkwatch")).resolve()
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--update-snapshots", action="store_true", help="rewrite test/snapshots from what is printed now")
+
+
 def sparkwatch(*arguments: object, status: int = 0, **options: Any) -> "subprocess.CompletedProcess[str]":
     """Runs a command to its end and checks its exit status."""
     options.setdefault("stdout", subprocess.PIPE)

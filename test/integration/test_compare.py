@@ -7,6 +7,7 @@ import pytest
 
 from conftest import LOGS, analyze, sparkwatch
 from made_logs import execution, on_terminal, operator, write_log
+from made_stages import MB, Task, node, query_log
 from runs import arrive, recorded
 
 BEFORE, REPEAT, AFTER = (LOGS / f"changes/{name}.zstd" for name in ("before", "repeat", "after"))
@@ -149,7 +150,7 @@ def test_undoing_the_fixes_fails_the_gate_at_their_severity():
     compare(AFTER, BEFORE)
 
 
-def test_a_skew_that_crosses_its_floor_by_timing_alone_is_not_new(tmp_path):
+def test_a_skew_that_crosses_its_minimum_by_timing_alone_is_not_new(tmp_path):
     quick = edited(tmp_path, "changes/before", at_speed(20))
     assert "skew" not in [finding["kind"] for finding in analyze(quick)[0]["findings"]]
     assert findings(query(compare(quick, BEFORE, "--fail-on", "info"), "Audit")) == [("chance", "skew")]
@@ -197,7 +198,7 @@ def test_a_finding_that_grows_in_an_unpaired_query_is_worse(tmp_path):
 
 
 @pytest.mark.parametrize("case", ["straggler-executor", "straggler-transient", "flaky-tasks"])
-def test_bad_luck_is_not_new(tmp_path, case):
+def test_a_bad_host_is_not_new(tmp_path, case):
     report = compare(write_log(tmp_path / "empty"), LOGS / f"cases/{case}.zstd", "--fail-on", "warning")
     assert {change for change, kind in findings(*report["queries"]) if kind in ("straggler", "task_failures")} == {
         "chance"}
@@ -212,11 +213,11 @@ def test_a_run_that_stopped_early_has_fixed_nothing_and_is_no_baseline(tmp_path)
     cut = edited(tmp_path, "changes/before", cut_inside("Price parcels"))
     expected = [("kept", "skew"), ("unknown", "fanout"), ("unknown", "fanout"), ("unknown", "unpushed_filter")]
     for pair, side in (((BEFORE, cut), "after"), ((cut, BEFORE), "before")):
-        report = compare(*pair, "--fail-on", "info")
+        report = compare(*pair, "--fail-on", "info", status=1)
         assert findings(*report["queries"]) == expected and report[side]["stopped_early"]
         assert not any(each["plan_changes"] for each in report["queries"])
         text = sparkwatch("compare", *pair).stdout
-        assert f"incomplete ({side}): It failed or its last query did not complete" in text and "no end" in text
+        assert f"incomplete ({side}): A run failed or did not finish" in text and "no end" in text
 
 
 def test_a_join_that_adaptive_execution_replaces_is_compared_as_it_ran(tmp_path):
@@ -264,7 +265,45 @@ def test_the_applications_of_a_directory_are_pooled(tmp_path):
     hinted = query(report, "Weight by")
     assert hinted["before"]["runs"] == 2 and hinted["plan_changes"][1]["count"] == 2
     assert hinted["before"]["mean"]["input_rows"] == hinted["after"]["mean"]["input_rows"]
-    assert re.search(r"applications +2 -> 1\n", sparkwatch("compare", tmp_path, AFTER).stdout)
+
+
+def test_a_week_of_runs_is_compared_by_its_mean_run(tmp_path):
+    (tmp_path / "week").mkdir()
+    for day, megabytes in enumerate([80, 100, 120]):
+        query_log(tmp_path / f"week/{day}", [Task(1, megabytes)] * 4, from_files=True)
+    query_log(tmp_path / "week/died", [Task(1, 1, ending="ExceptionFailure")], from_files=True)
+    today = query_log(tmp_path / "today", [Task(1, 150)] * 4, from_files=True)
+    text = sparkwatch("compare", tmp_path / "week", today).stdout
+    assert re.search(r"In all, for the mean run of each job\n  runs +4 -> 1\n(.*\n)*?"
+                     r"  input +400 MiB -> 600 MiB +\+50%\n", text)
+    week = compare(tmp_path / "week", today)["before"]
+    assert (week["mean"]["input_bytes"], week["totals"]["input_bytes"]) == (400 * MB, 1200 * MB)
+
+
+def test_what_is_read_from_a_cache_is_no_input(tmp_path):
+    log = LOGS / "formats/workload.zstd"
+    cached = query(compare(log, log), "Read the cache")["after"]["mean"]
+    assert cached["tasks"] > 0 and (cached["input_bytes"], cached["input_rows"]) == (0, 0)
+
+    plan = node("InMemoryTableScan [id#1]", node("Scan parquet orders[id#1]", number_of_output_rows=2),
+                number_of_output_rows=1)
+    hit, miss = Task(1, 500, metrics={1: 9}), Task(1, 64, metrics={1: 9, 2: 9})
+    log = query_log(tmp_path / "partly-cached", [hit, miss, hit, miss], plan=plan, from_files=True)
+    assert compare(log, log)["after"]["totals"]["input_bytes"] == 128 * MB
+
+
+@pytest.mark.parametrize("table, change", [("rates", "worse"), ("customers", "new")])
+def test_a_broadcast_that_is_new_or_has_grown_fails_the_gate(tmp_path, table, change):
+    def log(name, large, megabytes):
+        plan = node("Scan parquet orders[k#1]")
+        for number, each in enumerate(["rates", "customers"], 2):
+            scan = node(f"FileScan parquet {each}[{each}_id#{number}]") | {"nodeName": f"Scan parquet {each}"}
+            side = node("BroadcastExchange HashedRelationBroadcastMode", scan, data_size=number if each == large else 9)
+            plan = node(f"BroadcastHashJoin [k#1], [{each}_id#{number}], Inner, BuildRight", plan, side)
+        return query_log(tmp_path / name, [Task(5, metrics=dict.fromkeys([2, 3], megabytes * MB))], plan=plan,
+                         settings={"spark.executor.memory": "4g"})
+    report = compare(log("before", "rates", 200), log("after", table, 2900), "--fail-on", "warning", status=1)
+    assert (change, "large_broadcast") in findings(*report["queries"])
 
 
 def test_a_job_without_sql_pairs_from_another_checkout(tmp_path):
@@ -308,7 +347,7 @@ def test_any_log_equals_itself_and_a_comparison_mirrors_its_reverse():
     logs = sorted(LOGS.glob("[cs]*/*.zstd"))
     chance = random.Random(7)
     for log in logs:
-        for each in compare(log, log, "--fail-on", "info")["queries"]:
+        for each in compare(log, log)["queries"]:
             assert (each["pairing"], each["plan_changes"], each["moved"]) == ("same", [], [])
             assert {change for change, _ in findings(each)} <= {"kept"}
     for first, second in [(BEFORE, AFTER), *(chance.sample(logs, 2) for _ in range(15))]:

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from conftest import ROOT, SAMPLES, analyze, sparkwatch
+from made_stages import Task, query_log
 
 DEFAULT = ROOT / "config" / "sparkwatch.yaml"
 SKEWED = SAMPLES / "skewed-join.zstd"
@@ -68,6 +69,14 @@ def test_the_examples_are_valid(config):
 ])
 def test_thresholds_switches_and_overrides(config, text, found):
     assert finds_skew(config(text)) == found
+
+
+@pytest.mark.parametrize("name, found", [("orders", False), ("orders-2027-01-02", False), ("order", True)])
+def test_an_override_matches_the_name_on_the_alert_as_well_as_the_raw_one(config, tmp_path, name, found):
+    log = query_log(tmp_path / "log", [Task(1)] * 15 + [Task(100, 6400, rows=10**8)])
+    log.write_text(log.read_text().replace("made-up", "orders-2027-01-02"))
+    path = config(f"overrides: [{{app_name: {name}, detectors: {{skew: {{enabled: false}}}}}}]")
+    assert ("skew" in [finding["kind"] for finding in analyze("--config", path, log)[0]["findings"]]) == found
 
 
 def test_severity_limits_apply(config):

@@ -3,7 +3,7 @@ import { ApplicationPage } from "./applications/application_page";
 import { ApplicationsPage } from "./applications/applications_page";
 import type { Source } from "./data/source";
 import { FindingsPage } from "./findings/findings_page";
-import { Notice } from "./parts/notice";
+import { Banner, Notice } from "./parts/notice";
 import { ThemeButton } from "./parts/theme_button";
 import { QueryPage } from "./query/query_page";
 import { currentRoute, link, Route } from "./route";
@@ -67,7 +67,10 @@ export class App extends Component<{ source: Source }, { route: Route }> {
           {!source.live && <span class="tag">Report</span>}
           <ThemeButton />
         </header>
-        <main key={identity(route)} tabIndex={-1}><Page source={source} route={route} /></main>
+        <main key={identity(route)} tabIndex={-1}>
+          {source.unread.map((sentence) => <Banner>{sentence}</Banner>)}
+          <Page source={source} route={route} />
+        </main>
       </div>
     );
   }

@@ -54,6 +54,8 @@ async function list<Item>(name: string, filters: Parameters, count: number): Pro
 
 export const daemon: Source = {
   live: true,
+  unread: [],
+  complete: false,
   omitted: { findings: 0, applications: 0 },
   findings: (filters, count) => list("findings", filters, count),
   applications: (filters, count) => list("applications", filters, count),

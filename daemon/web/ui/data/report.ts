@@ -1,10 +1,11 @@
 import type { Parameters } from "../route";
 import { hasWords, SEVERITIES } from "../words";
 import { Gone, Listing, Source } from "./source";
-import type { ApplicationDetail, Finding, Query, Severity } from "./types";
+import type { Application, ApplicationDetail, Finding, Query, Severity } from "./types";
 
 export interface Report {
   findings: Finding[];
+  unread?: string[];
   omitted_findings: number;
   omitted_applications: number;
   applications: Record<string, ApplicationDetail>;
@@ -36,8 +37,13 @@ function entry<Value>(entries: Record<string, Value>, key: unknown): Value {
 
 export function reportSource(report: Report): Source {
   const applications = Object.values(report.applications).map((detail) => detail.application);
+  const unread = report.unread ?? [];
+  const isWhole = ({ status, gaps, skipped_lines }: Application) =>
+    status === "completed" && !gaps.length && !skipped_lines;
   return {
     live: false,
+    unread,
+    complete: applications.length > 0 && unread.length === 0 && applications.every(isWhole),
     omitted: { findings: report.omitted_findings, applications: report.omitted_applications },
     async findings(filters, count) {
       const found = report.findings.filter((finding) => passes(finding, filters));

@@ -9,6 +9,10 @@ export interface Listing<Item> {
 // Where the pages get their answers: the daemon, or the report that they are part of.
 export interface Source {
   live: boolean;
+  // A sentence for each input of a report that could not be read.
+  unread: string[];
+  // Whether a lack of findings means that all is well: everything was read, and every run completed.
+  complete: boolean;
   omitted: { findings: number; applications: number };
   findings(filters: Parameters, count: number): Promise<Listing<Finding>>;
   applications(filters: Parameters, count: number): Promise<Listing<Application>>;

@@ -10,11 +10,14 @@ import { FindingList } from "./finding_list";
 
 const FILTERS = ["application_id", "app_name", "kind", "min_severity", "max_age", "search"];
 
-function Nothing({ filtered, live }: { filtered: boolean; live: boolean }) {
+function Nothing({ filtered, source: { live, complete } }: { filtered: boolean; source: Source }) {
   if (filtered) return <Notice title="No finding matches"><a href={link("findings")}>Clear the filters</a></Notice>;
+  const verdict = complete
+    ? "Nothing in these logs needs a fix."
+    : "That is no all-clear: some input could not be read, or a run did not complete.";
   return (
     <Notice title={live ? "No findings so far" : "No findings"}>
-      <p>{live ? "They appear here while jobs run, as stages complete." : "Nothing in these logs needs a fix."}</p>
+      <p>{live ? "They appear here while jobs run, as stages complete." : verdict}</p>
       <a href={link("applications")}>See the applications that were read</a>
     </Notice>
   );
@@ -26,7 +29,7 @@ export function FindingsPage({ source, parameters }: { source: Source; parameter
   const request = { ...filters, order: parameters.order ?? "worst" };
   const view = (findings: Finding[]) => findings.length
     ? <div class="card flush"><FindingList findings={findings} /></div>
-    : <Nothing filtered={Object.values(filters).some(Boolean)} live={source.live} />;
+    : <Nothing filtered={Object.values(filters).some(Boolean)} source={source} />;
   return (
     <div class="page narrow">
       <h1>Findings</h1>
