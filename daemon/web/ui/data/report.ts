@@ -38,8 +38,8 @@ function entry<Value>(entries: Record<string, Value>, key: unknown): Value {
 export function reportSource(report: Report): Source {
   const applications = Object.values(report.applications).map((detail) => detail.application);
   const unread = report.unread ?? [];
-  const isWhole = ({ status, gaps, skipped_lines }: Application) =>
-    status === "completed" && !gaps.length && !skipped_lines;
+  const isWhole = ({ status, gaps }: Application) =>
+    status === "completed" && !gaps.length;
   return {
     live: false,
     unread,
