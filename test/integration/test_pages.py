@@ -192,3 +192,9 @@ def test_the_keyboard_walks_a_large_plan_whose_shared_subplan_is_drawn_once(brow
     browser.shows(".node-details", "key_49")
     assert str(browser.texts(".line")).count("needle") == 1
     assert browser.errors() == []
+
+
+def test_a_report_of_input_that_was_not_read_gives_no_all_clear(browser, tmp_path):
+    (tmp_path / "report.html").write_text(sparkwatch("analyze", "--format", "html", tmp_path / "gone", status=3).stdout)
+    browser.open((tmp_path / "report.html").as_uri())
+    browser.shows(".notice", "That is no all-clear")
