@@ -215,8 +215,10 @@ void Reconstructor::on(const events::ExecutionEnd& end) {
   bool failed = open.has_failed_job;
   for (const auto& [job, stage_ids] : open.running_jobs) {
     for (const int32_t id : stage_ids) {
-      const auto& attempts = stages_.at(id).stage->attempts;
-      failed |= !attempts.empty() && attempts.back().status == Status::failed;
+      std::vector<StageAttempt>& attempts = stages_.at(id).stage->attempts;
+      if (attempts.empty()) continue;
+      failed |= attempts.back().status == Status::failed;
+      attempts.back().cancelled |= run_.status != Status::running;  // by the application's shutdown
     }
   }
   open.query.status = end.failed.value_or(failed) ? Status::failed : Status::completed;

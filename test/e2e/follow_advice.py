@@ -22,6 +22,7 @@ MEMORY = "512m"
 ROWS = JOIN_TABLES | {"scans": 3_000_000, "tariffs": 27_000}
 LOW_THRESHOLD = {"sql.adaptive.skewJoin.skewedPartitionThresholdInBytes": "4m",
                  "sql.adaptive.advisoryPartitionSizeInBytes": "1m"}
+OFF_HEAP = {"memory.offHeap.enabled": "true", "memory.offHeap.size": "256m"}
 LATEST_TARIFFS = """(
     select depot_id, max(version) version, max_by(cents_per_kilo, version) cents_per_kilo
     from tariffs group by depot_id)"""
@@ -56,6 +57,7 @@ CASES = {
     "spill-aqe-on": Case("spill", SPILLING_SORT, partitions(2), "partitions in place of"),
     "spill-aqe-off": Case("spill", SPILLING_SORT, NO_AQE | partitions(2), "partitions in place of"),
     "spill-memory": Case("spill", SPILLING_SORT, partitions(2), "more memory"),
+    "spill-off-heap": Case("spill", SPILLING_SORT, OFF_HEAP | partitions(2), "more memory"),
     "fanout": Case("fanout", JOIN_FANOUT, NO_BROADCAST | NO_COALESCING | partitions(12), "deduplicate or aggregate",
                    changed_sql=JOIN_FANOUT.replace("tariffs", LATEST_TARIFFS), corrects_result=True),
     "salt-inner": hot_key(hot.join("inner"), "salt the hot values", hot.salted_join("inner")),
@@ -68,6 +70,8 @@ CASES = {
     "aggregation": hot_key(hot.AGGREGATE, "aggregate twice", hot.AGGREGATE_TWICE),
     "window-total": hot_key(hot.window("partition by shop"), "join them back", hot.totals_joined_back()),
     "running-total": hot_key(hot.RUNNING_TOTAL, "into ranges", hot.RUNNING_TOTAL_IN_RANGES, hot.RUNNING_TOTAL_BY_DAY),
+    "window-over-join": hot_key(hot.window("partition by shop", hot.JOINED), "change the Window first",
+                                hot.totals_joined_back(hot.BROADCAST_JOINED)),  # and then the join
     "rebalance": hot_key(hot.REBALANCE, "let AQE split the REBALANCE"),
 }
 

@@ -58,7 +58,8 @@ def totals_joined_back(source: str = VISITS) -> str:
         from {source} v join (select shop, sum(price) total from {source} group by shop) t on v.shop <=> t.shop"""
 
 
-JOINED = f"({VISITS} join {SHOPS} using (shop))"
+JOINED = f"(select * from {VISITS} left join {SHOPS} using (shop))"
+BROADCAST_JOINED = f"(select /*+ broadcast(s) */ * from {VISITS} left join {SHOPS} s using (shop))"
 RUNNING_TOTAL = window("partition by shop order by id")
 RUNNING_TOTAL_BY_DAY = window("partition by shop, id div 10000 order by id")
 RUNNING_TOTAL_IN_RANGES = f"""

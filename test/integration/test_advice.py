@@ -193,3 +193,11 @@ def test_a_host_is_named_if_it_alone_keeps_losing_executors(tmp_path, hosts, nam
     log.write_text("\n".join(lines) + "\n")
     findings = [finding for finding in analyze(log)[0]["findings"] if finding["kind"] == "task_failures"]
     assert ("drain host node-9" in advice(findings)) == named
+
+
+def test_a_query_that_ends_after_its_application_was_cancelled_by_the_shutdown(tmp_path):
+    log = query_log(tmp_path / "log", [Task(5)] * 20 + [Task(5, ending="ExecutorLostFailure")])
+    *earlier, job_end, query_end, application_end = log.read_text().splitlines(keepends=True)
+    log.write_text("".join([*earlier, application_end, query_end, job_end]))
+    (finding,) = analyze(log)[0]["findings"]
+    assert (finding["severity"], "failed the query" in finding["summary"]) == ("warning", False)
