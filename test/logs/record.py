@@ -1,18 +1,20 @@
 #!/usr/bin/env python3
 """Records the test logs with the Spark in SPARK_HOME and the Java in JAVA_HOME."""
 import argparse
-import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from recorder.job import Job
 from recorder.jobs import JOBS
+from recorder.labels import write_labels
 from recorder.scrub import publish
 from recorder.session import SOURCES, clean_environment, spark_version
+from recorder.wide import compile_udfs
 
 
 def drive(work: Path, name: str, *step: str) -> None:
@@ -29,21 +31,18 @@ def drive(work: Path, name: str, *step: str) -> None:
     shutil.rmtree(scratch, ignore_errors=True)  # the JVM outlives its Python, and is deleting its own files
 
 
-def record(work: Path, job: Job) -> None:
-    events = work / "events" / job.name
-    shutil.rmtree(events, ignore_errors=True)
-    drive(work, job.name, "job", job.name)
-    (raw,) = events.glob("[!.]*")
-    target = SOURCES / job.folder / (raw.name if raw.is_dir() else f"{job.name}.zstd")
-    if target.is_dir():
-        shutil.rmtree(target)
-    publish(raw, target, work)
-
-
-def write_labels() -> None:
-    labels = [{"name": job.name, "spark": job.spark, "story": " ".join((body.__doc__ or "").split()),
-               "expect": job.expect, "allow": job.allow} for job, body in JOBS.values() if job.folder == "cases"]
-    (SOURCES / "cases/labels.json").write_text(json.dumps(labels, indent=1) + "\n")
+def record(work: Path, jobs: Sequence[Job]) -> None:
+    """Runs the jobs one after another in one driver."""
+    names = [job.name for job in jobs]
+    for name in names:
+        shutil.rmtree(work / "events" / name, ignore_errors=True)
+    drive(work, names[0], "job", *names)
+    for job in jobs:
+        (raw,) = (work / "events" / job.name).glob("[!.]*")
+        target = SOURCES / job.folder / (raw.name if raw.is_dir() else f"{job.name}.zstd")
+        if target.is_dir():
+            shutil.rmtree(target)
+        publish(raw, target, work)
 
 
 def main() -> None:
@@ -51,7 +50,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="JOB", help="default: every job for this version of Spark")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir()) / "sparkwatch-logs",
                         help="where the tables and the raw logs are kept (default: %(default)s)")
-    parser.add_argument("--labels", action="store_true", help="only write cases/labels.json; needs no Spark")
+    parser.add_argument("--labels", action="store_true", help="only write each labels.json; needs no Spark")
     arguments = parser.parse_args()
     if arguments.labels:
         write_labels()
@@ -66,8 +65,12 @@ def main() -> None:
     if not (built := work / "tables/_BUILT").exists():
         drive(work, "tables", "tables")
         built.touch()
+    compile_udfs(work / "classes")
     for name in names:
-        record(work, jobs[name])
+        if not jobs[name].warm:
+            record(work, [jobs[name]])
+    if warm := [jobs[name] for name in names if jobs[name].warm]:
+        record(work, warm)
     if {"workload", "rolling"} & set(names):
         drive(work, "derived", "derive", str(SOURCES / "formats"))
 

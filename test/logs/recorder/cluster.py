@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .session import free_port, is_listening, spark_home, wait_until
+from .session import QUICK_START, free_port, is_listening, spark_home, wait_until
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Cluster:
 
 
 def _daemon(name: str, *arguments: str, **env: str) -> subprocess.Popen[bytes]:
-    options = "-XX:TieredStopAtLevel=1 -Dspark.master.rest.enabled=false"
+    options = f"{QUICK_START} -Dspark.master.rest.enabled=false"
     return subprocess.Popen(
         [str(spark_home() / "bin/spark-class"), f"org.apache.spark.deploy.{name}", "--webui-port", "0", *arguments],
         env={**os.environ, "SPARK_DAEMON_JAVA_OPTS": options, **env}, start_new_session=True)
@@ -40,7 +40,7 @@ def standalone(cores: Sequence[int], scratch: Path) -> Iterator[Cluster]:
         wait_until(lambda: is_listening(port), "the master")
         for number, count in enumerate(cores):
             cluster.workers.append(_daemon(
-                "worker.Worker", "--host", f"127.0.0.{number + 1}", "--cores", str(count), "--memory", "1g",
+                "worker.Worker", "--host", f"127.0.0.{number + 1}", "--cores", str(count), "--memory", "8g",
                 "--work-dir", str(scratch / f"worker{number}"), cluster.url,
                 WORKER=str(number), SPARK_LOCAL_DIRS=str(scratch)))
         yield cluster

@@ -91,6 +91,7 @@ class Job:
     app_name: str = ""
     master: str = "local[2]"
     workers: Sequence[int] = ()  # the cores of each host of a standalone cluster, in place of `master`
+    warm: bool = False  # shares a warmed-up driver JVM with other such jobs, so that its times repeat
 
     def __call__(self, body: Body) -> Body:
         JOBS[self.name] = (self, body)

@@ -14,6 +14,7 @@ Conf = Mapping[str, object]  # Spark properties without their "spark." prefix
 
 SOURCES = Path(__file__).resolve().parents[1]
 USER = "spark"
+QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 
 
 def spark_home() -> Path:

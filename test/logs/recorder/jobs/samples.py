@@ -1,4 +1,4 @@
-"""The three logs of the demo."""
+"""Three short runs that many tests use."""
 from ..job import NO_BROADCAST, NO_COALESCING, Job, Run, partitions
 
 # An inner join whose hot partition stays below AQE's threshold, then an aggregate on other keys.
