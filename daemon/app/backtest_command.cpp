@@ -100,6 +100,7 @@ int run_backtest(std::span<const std::string> paths, const DaemonConfig& config)
   Console console;
   AnalysisOptions options = settings.config.analysis;
   options.max_shapes = kShapesForHistory;
+  options.reviews_open_runs = true;
   const auto unread = read_logs(paths, options, console, [&](const std::string& path) {
     return std::make_unique<BacktestReceiver>(settings, path, totals);
   });

@@ -113,6 +113,7 @@ class Daemon {
     analysis.tuning = [this](const Run& run) { return state_->settings()->config.analysis.tuning(run); };
     analysis.labeller = [this] { return state_->settings()->config.analysis.labeller(); };
     analysis.max_shapes = kShapesForHistory;
+    analysis.reviews_open_runs = true;
     auto watch = std::make_unique<Watch>(settings_->paths, settings_->config.watching, analysis, *recorder_);
     const std::scoped_lock lock(mutex_);
     watch_.swap(watch);

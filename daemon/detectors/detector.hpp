@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <set>
 #include <span>
 #include <string>
@@ -23,6 +24,22 @@ struct Threshold {
 };
 
 class Inspection;
+class RunInspection;
+
+// Judges one run as a whole. It lives as long as the run is read, so what it remembers must be bounded.
+class RunCheck {
+ public:
+  virtual ~RunCheck() = default;
+  // As each query ends, while its plan and its tasks are at hand.
+  virtual void watch_query(Inspection& /*inspection*/) {}
+  // At the log's end, and now and then before it.
+  virtual void conclude(RunInspection& inspection) = 0;
+};
+
+template <typename Check>
+std::unique_ptr<RunCheck> new_check() {
+  return std::make_unique<Check>();
+}
 
 // When a finding is only the effect of another, its root.
 struct CauseRule {
@@ -47,10 +64,12 @@ struct Detector {
   std::string_view checks;  // Markdown paragraphs, like the next two
   std::string_view hurts;
   std::string_view fix;
-  std::span<const Threshold* const> thresholds;
-  void (*check)(Inspection&);
+  std::span<const Threshold* const> thresholds = {};
+  void (*check)(Inspection&) = nullptr;  // of stages and queries
+  std::unique_ptr<RunCheck> (*new_run_check)() = nullptr;
   // The first that fits applies. Only a root notifies, so a kind that notifies must have only such kinds as roots.
   std::span<const CauseRule> effect_of = {};
+  bool never_intended = false;    // so a large loss can be critical
   bool notifies = false;          // by default
   bool about_slow_tasks = false;  // of one stage attempt, whose task times the pages then show
   DependsOn (*depends_on)(const Finding& finding, bool query_failed) = always<DependsOn::nothing>;

@@ -10,13 +10,15 @@ namespace {
 
 using enum Threshold::Type;
 constexpr Threshold kCriticalLoss{"critical_loss", duration, 15 * kMinuteMs,
-                                  "A finding that lost this much is critical."};
+                                  "Skew, a straggler, a spill or failed tasks that lost this much are critical."};
 constexpr Threshold kWarningLoss{"warning_loss", duration, 5 * kMinuteMs,
                                  "A finding that lost this much is a warning, however long its query ran."};
 constexpr Threshold kWarningShare{"warning_share", share, 0.2,
                                   "A smaller loss or delay is a warning only if it is this share of its query's time."};
 constexpr Threshold kLeastLoss{"least_loss", duration, 30 * kSecondMs,
                                "The least loss that can be a warning by its share."};
+constexpr Threshold kLeastCoreLoss{"least_core_seconds", count, 1000,
+                                   "The same for the core time that a finding about a run would free."};
 constexpr Threshold kLeastDelay{"least_delay", duration, 4 * kSecondMs,
                                 "The least overrun of one task that can be a warning by its share."};
 constexpr Threshold kMajorStage{
@@ -25,8 +27,17 @@ constexpr Threshold kMajorStage{
 constexpr Threshold kTimePerCore{
     "time_per_core", duration, kSecondMs,
     "Until a query ends, it is taken to last at least this long for each of its cores, up to `critical_loss`."};
-constexpr std::array kThresholds{&kCriticalLoss, &kWarningLoss, &kWarningShare, &kLeastLoss,
-                                 &kLeastDelay,   &kMajorStage,  &kTimePerCore};
+constexpr std::array kThresholds{&kCriticalLoss,  &kWarningLoss, &kWarningShare, &kLeastLoss,
+                                 &kLeastCoreLoss, &kLeastDelay,  &kMajorStage,   &kTimePerCore};
+
+bool reaches_share(const Finding& finding, int64_t duration_ms, int64_t core_ms, double part, const Tuning& tuning) {
+  const auto reaches = [&](std::optional<double> seconds, int64_t whole_ms, double least_ms) {
+    return seconds.value_or(0) * kSecondMs >=
+           part * std::max(least_ms, tuning[kWarningShare] * static_cast<double>(whole_ms));
+  };
+  return reaches(finding.joint_lost_seconds, duration_ms, tuning[kLeastLoss]) ||
+         reaches(finding.lost_core_seconds, core_ms, tuning[kLeastCoreLoss] * kSecondMs);
+}
 
 }  // namespace
 
@@ -42,6 +53,25 @@ Severity grade(const Impact& impact, int64_t duration_ms, const Tuning& tuning) 
   }
   if (impact.failed_query || lost >= tuning[kCriticalLoss]) severity = Severity::critical;
   return std::min(severity, impact.ceiling);
+}
+
+Severity grade_for_run(const Finding& finding, const Impact& impact, int64_t duration_ms, int64_t core_ms,
+                       const Tuning& tuning) {
+  if (impact.failed_query) return Severity::critical;
+  if (!reaches_share(finding, duration_ms, core_ms, 1, tuning)) return Severity::info;
+  const bool is_grave = detector_for(finding.kind)->never_intended &&
+                        finding.joint_lost_seconds.value_or(0) * kSecondMs >= tuning[kCriticalLoss];
+  return std::min(is_grave ? Severity::critical : Severity::warning, impact.ceiling);
+}
+
+bool is_worth_showing(const Finding& finding, int64_t duration_ms, int64_t core_ms, const Tuning& tuning) {
+  constexpr double kPartOfAWarning = 0.25;
+  return reaches_share(finding, duration_ms, core_ms, kPartOfAWarning, tuning);
+}
+
+Severity upheld_severity(const Finding& live, const Finding& final, const Tuning& tuning) {
+  const bool still_costly = !live.provisional && final.joint_lost_seconds.value_or(0) * kSecondMs >= tuning[kLeastLoss];
+  return still_costly ? std::max(final.severity, std::min(live.severity, Severity::warning)) : final.severity;
 }
 
 int64_t assumed_duration_ms(int64_t so_far_ms, int64_t cores, const Tuning& tuning) {

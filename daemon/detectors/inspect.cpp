@@ -17,6 +17,7 @@ std::vector<Finding> conclude(Inspection& inspection, std::span<const Finding> e
   const Plan& plan = inspection.plan();
   if (is_premature) std::erase_if(candidates, is_premature);
   link_causes(candidates, earlier, plan);
+  inspection.include_effects(candidates);
   return {std::make_move_iterator(candidates.begin()), std::make_move_iterator(candidates.end())};
 }
 
@@ -57,6 +58,7 @@ StageFindings inspect_stages(const Subject& subject, const std::vector<const Sta
 std::vector<Finding> inspect_query(const Subject& subject) {
   Inspection inspection(subject, ended_stages(subject.query), true);
   inspection.run_all();
+  subject.show_run_checks(inspection);
   return conclude(inspection, {});
 }
 

@@ -8,6 +8,7 @@
 #include "detectors/detector.hpp"
 #include "model/finding.hpp"
 #include "model/query.hpp"
+#include "replay/run_outline.hpp"
 
 // The moments at which an execution is judged. Findings come back graded, linked to their causes and ordered.
 namespace sparkwatch {
@@ -16,7 +17,10 @@ struct Subject {
   const Run& run;
   const Query& query;
   const Tuning& tuning;
-  std::function<Plan()> build_plan;  // costly, and called only once some figure has passed a floor
+  std::function<Plan()> build_plan;  // costly, and called only once some figure has passed a minimum
+  RunOutline& outline;
+  std::function<std::vector<StageOutline>(Period)> neighbours;  // the stages of other queries that ran then
+  std::function<void(Inspection&)> show_run_checks;             // at the query's end
 };
 
 struct StageRef {

@@ -4,7 +4,6 @@
 #include <map>
 #include <set>
 
-#include "model/hash.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
@@ -39,10 +38,6 @@ void allow_for_missing_events(Candidate& finding, double share_seen) {
   if (share_seen < 0.5) finding.impact.ceiling = Severity::info;
 }
 
-std::string finding_id(const Run& run, std::string_view kind, std::string_view anchor) {
-  return fmt::format("{:016x}", stable_hash(fmt::format("{}/{}/{}", run.identity(), kind, anchor)));
-}
-
 std::optional<StageRef> Inspection::stage_of(NodeIndex node) {
   std::optional<StageRef> longest;
   for (const StageRef& ref : stages_) {
@@ -50,6 +45,13 @@ std::optional<StageRef> Inspection::stage_of(NodeIndex node) {
     if (!longest || wall_ms(ref.attempt) > wall_ms(longest->attempt)) longest.emplace(ref);
   }
   return longest;
+}
+
+std::optional<StageRef> Inspection::stage_writing(NodeIndex shuffle) {
+  const auto found = std::ranges::find_if(stages_, [&](const StageRef& ref) {
+    return ran_in(plan()[shuffle], ref.stage) && shuffle_written_by(plan(), ref.stage) == shuffle;
+  });
+  return found == stages_.end() ? std::nullopt : std::optional(*found);
 }
 
 int64_t Inspection::whole_duration_ms(int64_t so_far_ms) const {
@@ -137,30 +139,63 @@ void Inspection::run_detector(const Detector& detector, const std::function<void
 }
 
 void Inspection::run_all() {
-  for (const Detector* detector : all_detectors()) run_detector(*detector, detector->check);
+  for (const Detector* detector : all_detectors()) {
+    if (detector->check != nullptr) run_detector(*detector, detector->check);
+  }
+}
+
+bool Inspection::has_reported(std::string_view kind, StageRef ref) const {
+  return std::ranges::any_of(candidates_, [&](const Candidate& finding) {
+    return finding.stage_ids.size() == 1 && finding.stage_ids.front() == ref.stage.id && finding.kind == kind;
+  });
 }
 
 std::vector<Candidate> Inspection::take_candidates() {
-  int64_t duration = std::max<int64_t>(query().duration_ms(), 0);
-  for (const Candidate& finding : candidates_) duration = std::max(duration, finding.observed_at - query().started_at);
-  for (Candidate& finding : candidates_) {
-    std::optional<int64_t>& lost = finding.impact.lost_ms;
-    if (lost) lost = std::clamp<int64_t>(*lost, 0, duration);
-    if (lost) finding.lost_seconds = static_cast<double>(*lost) / kSecondMs;
-    finding.severity = grade(finding.impact, whole_duration_ms(duration), subject_.tuning);
-  }
-  std::ranges::stable_sort(candidates_, more_costly);
+  std::ranges::stable_sort(candidates_, std::greater(), [](const Candidate& finding) {
+    return std::tuple(finding.impact.failed_query, finding.impact.much_data, finding.impact.delay_ms);
+  });
   std::vector<Candidate> kept;
-  std::map<std::string, std::set<std::string>> causes;  // by id
-  for (Candidate& finding : candidates_) {
-    std::set<std::string>& known = causes[finding.id];
-    if (!known.insert(finding.cause).second) continue;
-    // The costliest keeps the plain id, so that a finding whose cause changes as its stage goes on stays one finding.
+  std::map<std::string, std::map<std::string, size_t>> causes;  // by id
+  for (Candidate& finding : std::exchange(candidates_, {})) {
+    std::map<std::string, size_t>& known = causes[finding.id];
+    if (const auto [same, is_new] = known.try_emplace(finding.cause, kept.size()); !is_new) {
+      kept[same->second].fix.include(finding.fix);
+      continue;
+    }
+    // The worst keeps the plain id, so that a finding whose cause changes as its stage goes on stays one finding.
     if (known.size() > 1) finding.id = finding_id(run(), finding.kind, finding.id + " " + finding.cause);
     kept.push_back(std::move(finding));
   }
-  candidates_.clear();
+  if (std::ranges::any_of(kept, [](const Candidate& finding) { return !finding.fix.empty(); })) {
+    pricing_.emplace(subject_, final_ ? std::span<const StageRef>() : stages_, kept);
+  }
+  price_and_grade(kept);
+  if (std::erase_if(kept, [](const Candidate& finding) {
+        return finding.impact.lost_ms.value_or(0) < finding.impact.least_ms;
+      }) > 0) {
+    price_and_grade(kept);
+  }
+  if (pricing_ && final_) pricing_->keep_fixes(kept);
   return kept;
+}
+
+void Inspection::include_effects(std::vector<Candidate>& findings) {
+  if (std::ranges::any_of(findings, [](const Candidate& finding) { return !finding.caused_by.empty(); }))
+    price_and_grade(findings);
+}
+
+void Inspection::price_and_grade(std::vector<Candidate>& findings) {
+  if (pricing_) pricing_->price(findings);
+  int64_t duration = std::max<int64_t>(query().duration_ms(), 0);
+  for (const Candidate& finding : findings) duration = std::max(duration, finding.observed_at - query().started_at);
+  for (Candidate& finding : findings) {
+    Impact& impact = finding.impact;
+    if (impact.lost_ms && !finding.lost_seconds) finding.lost_seconds = ratio(*impact.lost_ms, kSecondMs);
+    if (!detector_for(finding.kind)->never_intended && !impact.failed_query)
+      impact.ceiling = std::min(impact.ceiling, Severity::warning);
+    finding.severity = grade(impact, whole_duration_ms(duration), subject_.tuning);
+  }
+  std::ranges::stable_sort(findings, more_costly);
 }
 
 }  // namespace sparkwatch

@@ -9,9 +9,8 @@
 #include <string>
 #include <unordered_map>
 
-#include "detectors/advice/wording.hpp"
-#include "detectors/impact.hpp"
-#include "detectors/inspect.hpp"
+#include "detectors/candidate.hpp"
+#include "detectors/pricing.hpp"
 #include "model/statistics.hpp"
 #include "model/units.hpp"
 #include "plan/column_names.hpp"
@@ -22,30 +21,6 @@
 namespace sparkwatch {
 
 struct SlowGroup;
-
-// A finding before it is graded and linked.
-struct Candidate : Finding {
-  Impact impact;
-  NodeIndex at = kNoNode;
-  std::optional<std::string> keys;  // tell apart the findings of a stream, whose stages are new in each batch
-
-  void add_keys(const Expressions& expressions) { add("keys", keys.emplace(joined(expressions))); }
-  // Does nothing if the name is unknown.
-  void name_table(const std::string& table) {
-    if (!table.empty()) subjects.tables.push_back(table);
-  }
-
-  template <typename Value>
-  void add(std::string name, Value value) {
-    if constexpr (std::is_same_v<Value, bool> || std::is_floating_point_v<Value>) {
-      evidence.push_back({std::move(name), value});
-    } else if constexpr (std::is_integral_v<Value>) {
-      evidence.push_back({std::move(name), static_cast<int64_t>(value)});
-    } else {
-      evidence.push_back({std::move(name), std::string(value)});
-    }
-  }
-};
 
 // What a detector is handed: the stages to judge, the plan if it asks, its limits, and somewhere to report.
 class Inspection {
@@ -61,6 +36,7 @@ class Inspection {
   // Attempts that have ended: a stage's when it completes, all when the query does.
   [[nodiscard]] const std::vector<StageRef>& stages() const { return stages_; }
   [[nodiscard]] std::optional<StageRef> stage_of(NodeIndex node);
+  [[nodiscard]] std::optional<StageRef> stage_writing(NodeIndex shuffle);
   // The first stage whose tasks reported the metric, or null.
   [[nodiscard]] const Stage* first_stage_with(const Metric& metric);
   [[nodiscard]] bool is_major(StageRef ref) const;
@@ -87,14 +63,20 @@ class Inspection {
   // A finding about the query as a whole.
   Candidate& report();
 
+  // Whether a detector that is listed earlier has.
+  [[nodiscard]] bool has_reported(std::string_view kind, StageRef ref) const;
+
   // Does nothing if the detector is switched off.
   void run_detector(const Detector& detector, const std::function<void(Inspection&)>& check);
   void run_all();
-  // Graded, and of candidates with one place, kind and cause only the costliest.
+  // Priced, graded and in order. Of candidates with one place, kind and cause, the worst speaks for all.
   std::vector<Candidate> take_candidates();
+  // Once those are linked to their causes, so that a root's cost includes its effects'.
+  void include_effects(std::vector<Candidate>& findings);
 
  private:
   [[nodiscard]] int64_t whole_duration_ms(int64_t so_far_ms) const;
+  void price_and_grade(std::vector<Candidate>& findings);
   Candidate& add_candidate(std::string_view anchor, NodeIndex node);
 
   const Subject& subject_;
@@ -106,6 +88,7 @@ class Inspection {
   std::unordered_map<int64_t, const Stage*> stages_by_accumulator_;
   const Detector* detector_ = nullptr;
   std::deque<Candidate> candidates_;
+  std::optional<Pricing> pricing_;
 };
 
 // The attempts that have ended.
@@ -119,7 +102,5 @@ double completeness(const StageAttempt& attempt);
 
 // Says so if events are missing, and keeps the finding at `info` if most are.
 void allow_for_missing_events(Candidate& finding, double share_seen);
-
-std::string finding_id(const Run& run, std::string_view kind, std::string_view anchor);
 
 }  // namespace sparkwatch

@@ -23,7 +23,13 @@ namespace sparkwatch {
   KIND(key_cast)                   \
   KIND(repeated_work)              \
   KIND(codegen_break)              \
-  KIND(oversized_partitions)
+  KIND(oversized_partitions)       \
+  KIND(low_parallelism)            \
+  KIND(driver_time)                \
+  KIND(idle_executors)             \
+  KIND(executor_wait)              \
+  KIND(gc_pressure)                \
+  KIND(oversized_memory)
 
 #define SPARKWATCH_DECLARE_KIND(name) \
   namespace kinds::name {             \

@@ -51,7 +51,8 @@ bool StreamLedger::record(Fault& fault, const Stream& stream, const Subject& bat
   keep_window(fault.recent, number);
   if (fault.recent.size() == 1) fault.worst_cost_ms = -1;  // a new episode
   ++fault.batches;
-  fault.lost_ms += candidate.impact.lost_ms.value_or(0);
+  fault.lost_ms += std::llround(candidate.lost_seconds.value_or(0) * kSecondMs);
+  fault.lost_core_seconds += candidate.lost_core_seconds.value_or(0);
   if (const int64_t cost = std::max(candidate.impact.lost_ms.value_or(0), candidate.impact.delay_ms);
       cost > fault.worst_cost_ms) {
     fault.worst = candidate;
@@ -81,6 +82,7 @@ std::vector<Finding> StreamLedger::inspect_batch(const Subject& batch) {
   Stream& stream = stream_of(batch.query);
   Inspection inspection(batch, ended_stages(batch.query), true);
   inspection.run_all();
+  batch.show_run_checks(inspection);
   std::vector<Candidate> updated;
   for (Candidate& candidate : inspection.take_candidates()) {
     candidate.id = fault_id(batch, which, candidate);
@@ -98,7 +100,12 @@ std::vector<Finding> StreamLedger::inspect_batch(const Subject& batch) {
     finding.severity = fault.severity;
     finding.caused_by = latest.caused_by;
     finding.observed_at = latest.observed_at;
-    if (finding.lost_seconds) finding.lost_seconds = static_cast<double>(fault.lost_ms) / kSecondMs;
+    finding.paid_with.clear();
+    finding.occurrences = fault.batches;
+    if (finding.lost_seconds) {
+      finding.lost_seconds = finding.joint_lost_seconds = ratio(fault.lost_ms, kSecondMs);
+      finding.lost_core_seconds = fault.lost_core_seconds;
+    }
     finding.summary += fmt::format(", in batch {}; it happened in {} of the stream's last {} batches",
                                    fault.worst_batch, fault.recent.size(), stream.recent_durations.size());
     finding.evidence.insert(

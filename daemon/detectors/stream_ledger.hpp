@@ -24,6 +24,7 @@ class StreamLedger {
     std::map<int64_t, Impact> recent;  // by batch number
     int64_t batches = 0;
     int64_t lost_ms = 0;
+    double lost_core_seconds = 0;
     Severity severity = Severity::info;
     Finding worst;
     int64_t worst_batch = 0;

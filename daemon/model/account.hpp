@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace sparkwatch {
@@ -31,6 +32,13 @@ struct Scaled {
   int64_t core_ms = 0;
 };
 
+// What the configuration says that capacity costs.
+struct Prices {
+  double core_hour = 0;
+  double gib_hour = 0;
+  std::string currency = "USD";
+};
+
 // Where a run's cores went, and what its findings' fixes would save together.
 struct Account {
   int64_t allocated_core_ms = 0;  // the sum of the next two
@@ -42,12 +50,16 @@ struct Account {
   double allocated_gib_seconds = 0;
   int64_t executor_heap_bytes = 0;  // that the largest executor asked for; 0 if the log does not say
   MemoryPeak memory_peak;
+  std::string currency;
   std::optional<double> cost;  // only with prices in the configuration
 
   int64_t lost_ms = 0;
   int64_t lost_core_ms = 0;
   std::vector<Scaled> scaling;  // by ascending cores, with the run's own among them
 
+  void set_cost(const Prices& prices);
+  // The part of `cost` that goes with this much core time.
+  [[nodiscard]] std::optional<double> cost_of(int64_t core_ms) const;
   [[nodiscard]] int64_t idle(Idle reason) const { return idle_core_ms.at(static_cast<size_t>(reason)); }
   [[nodiscard]] int64_t busy(Busy part) const { return busy_parts_ms.at(static_cast<size_t>(part)); }
 };

@@ -5,7 +5,8 @@
 namespace sparkwatch {
 
 bool Fix::empty() const {
-  return stages.empty() && driver_work.empty() && least_cores == 0 && faster_executors.empty() && side_by_side.empty();
+  return stages.empty() && driver_work.empty() && least_cores == 0 && faster_executors.empty() &&
+         side_by_side.empty() && idle_timeout_ms == 0;
 }
 
 void Fix::include(const Fix& other) {
@@ -14,6 +15,7 @@ void Fix::include(const Fix& other) {
   append(driver_work, other.driver_work);
   append(faster_executors, other.faster_executors);
   append(side_by_side, other.side_by_side);
+  idle_timeout_ms = std::max(idle_timeout_ms, other.idle_timeout_ms);
   least_cores = std::max(least_cores, other.least_cores);
 }
 

@@ -46,6 +46,8 @@ struct Query {
   std::vector<LoggedPlan> logged_plans;      // the first and the latest few
   Plan plan;                                 // the final plan with its figures; filled when the execution is reported
 
+  // Tells a run's executions and its Spark jobs without SQL from each other.
+  [[nodiscard]] int64_t key() const { return id.value_or(-1 - job_id.value_or(0)); }
   [[nodiscard]] int64_t duration_ms() const { return latest_event_at - started_at; }
   // Such as SET or CREATE VIEW. It is neither counted nor listed as a query.
   [[nodiscard]] bool is_quick_command() const;

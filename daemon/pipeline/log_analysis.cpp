@@ -44,6 +44,7 @@ LogAnalysis::LogAnalysis(const LogLocation& log, const AnalysisOptions& options,
 
 ReadProgress LogAnalysis::advance(const ReadOptions& options) {
   const ReadProgress progress = stream_events(reader_, filter_, options, [this](EventBatch& batch) { apply(batch); });
+  if (progress.caught_up) reconstructor_.each_open_query([&](Query& query) { reviewer_.review_stages(query, true); });
   if (options.memory == nullptr) return progress;
   size_t held = reader_.unfinished_line_size();
   reconstructor_.each_open_query([&](const Query& query) {
@@ -78,6 +79,10 @@ void LogAnalysis::apply(EventBatch& batch) {
     } else {
       redactor_.redact(event);
       reconstructor_.apply(std::move(event), {batch.file, line});
+      if (reviewer_.is_run_review_due()) {
+        reconstructor_.update_account();
+        reviewer_.review_run(false);
+      }
     }
   }
   if (batch.precedes_damage) {
@@ -103,6 +108,7 @@ void LogAnalysis::close() {
   }
   reviewer_.move_to(reader_.position());
   reconstructor_.close();
+  reviewer_.review_run(true);
 }
 
 bool LogAnalysis::review_silence(int64_t log_silent_ms) {

@@ -25,6 +25,9 @@ struct AnalysisOptions {
   // How many shapes a run's summary keeps. Each query's shape costs a parse of its initial plan, so with 0 only
   // queries with findings get one.
   size_t max_shapes = 0;
+  // Whether the run as a whole is also judged now and then before its log ends.
+  bool reviews_open_runs = false;
+  Prices prices;
   // Spark properties to keep besides the tuning settings.
   std::vector<std::string> mapped_properties;
   // With the configuration's patterns.

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "model/units.hpp"
 #include "reconstructor/plan_builder.hpp"
 #include "reconstructor/query_shape.hpp"
 
@@ -50,7 +51,42 @@ Subject Reviewer::subject(Query& query, const Tuning& tuning) {
     backlog_.note_plan_built(query);
     return build_latest_plan(query, [this](const SkippedLine& line) { skip(line); });
   };
-  return {.run = run_, .query = query, .tuning = tuning, .build_plan = build_plan};
+  return {.run = run_,
+          .query = query,
+          .tuning = tuning,
+          .build_plan = build_plan,
+          .outline = judge_.outline(),
+          .neighbours = [this, &query](Period period) { return neighbours_of(query, period); },
+          .show_run_checks = [this](Inspection& inspection) { judge_.watch_query(inspection); }};
+}
+
+std::vector<StageOutline> Reviewer::neighbours_of(const Query& query, Period period) {
+  std::vector<StageOutline> stages;
+  for (const StageOutline& stage : judge_.outline().stages()) {
+    if (stage.query_key != query.key() && stage.ran.to > period.from && stage.ran.from < period.to)
+      stages.push_back(stage);
+  }
+  for (const auto& [key, running] : running_) {
+    if (key == query.key()) continue;
+    for (const auto& [id, stage] : running) {
+      stages.push_back(
+          outline_of(run_, key, *stage, stage->attempts.back(), run_.latest_event_at, kGroupsOfEndedStage));
+    }
+  }
+  return stages;
+}
+
+void Reviewer::review_run(bool final) {
+  // Beyond the start of a stage that is still running, the outline would show a gap.
+  Timestamp until = run_.latest_event_at;
+  for (const auto& [key, running] : running_) {
+    for (const auto& [id, stage] : running) until = std::min(until, stage->attempts.back().submitted_at);
+  }
+  std::vector<Finding> findings = judge_.judge(current_tuning(), until);
+  run_.account.set_cost(options_.prices);
+  run_reviewed_at_ = run_.latest_event_at;
+  run_review_due_ = false;
+  receiver_.on_run_review({run_, position_, final, std::move(findings)});
 }
 
 std::span<const Finding> Reviewer::raised_for(const Query& query) const {
@@ -65,6 +101,8 @@ void Reviewer::on_stage_settled(const StageSummary& stage) {
 }
 
 void Reviewer::on_stage_completed(Query& query, const Stage& stage, const StageAttempt& attempt) {
+  running_[query.key()].erase(stage.id);
+  judge_.add_stage(query, {stage, attempt}, run_.latest_event_at);
   if (query.batch) return;  // a stream is judged over several batches, as each one ends
   const Tuning tuning = current_tuning();
   const auto awaits_it = [&](const Finding& finding) { return is_provisional_for(finding, stage); };
@@ -74,6 +112,8 @@ void Reviewer::on_stage_completed(Query& query, const Stage& stage, const StageA
 }
 
 void Reviewer::review_stages(Query& query, bool is_caught_up) {
+  // A stage that is still running could yet hide what the others lost.
+  if (const auto running = running_.find(query.key()); running != running_.end() && !running->second.empty()) return;
   const std::vector<const Stage*> stages = backlog_.take_due(query, is_caught_up);
   if (stages.empty()) return;
   const Tuning tuning = current_tuning();
@@ -111,12 +151,18 @@ void Reviewer::on_query_closed(Query& query) {
   const Subject closed = subject(query, tuning);
   query.plan = closed.build_plan();
   summariser_.add_query(query);
+  running_.erase(query.key());
+  judge_.add_query(query);
   std::vector<Finding> findings = query.batch ? streams_.inspect_batch(closed) : inspect_query(closed);
   std::vector<std::string> withdrawn;
   std::vector<Finding> undecided;
-  const auto upheld = ids_of(findings);
+  std::unordered_map<std::string_view, Finding*> upheld;
+  for (Finding& finding : findings) upheld.emplace(finding.id, &finding);
   for (const Finding& finding : raised_for(query)) {
-    if (upheld.contains(finding.id)) continue;
+    if (const auto final = upheld.find(finding.id); final != upheld.end()) {
+      final->second->severity = upheld_severity(finding, *final->second, tuning);
+      continue;
+    }
     // A log that is given up for idle may only be waiting for that very stage.
     if (finding.provisional && run_.status == Status::running && query.status == Status::running) {
       undecided.emplace_back(finding).lost_seconds.reset();
@@ -127,6 +173,11 @@ void Reviewer::on_query_closed(Query& query) {
   findings.insert(findings.end(), undecided.begin(), undecided.end());
   backlog_.forget(query);
   deliver(query, true, std::move(findings), std::move(withdrawn));
+  judge_.limit_memory(tuning);
+  // By the log's own clock, so that every reading of it reviews at the same lines.
+  const int64_t interval_ms = std::max(10 * kMinuteMs, std::min(run_.duration_ms() / 10, kHourMs));
+  run_review_due_ =
+      options_.reviews_open_runs && run_.latest_event_at - std::max(run_reviewed_at_, run_.started_at) >= interval_ms;
 }
 
 void Reviewer::deliver(Query& query, bool final, std::vector<Finding> findings, std::vector<std::string> withdrawn) {

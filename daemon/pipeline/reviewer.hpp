@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <tuple>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "detectors/inspect.hpp"
+#include "detectors/run_judge.hpp"
 #include "detectors/stream_ledger.hpp"
 #include "pipeline/receiver.hpp"
 #include "pipeline/stage_backlog.hpp"
@@ -24,7 +26,8 @@ class Reviewer : public Reconstructor::Observer {
         log_path_(std::move(log_path)),
         options_(options),
         receiver_(receiver),
-        summariser_(run.summary, options.max_shapes) {}
+        summariser_(run.summary, options.max_shapes),
+        judge_(run) {}
 
   // Brings the run's job up to date with its name, its properties and the configuration.
   void name_job();
@@ -32,8 +35,12 @@ class Reviewer : public Reconstructor::Observer {
   void skip(const SkippedLine& line);
   // Those of its completed stages that are due.
   void review_stages(Query& query, bool is_caught_up);
+  // The account must be up to date.
+  void review_run(bool final);
+  [[nodiscard]] bool is_run_review_due() const { return run_review_due_; }
   bool review_silence(Query& query, const Silence& silence);
 
+  void on_stage_submitted(const Query& query, const Stage& stage) override { running_[query.key()][stage.id] = &stage; }
   void on_stage_completed(Query& query, const Stage& stage, const StageAttempt& attempt) override;
   void on_stage_settled(const StageSummary& stage) override;
   void on_query_closed(Query& query) override;
@@ -41,6 +48,7 @@ class Reviewer : public Reconstructor::Observer {
  private:
   Tuning current_tuning();
   [[nodiscard]] std::span<const Finding> raised_for(const Query& query) const;
+  [[nodiscard]] std::vector<StageOutline> neighbours_of(const Query& query, Period period);
   Subject subject(Query& query, const Tuning& tuning);
   void deliver(Query& query, bool final, std::vector<Finding> findings, std::vector<std::string> withdrawn);
 
@@ -55,6 +63,10 @@ class Reviewer : public Reconstructor::Observer {
   std::unordered_map<const Query*, std::vector<Finding>> raised_;  // for queries that are still open
   StageBacklog backlog_;
   StreamLedger streams_;
+  RunJudge judge_;
+  std::map<int64_t, std::map<int32_t, const Stage*>> running_;  // by query key and stage id
+  Timestamp run_reviewed_at_ = 0;
+  bool run_review_due_ = false;
 };
 
 }  // namespace sparkwatch

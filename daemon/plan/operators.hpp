@@ -68,6 +68,9 @@ struct Scan {
 };
 Scan read_scan(const Node& node);
 
+// Whether each of a scan's files has to be read by one task, as far as its location shows.
+bool cannot_be_split(const Node& scan);
+
 // A column's type in a file scan's schema, without its precision or members: "string", "decimal". Empty if unknown.
 std::string_view read_column_type(const Node& scan, const std::string& column);
 

@@ -72,6 +72,12 @@ Scan read_scan(const Node& node) {
 }
 
 // struct<id:bigint,price:decimal(9,2)>
+bool cannot_be_split(const Node& scan) {
+  // A folder's name says nothing of its files, but plain text is split long before one task holds all of a file.
+  const Scan read = read_scan(scan);
+  return contains(read.location, ".gz") || read.format == "CSV" || read.format == "JSON" || read.format == "Text";
+}
+
 std::string_view read_column_type(const Node& scan, const std::string& column) {
   const std::string_view schema = scan.metadata_value("ReadSchema");
   const size_t field = std::min(schema.find("<" + column + ":"), schema.find("," + column + ":"));

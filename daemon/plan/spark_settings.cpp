@@ -12,6 +12,7 @@ namespace {
 
 std::string written(const SparkSetting& setting, int64_t value) {
   if (setting.type == SparkSetting::Type::flag) return value != 0 ? "true" : "false";
+  if (setting.type == SparkSetting::Type::seconds) return fmt::format("{}s", value);
   // Spark hands a heap size to the JVM as it stands, and the JVM refuses "2GB".
   if (setting.type == SparkSetting::Type::heap)
     return value % kGiB == 0 ? fmt::format("{}g", value / kGiB) : fmt::format("{}m", value / kMiB);
@@ -28,6 +29,10 @@ std::optional<int64_t> SparkSettings::given(const SparkSetting& setting) const {
   const std::string_view text = trimmed(property(run, query, setting.key).value_or(""));
   if (text.empty()) return std::nullopt;
   if (setting.type == SparkSetting::Type::flag) return text.front() == 't' || text.front() == 'T' ? 1 : 0;
+  if (setting.type == SparkSetting::Type::seconds) {
+    const std::optional<int64_t> ms = parse_duration_ms(text, kSecondMs);
+    return ms ? std::optional(*ms / kSecondMs) : std::nullopt;
+  }
   // People switch a size limit off with a huge number, and advice must still be able to multiply it.
   constexpr int64_t kMost = int64_t{1} << 50;
   const std::optional<int64_t> value = parse_size(text, setting.type == SparkSetting::Type::heap ? kMiB : 1);

@@ -16,7 +16,7 @@ namespace sparkwatch {
 // A Spark setting and, if advice depends on it, Apache Spark's default. A vendor's default can differ, and is not
 // logged.
 struct SparkSetting {
-  enum class Type : uint8_t { text, flag, number, size, heap };  // a `heap` without a unit is in MiB
+  enum class Type : uint8_t { text, flag, number, size, heap, seconds };  // a `heap` without a unit is in MiB
 
   std::string_view key;
   Type type = Type::text;
@@ -34,13 +34,17 @@ inline constexpr auto kSettings = std::to_array<SparkSetting>({
     {"spark.driver.maxResultSize"},
     {"spark.driver.memory", heap, kGiB},
     {"spark.driver.memoryOverhead", heap},
-    {"spark.dynamicAllocation.enabled"},
-    {"spark.dynamicAllocation.maxExecutors"},
-    {"spark.dynamicAllocation.minExecutors"},
+    {"spark.dynamicAllocation.enabled", flag, 0},
+    {"spark.dynamicAllocation.executorIdleTimeout", seconds, 60},
+    {"spark.dynamicAllocation.initialExecutors", number},
+    {"spark.dynamicAllocation.maxExecutors", number},
+    {"spark.dynamicAllocation.minExecutors", number},
+    {"spark.dynamicAllocation.shuffleTracking.enabled", flag, 0},
     {"spark.executor.cores"},
-    {"spark.executor.instances"},
+    {"spark.executor.instances", number},
     {"spark.executor.memory", heap, kGiB},
     {"spark.executor.memoryOverhead", heap},
+    {"spark.executor.metrics.pollingInterval"},
     {"spark.io.compression.codec"},
     {"spark.memory.fraction"},
     {"spark.memory.offHeap.enabled", flag, 0},
@@ -49,6 +53,7 @@ inline constexpr auto kSettings = std::to_array<SparkSetting>({
     {"spark.serializer"},
     {"spark.shuffle.accurateBlockSkewedFactor", number, -1},
     {"spark.shuffle.minNumPartitionsToHighlyCompress", number, 2000},
+    {"spark.shuffle.service.enabled", flag, 0},
     {"spark.speculation", flag, 0},
     {"spark.sql.adaptive.advisoryPartitionSizeInBytes", size, 64 * kMiB},
     {"spark.sql.adaptive.autoBroadcastJoinThreshold", size, 10 * kMiB},
@@ -109,6 +114,16 @@ inline constexpr const SparkSetting& kSpeculation = setting("spark.speculation")
 inline constexpr const SparkSetting& kArrowUdfs = setting("spark.sql.execution.pythonUDF.arrow.enabled");
 inline constexpr const SparkSetting& kExecutorMemory = setting("spark.executor.memory");
 inline constexpr const SparkSetting& kDriverMemory = setting("spark.driver.memory");
+inline constexpr const SparkSetting& kExecutorOverhead = setting("spark.executor.memoryOverhead");
+inline constexpr const SparkSetting& kExecutorInstances = setting("spark.executor.instances");
+inline constexpr const SparkSetting& kMetricsPolling = setting("spark.executor.metrics.pollingInterval");
+inline constexpr const SparkSetting& kDynamicAllocation = setting("spark.dynamicAllocation.enabled");
+inline constexpr const SparkSetting& kIdleTimeout = setting("spark.dynamicAllocation.executorIdleTimeout");
+inline constexpr const SparkSetting& kInitialExecutors = setting("spark.dynamicAllocation.initialExecutors");
+inline constexpr const SparkSetting& kMaxExecutors = setting("spark.dynamicAllocation.maxExecutors");
+inline constexpr const SparkSetting& kMinExecutors = setting("spark.dynamicAllocation.minExecutors");
+inline constexpr const SparkSetting& kShuffleTracking = setting("spark.dynamicAllocation.shuffleTracking.enabled");
+inline constexpr const SparkSetting& kShuffleService = setting("spark.shuffle.service.enabled");
 inline constexpr const SparkSetting& kTaskCpus = setting("spark.task.cpus");
 inline constexpr const SparkSetting& kOffHeap = setting("spark.memory.offHeap.enabled");
 inline constexpr const SparkSetting& kOffHeapSize = setting("spark.memory.offHeap.size");

@@ -128,6 +128,7 @@ void Reconstructor::on(events::StageSubmitted& submitted) {
     StageAttempt& attempt = attempt_of(stage, submitted.stage.attempt);
     if (attempt.open_tasks.empty()) attempt.task_cpus = cluster_.task_cpus(submitted.stage.profile);
     cluster_.start_stage(stage, attempt);
+    if (!open->owners.empty()) observer_.on_stage_submitted(queries_.at(open->owners.front()).query, stage);
   }
 }
 

@@ -21,6 +21,7 @@ class Reconstructor {
   class Observer {
    public:
     virtual ~Observer() = default;
+    virtual void on_stage_submitted(const Query& query, const Stage& stage) = 0;
     virtual void on_stage_completed(Query& query, const Stage& stage, const StageAttempt& attempt) = 0;
     // Its last task has ended, or never will.
     virtual void on_stage_settled(const StageSummary& stage) = 0;

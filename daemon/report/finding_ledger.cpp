@@ -6,10 +6,14 @@ namespace sparkwatch {
 
 void FindingLedger::record(const Review& review, const std::function<std::string(const Finding&)>& render) {
   for (const std::string& id : review.withdrawn) entries_.erase(id);
-  if (!review.final) return;
+  if (review.final) record(review.findings, render);
+}
+
+void FindingLedger::record(std::span<const Finding> findings,
+                           const std::function<std::string(const Finding&)>& render) {
   // Every id goes in first, so that `render` can ask whether a finding's root is here.
-  for (const Finding& finding : review.findings) entries_.try_emplace(finding.id);
-  for (const Finding& finding : review.findings) {
+  for (const Finding& finding : findings) entries_.try_emplace(finding.id);
+  for (const Finding& finding : findings) {
     Entry& entry = entries_.at(finding.id);
     if (entry.id.empty()) {
       entry = {.id = finding.id, .arrival = arrivals_++, .first_text = texts_.append(render(finding))};

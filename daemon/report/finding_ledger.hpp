@@ -28,6 +28,8 @@ class FindingLedger {
 
   void record(const Review& review, const std::function<std::string(const Finding&)>& render);
 
+  // For findings that stand as they are.
+  void record(std::span<const Finding> findings, const std::function<std::string(const Finding&)>& render);
   [[nodiscard]] bool contains(const std::string& id) const { return entries_.contains(id); }
   [[nodiscard]] std::vector<const Entry*> by_cost() const;
   [[nodiscard]] std::string text(const Entry& entry) const;

@@ -1,8 +1,12 @@
 #include <utility>
 
+#include "api/account_json.hpp"
 #include "api/finding_json.hpp"
 #include "api/model_json.hpp"
+#include "model/statistics.hpp"
+#include "model/units.hpp"
 #include "report/formats.hpp"
+#include "text/time_text.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -34,6 +38,10 @@ class JsonSection : public Section {
     emit(json_.take());
   }
 
+  void on_run_review(const RunReview& review) override {
+    ledger_.record(review.findings, [](const Finding& finding) { return finding_json(finding); });
+  }
+
   void on_stage(const Run& /*run*/, const StageSummary& stage, Position /*position*/) override {
     add_stage(stage_json_.begin_object(), stage).end_object();
     stages_.append(stage_json_.take());
@@ -57,7 +65,15 @@ class JsonSection : public Section {
     json_.end_array()
         .member("status", name_of(run.status))
         .member("skipped_lines", run.skipped_lines)
-        .member("gaps", run.gaps);
+        .member("gaps", run.gaps)
+        .member("app_name", run.job.app_name())
+        .member("started_at", format_time(run.started_at))
+        .member("duration_seconds", ratio(run.duration_ms(), kSecondMs));
+    json_.key("labels").begin_object();
+    for (const auto& [name, value] : run.job.all) {
+      if (name != "app_name") json_.key(name).value(value);
+    }
+    add_account(json_.end_object(), run.account);
     emit(json_.end_object().take());
     report().findings += ledger_.tally();
   }

@@ -7,6 +7,7 @@
 #include "model/units.hpp"
 #include "report/formats.hpp"
 #include "text/finding_text.hpp"
+#include "text/verdict.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -26,11 +27,8 @@ std::string tally_text(const FindingTally& tally, bool is_all_clear, const Termi
 }
 
 // A root's notes quote its effects, which this report prints right under it.
-Finding without_notes_on_effects(Finding root, const Review& review) {
-  for (const Finding& effect : review.findings) {
-    if (effect.caused_by != root.id) continue;
-    std::erase_if(root.notes, [&](const std::string& note) { return note.ends_with(effect.summary); });
-  }
+Finding without_notes_on_effects(Finding root) {
+  root.notes.resize(root.notes.size() - root.notes_on_effects);
   return root;
 }
 
@@ -41,18 +39,37 @@ class TextSection : public Section {
 
   void on_review(const Review& review) override {
     ledger_.record(review, [&](const Finding& finding) {
-      kinds_.insert(finding.kind);
+      note(finding);
       if (ledger_.contains(finding.caused_by))
         return brief_finding_text(finding, "   led to ", Colour::plain, terminal());
-      return finding_text(without_notes_on_effects(finding, review), review, terminal());
+      return finding_text(without_notes_on_effects(finding), review, terminal());
+    });
+  }
+
+  void on_run_review(const RunReview& review) override {
+    ledger_.record(review.findings, [&](const Finding& finding) {
+      note(finding);
+      return finding_text(finding, review.run, {}, terminal());
     });
   }
 
  private:
+  void note(const Finding& finding) {
+    kinds_.insert(finding.kind);
+    if (!finding.caused_by.empty()) return;
+    roots_[finding.id] = {finding.kind, finding.summary, finding.lost_seconds.value_or(0),
+                          finding.lost_core_seconds.value_or(0)};
+  }
+
   void conclude(const Run& run) override {
-    emit(heading(run));
+    std::vector<Headline> roots;
+    for (auto& [id, root] : roots_) {
+      if (ledger_.contains(id)) roots.push_back(std::move(root));
+    }
+    emit(heading(run) + verdict_text(run, roots, terminal()));
     const bool any = emit_findings();
-    emit((any ? "\n" : "") + summary(run) + gap_lines("incomplete:", gap_sentences(run), terminal()));
+    emit((any || run.account.allocated_core_ms > 0 ? "\n" : "") + summary(run) +
+         gap_lines("incomplete:", gap_sentences(run), terminal()));
     report().findings += ledger_.tally();
     reported_kinds_.merge(kinds_);
   }
@@ -78,13 +95,14 @@ class TextSection : public Section {
     const RunSummary& sums = run.summary;
     std::string queries = sums.queries == 1 ? "1 query" : format_count(sums.queries) + " queries";
     if (sums.failed_queries > 0) queries += fmt::format(" ({} failed)", format_count(sums.failed_queries));
-    return fmt::format("{} in {}{} and {}.\n", tally_text(ledger_.tally(), is_complete(run), terminal()),
-                       sums.queries > 0 ? queries + ", " : "", counted(sums.stages, "stage"),
-                       counted(sums.task_attempts, "task"));
+    return fmt::format(
+        "{} in {}{} and {}.\n", tally_text(ledger_.tally(), is_complete(run) && !was_mostly_idle(run), terminal()),
+        sums.queries > 0 ? queries + ", " : "", counted(sums.stages, "stage"), counted(sums.task_attempts, "task"));
   }
 
   std::set<std::string>& reported_kinds_;
   std::set<std::string> kinds_;
+  std::map<std::string, Headline> roots_;  // by id
   FindingLedger ledger_;
 };
 

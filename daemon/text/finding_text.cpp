@@ -9,6 +9,7 @@
 #include "model/units.hpp"
 #include "text/node_text.hpp"
 #include "text/plan_excerpt.hpp"
+#include "text/verdict.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -30,12 +31,11 @@ class Diagnostic {
                        terminal_.paint(Colour::bold, wrapped(printable(finding_.summary), terminal_.width, indent)));
   }
 
-  [[nodiscard]] std::string location(const Review& review) const {
+  [[nodiscard]] std::string location(const Run& run, const Query& query) const {
     std::vector<std::string> places;
-    const Run& run = review.run;
     if (!run.name.empty()) places.push_back(shortened(printable(run.name), kDescriptionWidth));
     if (finding_.execution_id) places.push_back(fmt::format("execution {}", *finding_.execution_id));
-    if (review.query.job_id) places.push_back(fmt::format("job {}", *review.query.job_id));
+    if (query.job_id) places.push_back(fmt::format("job {}", *query.job_id));
     if (const std::span stages = finding_.stage_ids; !stages.empty()) {
       const size_t named = std::min(stages.size(), kStagesNamed);
       places.push_back(fmt::format("stage{} {}{}", named == 1 ? "" : "s", fmt::join(stages.first(named), ", "),
@@ -111,24 +111,42 @@ class Diagnostic {
   size_t gutter_;  // the width of a node id
 };
 
+std::string cost_text(const Finding& finding) {
+  const auto ms = [](std::optional<double> seconds) { return std::llround(seconds.value_or(0) * kSecondMs); };
+  const int64_t lost_ms = ms(finding.lost_seconds);
+  const int64_t core_ms = ms(finding.lost_core_seconds);
+  if (lost_ms < kSecondMs && core_ms < kMinuteMs) {
+    const bool is_surprising = finding.lost_seconds && finding.severity > Severity::info && finding.caused_by.empty();
+    return is_surprising ? "next to no time in this run; with more cores or more data it would show" : "";
+  }
+  std::string text = "about " + saving_text(lost_ms, core_ms);
+  if (ms(finding.joint_lost_seconds) > lost_ms + lost_ms / 2) {
+    text += fmt::format(", as its share of the {} that it and other findings lose together",
+                        format_duration(ms(finding.joint_lost_seconds)));
+  }
+  return text;
+}
+
 }  // namespace
 
-std::string finding_text(const Finding& finding, const Review& review, const Terminal& terminal) {
-  const Plan& plan = review.query.plan;
+std::string finding_text(const Finding& finding, const Run& run, const Query& query, const Terminal& terminal) {
+  const Plan& plan = query.plan;
   // A stream's finding describes its worst batch, so the plan of a later one would show the wrong figures.
-  const auto lines = plan_excerpt(plan, finding.execution_id == review.query.id ? finding.node_id : std::nullopt);
+  const auto lines = plan_excerpt(plan, finding.execution_id == query.id ? finding.node_id : std::nullopt);
   size_t gutter = 2;
   for (const ExcerptLine& line : lines)
     gutter = std::max(gutter, fmt::to_string(plan[line.node].id.value_or(0)).size());
 
   const Diagnostic diagnostic(finding, terminal, gutter);
-  std::string text = diagnostic.headline("", Colour::plain) + diagnostic.location(review);
+  std::string text = diagnostic.headline("", Colour::plain) + diagnostic.location(run, query);
   if (!lines.empty()) text += diagnostic.excerpt(plan, lines);
   if (!finding.cause.empty()) text += diagnostic.remark("cause", finding.cause);
-  if (finding.lost_seconds >= 1) {
-    text += diagnostic.remark("cost", "about " + format_duration(std::llround(*finding.lost_seconds * kSecondMs)));
-  }
+  if (const std::string cost = cost_text(finding); !cost.empty()) text += diagnostic.remark("cost", cost);
   return text + diagnostic.notes_and_help();
+}
+
+std::string finding_text(const Finding& finding, const Review& review, const Terminal& terminal) {
+  return finding_text(finding, review.run, review.query, terminal);
 }
 
 std::string brief_finding_text(const Finding& finding, std::string_view lead, Colour lead_colour,

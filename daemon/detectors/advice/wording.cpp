@@ -33,7 +33,7 @@ Advice advise_setting(std::string_view lead, const std::vector<Proposal>& propos
         fmt::format("`{}={}`{}", setting.key, setting.value, present ? " (now " + *present + ")" : ""));
     settings.push_back(setting);
   }
-  return {fmt::format("{} set {}{}", lead, listed(assignments), rest), std::move(settings)};
+  return {fmt::format("{}{}set {}{}", lead, lead.empty() ? "" : " ", listed(assignments), rest), std::move(settings)};
 }
 
 Advice advise_more_memory(std::string_view lead, const SparkSettings& settings, const SparkSetting& memory,
@@ -47,6 +47,26 @@ std::string short_name(const std::string& name) {
   constexpr size_t kLongestHostName = 253;
   const size_t end = name.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:");
   return name.substr(0, std::min(end, kLongestHostName));
+}
+
+Advice advise_dynamic_allocation(std::string_view lead, const SparkSettings& settings, int64_t idle_timeout_ms) {
+  std::vector<Proposal> changes;
+  if (!settings.is_on(spark::kDynamicAllocation)) {
+    changes.push_back(settings.propose(spark::kDynamicAllocation, 1));
+    // Without a limit it would ask for an executor for each waiting task.
+    const Run& run = settings.run;
+    changes.push_back(settings.propose(
+        spark::kMaxExecutors, std::max<int64_t>(run.account.peak_cores / std::max(run.executors.back().cores, 1), 1)));
+    if (!settings.is_on(spark::kShuffleService) && !settings.is_on(spark::kShuffleTracking) && run.spark_at_least(3, 0))
+      changes.push_back(settings.propose(spark::kShuffleTracking, 1));
+  }
+  if (settings[spark::kMinExecutors] > 1) changes.push_back(settings.propose(spark::kMinExecutors, 1));
+  if (settings[spark::kIdleTimeout] * kSecondMs > idle_timeout_ms)
+    changes.push_back(settings.propose(spark::kIdleTimeout, idle_timeout_ms / kSecondMs));
+  if (changes.empty())
+    return fmt::format(
+        "{} unpersist what is no longer read, since dynamic allocation keeps an executor that holds cached data", lead);
+  return advise_setting(lead, changes);
 }
 
 std::string joined(std::span<const std::string_view> expressions) {

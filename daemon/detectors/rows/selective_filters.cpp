@@ -32,10 +32,9 @@ std::vector<SelectiveFilter> find_selective_filters(Inspection& inspection, cons
   return filters;
 }
 
-std::optional<int64_t> time_on_dropped_rows(Inspection& inspection, const SelectiveFilter& filter) {
-  const std::optional<StageRef> ref = inspection.stage_of(filter.node);
-  if (!ref) return std::nullopt;
-  return static_cast<int64_t>(filter.dropped() * static_cast<double>(wall_ms(ref->attempt)));
+void skip_dropped_rows(Inspection& inspection, const SelectiveFilter& filter, Candidate& finding) {
+  if (const std::optional<StageRef> ref = inspection.stage_of(filter.node))
+    finding.fix_stage(*ref).work_left = 1 - filter.dropped();
 }
 
 }  // namespace sparkwatch

@@ -24,7 +24,7 @@ std::vector<SelectiveFilter> find_selective_filters(Inspection& inspection, cons
 // Whether the planner added the term by itself, as opposed to the job asking for it.
 bool is_planner_term(std::string_view term);
 
-// The stage's time in proportion to the rows that it need not have handled.
-std::optional<int64_t> time_on_dropped_rows(Inspection& inspection, const SelectiveFilter& filter);
+// Has the finding's fix shorten the stage in proportion to the rows that it need not have handled.
+void skip_dropped_rows(Inspection& inspection, const SelectiveFilter& filter, Candidate& finding);
 
 }  // namespace sparkwatch

@@ -32,6 +32,10 @@ void check(Inspection& inspection) {
     finding.add("functions", joined(read_list(node)));
     finding.advice.emplace_back("use Spark's built-in functions in place of the UDF where they can do the job");
     if (!row_by_row) continue;
+    // Only the passing of single rows is sure to go. What the function itself would cost in another form is unknown.
+    constexpr double kMsForARow = 0.002;
+    constexpr double kMostOfAStage = 0.5;
+    finding.remove_work(*ref, static_cast<double>(rows) * kMsForARow, kMostOfAStage);
     const SparkSettings settings = inspection.settings();
     finding.advice.emplace_back("or make it a pandas UDF");
     if (inspection.run().spark_at_least(3, 5) && !settings.is_on(spark::kArrowUdfs)) {

@@ -89,15 +89,43 @@ void describe_join(Inspection& inspection, Candidate& finding, const RowGrowth& 
             "match already meets, such as a bucket of the range, with a row for each bucket that a range touches");
 }
 
+// A stage's time is taken to go with the rows that pass through it. The surplus is carried from shuffle to shuffle
+// until an aggregate has brought the rows down again.
+void drop_surplus_rows(Inspection& inspection, StageRef ref, double surplus, Candidate& finding) {
+  const Plan& plan = inspection.plan();
+  finding.fix_stage(ref).work_left = 1 - surplus;
+  for (NodeIndex node = finding.at; node != kNoNode && plan[node].role != Role::aggregate; node = plan[node].parent) {
+    if (plan[node].role != Role::shuffle) continue;
+    for (const StageRef& reader : inspection.stages()) {
+      if (!ran_in(plan[node], reader.stage) || reader.stage.id == ref.stage.id ||
+          std::ranges::count(shuffles_read_by(plan, reader.stage), node) == 0)
+        continue;
+      surplus *= std::min(ratio(own_rows(plan[node]).value_or(0), reader.attempt.volume.rows_in()), 1.0);
+      finding.fix_stage(reader).work_left = 1 - surplus;
+    }
+  }
+}
+
+// Most explodes are meant. One that piles its rows into a few tasks is worth a look all the same.
+bool is_even(const Node& node, const Stage& stage) {
+  constexpr int64_t kMostOverMean = 3;
+  const MetricColumn* rows = column_of(node, metric_names::kRows, stage);
+  int64_t tasks = 0;
+  int64_t most = 0;
+  for (int32_t row = 0; rows != nullptr && row < stage.metrics.rows(); ++row) {
+    tasks += rows->at(row) > 0 ? 1 : 0;
+    most = std::max(most, rows->at(row));
+  }
+  return tasks == 0 || most / kMostOverMean <= rows->total() / tasks;
+}
+
 void report(Inspection& inspection, StageRef ref, NodeIndex node, const RowGrowth& rows, double share_seen) {
   Candidate& finding = inspection.report(node);
   finding.stage_ids = {ref.stage.id};
   finding.stage_attempt = ref.attempt.number;
   finding.observed_at = ref.attempt.latest_event_at;
-  // If the stage's time goes with the rows that pass through it.
-  const double surplus = 1 - ratio(rows.rows_in[0] + rows.rows_in[1], rows.rows_out);
-  finding.impact = {.lost_ms = static_cast<int64_t>(surplus * static_cast<double>(wall_ms(ref.attempt))),
-                    .much_data = inspection.reaches(rows.rows_out, kWarningRows) && inspection.is_major(ref)};
+  drop_surplus_rows(inspection, ref, 1 - ratio(rows.rows_in[0] + rows.rows_in[1], rows.rows_out), finding);
+  finding.impact.much_data = inspection.reaches(rows.rows_out, kWarningRows) && inspection.is_major(ref);
   finding.caption = fmt::format("{} in, {} out", counted(rows.larger_input(), "row"), format_count(rows.rows_out));
   finding.add("rows_out", rows.rows_out);
   finding.add("larger_input_rows", rows.larger_input());
@@ -106,6 +134,7 @@ void report(Inspection& inspection, StageRef ref, NodeIndex node, const RowGrowt
                                          format_ratio(rows.factor()), format_count(rows.larger_input()));
   if (inspection.plan()[node].role == Role::generate) {
     describe_explode(inspection, finding, growth);
+    finding.intended = is_even(inspection.plan()[node], ref.stage);
   } else {
     describe_join(inspection, finding, rows, growth);
   }
@@ -143,8 +172,8 @@ extern const Detector kDetector{
 row are healthy; a rollup's Expand is not checked. Inputs are counted where they were written, or within the node's own
 stage, so reused shuffles, skew splits, the re-reads of a cartesian product, range sampling and retries do not change the
 ratio. The causes are `many_to_many` (equal keys), `nested_loop` (a condition without an equality), `cartesian` and
-`explode`. Where several nodes multiply, the first is the root. The time lost is the stage's, in proportion to the
-surplus rows, and so an upper bound.)",
+`explode`. Where several nodes multiply, the first is the root. The cost is the surplus rows' share of each stage that
+carries them, and so an upper bound. An `explode` whose rows are spread evenly is most likely meant, and notifies nobody.)",
     .hurts = R"(Tasks are sized by their input, so each does many times the work that was planned, and so does all that
 follows. Often the result is also wrong: sums count the same rows again and again.)",
     .fix =

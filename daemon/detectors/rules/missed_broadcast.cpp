@@ -33,6 +33,14 @@ void check_side(Inspection& inspection, NodeIndex node, Side side) {
                                 named(finding.subjects.columns, "its key"), format_bytes(large_bytes),
                                 format_bytes(small_bytes), table);
   finding.caption = fmt::format("the {} side is only {}", name_of(side), format_bytes(small_bytes));
+  // The large side would be neither written to a shuffle nor sorted.
+  for (NodeIndex step = large; step != node; step = plan[step].parent) {
+    const std::optional<int64_t> ms = own_time_ms(plan[step]);
+    const std::optional<StageRef> ref = !ms             ? std::nullopt
+                                        : step == large ? inspection.stage_writing(step)
+                                                        : inspection.stage_of(step);
+    if (ref) finding.remove_work(*ref, static_cast<double>(*ms));
+  }
   finding.add("small_side_bytes", small_bytes);
   finding.add("large_side_bytes", large_bytes);
   finding.advice.push_back(fmt::format("broadcast {} with a BROADCAST hint, if it will stay small", table));

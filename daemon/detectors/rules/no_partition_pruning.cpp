@@ -34,7 +34,7 @@ void check(Inspection& inspection) {
 
     Candidate& finding = inspection.report(filter.source);
     // Unless the filter speaks of the partition column, the rows that it wants may well be in every partition.
-    if (tries_to_prune) finding.impact.lost_ms = time_on_dropped_rows(inspection, filter);
+    if (tries_to_prune) skip_dropped_rows(inspection, filter, finding);
     finding.summary = fmt::format("{} read all {} of {} ({}), and the filter on {} then kept {} of {}", finding.node,
                                   counted(partitions, "partition"), named(scan.table, "its table"),
                                   format_bytes(own_bytes(node).value_or(0)), named(tested, "it"),

@@ -14,8 +14,29 @@ constexpr std::array kThresholds{&kRows};
 
 using Repeats = std::map<std::string, std::vector<NodeIndex>>;
 
+// Past wrappers. A leaf gives itself.
+NodeIndex operator_below(const Plan& plan, NodeIndex node) {
+  for (NodeIndex below = node + 1; below < plan[node].subtree_end; ++below) {
+    if (plan[below].role != Role::codegen && plan[below].role != Role::wrapper) return below;
+  }
+  return node;
+}
+
 bool is_large(Inspection& inspection, NodeIndex node) {
   return inspection.reaches(rows_from(inspection.plan(), node).value_or(0), kRows);
+}
+
+// A scan costs its rows' share of its stage, a window its sort, and a second shuffle the whole stage that writes it.
+void drop_repeat(Inspection& inspection, NodeIndex node, Candidate& finding) {
+  const Plan& plan = inspection.plan();
+  const Role role = plan[node].role;
+  const std::optional<StageRef> ref =
+      role == Role::shuffle ? inspection.stage_writing(node) : inspection.stage_of(node);
+  if (!ref) return;
+  auto ms = static_cast<double>(task_time_ms(ref->attempt));
+  if (role == Role::scan) ms *= ratio(own_rows(plan[node]).value_or(0), ref->attempt.volume.rows_in());
+  if (role == Role::window) ms = static_cast<double>(own_time_ms(plan[operator_below(plan, node)]).value_or(0));
+  finding.remove_work(*ref, ms);
 }
 
 // Calls `describe` for each set of two or more nodes that do the same work.
@@ -28,6 +49,7 @@ void report_repeats(Inspection& inspection, const Repeats& repeats, Describe des
     finding.caption = fmt::format("done {} times", nodes.size());
     finding.add("times", nodes.size());
     finding.add("rows", rows);
+    for (const NodeIndex repeat : std::span(nodes).subspan(1)) drop_repeat(inspection, repeat, finding);
     describe(finding, nodes.size(), counted(rows, "row"));
   }
 }
@@ -74,10 +96,7 @@ void check_windows(Inspection& inspection) {
   Repeats repeats;
   for (const NodeIndex node : inspection.final_nodes(Role::window)) {
     const Plan& plan = inspection.plan();
-    NodeIndex below = node + 1;
-    while (below < plan[node].subtree_end && (plan[below].role == Role::codegen || plan[below].role == Role::wrapper))
-      ++below;
-    if (below == plan[node].subtree_end || plan[below].role != Role::sort || !is_large(inspection, node)) continue;
+    if (plan[operator_below(plan, node)].role != Role::sort || !is_large(inspection, node)) continue;
     repeats[fmt::to_string(origin_of_rows(plan, node))].push_back(node);
   }
   report_repeats(inspection, repeats, [&](Candidate& finding, size_t times, const std::string& rows) {

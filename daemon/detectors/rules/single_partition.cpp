@@ -35,7 +35,7 @@ void check(Inspection& inspection) {
     const Node& funnel = inspection.plan()[node];
     const int64_t cores = std::max(ref.attempt.cores, 1);
     Candidate& finding = inspection.report(ref, node);
-    finding.impact.lost_ms = time - time / cores;
+    finding.fix_stage(ref).tasks = std::max<int64_t>(cores / ref.attempt.task_cpus, 1);
     finding.summary = fmt::format("{}{} put all {} through 1 task, which took {} with {} to hand", finding.node,
                                   funnel.role == Role::window ? " without PARTITION BY" : "", counted(rows, "row"),
                                   format_duration(time), counted(cores, "core"));

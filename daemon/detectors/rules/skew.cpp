@@ -145,6 +145,7 @@ find the hot one by counting rows by that key.)",
     .thresholds = kThresholds,
     .check = check,
     .effect_of = kEffectOf,
+    .never_intended = true,
     .notifies = true,
     .about_slow_tasks = true,
     .depends_on = always<DependsOn::timing>};

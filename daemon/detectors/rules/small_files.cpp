@@ -21,6 +21,11 @@ Candidate* report(Inspection& inspection, NodeIndex index, std::string_view file
     return nullptr;
   Candidate& finding = inspection.report(index);
   finding.impact.much_data = inspection.reaches(files, kWarningFiles);
+  // What opening and closing a file takes on HDFS or an object store. The log does not measure it.
+  constexpr double kMsForAFile = 20;
+  constexpr double kMostOfAStage = 0.8;
+  if (const std::optional<StageRef> ref = inspection.stage_of(index))
+    finding.remove_work(*ref, static_cast<double>(files) * kMsForAFile, kMostOfAStage);
   const std::string table = node.role == Role::scan ? read_scan(node).table : read_written_table(node);
   finding.summary =
       fmt::format("{} {} {}{}, averaging {} against the usual 128 MiB", finding.node, verb, counted(files, "file"),

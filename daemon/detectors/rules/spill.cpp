@@ -81,6 +81,20 @@ bool is_slight(const Inspection& inspection, StageRef ref, const Spillers& spill
           !inspection.reaches(volume.disk_spill_bytes, kDiskBytes));
 }
 
+void remove_spill(StageRef ref, bool is_in_few_tasks, Candidate& finding) {
+  constexpr double kMostOfATask = 0.5;
+  const auto spill_ms = [](const TaskVolume& volume) {
+    return kSecondMs * ratio(volume.disk_spill_bytes, kSpillBytesPerSecond);
+  };
+  if (!is_in_few_tasks) return finding.remove_work(ref, spill_ms(ref.attempt.volume), kMostOfATask);
+  StageFix& fix = finding.fix_stage(ref);
+  for (const Task& task : ref.attempt.tasks) {
+    if (task.volume.disk_spill_bytes == 0) continue;
+    fix.shortened.emplace_back(task.index,
+                               1 - std::min(spill_ms(task.volume) / std::max(task.duration_ms, 1), kMostOfATask));
+  }
+}
+
 void report(Inspection& inspection, StageRef ref) {
   const TaskVolume& volume = ref.attempt.volume;
   const Spillers spillers = find_spillers(inspection, ref.attempt);
@@ -92,9 +106,7 @@ void report(Inspection& inspection, StageRef ref) {
   Candidate& finding = inspection.report(ref, node);
   finding.cause = is_skew ? "skew" : "undersized_partitions";
   const TaskVolume& affected = is_skew ? spillers.of_hot_tasks : volume;
-  const int64_t side_by_side = std::min(spillers.tasks, slots_of(ref.attempt, settings[spark::kTaskCpus]));
-  const double seconds = ratio(volume.disk_spill_bytes, kSpillBytesPerSecond * side_by_side);
-  finding.impact.lost_ms = std::min(static_cast<int64_t>(seconds * kSecondMs), wall_ms(ref.attempt) / 2);
+  remove_spill(ref, is_skew, finding);
   finding.impact.much_data =
       inspection.reaches(volume.disk_spill_bytes, kDiskBytes) && inspection.is_major(ref) &&
       ratio(volume.disk_spill_bytes, std::max(affected.bytes_in(), affected.shuffle_write_bytes)) >=
@@ -164,7 +176,7 @@ extern const Detector kDetector{
     .checks =
         R"(Any spill in a stage is reported, at the operator that spilled most, or at the shuffle write if the operators do
 not account for it. The cause is `skew` if most of it is in tasks with far more data than the median, and otherwise
-`undersized_partitions`: there are too few of them. The time lost is an estimate, at 50 MB of disk a second for each task.)",
+`undersized_partitions`: there are too few of them. Its cost assumes that a task spills 50 MB a second.)",
     .hurts = R"(Spilled rows are serialised, written, read back and merged, and they can fill the executors' disks.)",
     .fix =
         R"(Use more partitions. The finding works out how many this run's bytes call for, at about 128 MB each or less if
@@ -174,6 +186,7 @@ otherwise the heap. For a hot task, fix the skew.)",
     .thresholds = kThresholds,
     .check = check,
     .effect_of = kEffectOf,
+    .never_intended = true,
     .notifies = true,
     .depends_on = always<DependsOn::resources>};
 

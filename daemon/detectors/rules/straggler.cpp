@@ -244,6 +244,7 @@ the UDF. Speculation helps with a slow host and with stalls, but not with costly
     .thresholds = kThresholds,
     .check = check,
     .effect_of = kEffectOf,
+    .never_intended = true,
     .notifies = true,
     .about_slow_tasks = true,
     .depends_on = depends_on};

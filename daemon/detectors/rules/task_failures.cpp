@@ -3,7 +3,6 @@
 #include <map>
 
 #include "detectors/inspection.hpp"
-#include "detectors/tasks/peers.hpp"
 
 namespace sparkwatch::kinds::task_failures {
 namespace {
@@ -121,6 +120,40 @@ void describe(Inspection& inspection, Candidate& finding, const std::string& lea
   finding.impact.much_data |= is_exhaustion(groups.front().failure);
 }
 
+// The stages before this one that Spark ran again, after this one had begun, to replace lost shuffle files.
+void drop_recomputation(const Query& query, const Stage& stage, Candidate& finding) {
+  std::set<int32_t> ancestors(stage.parent_ids.begin(), stage.parent_ids.end());
+  std::vector<const Stage*> latest_first;
+  for (const auto& each : query.stages) latest_first.push_back(each.get());
+  std::ranges::sort(latest_first, std::greater(), &Stage::id);
+  for (const Stage* earlier : latest_first) {
+    if (!ancestors.contains(earlier->id)) continue;
+    ancestors.insert(earlier->parent_ids.begin(), earlier->parent_ids.end());
+    for (const StageAttempt& attempt : earlier->attempts) {
+      if (attempt.submitted_at > stage.attempts.front().submitted_at)
+        finding.fix_stage({*earlier, attempt}).work_left = 0;
+    }
+  }
+}
+
+// The stage would have run once, each task at its first try, on the cores that it began with.
+void undo_failures(Inspection& inspection, StageRef ref, Candidate& finding) {
+  StageFix fix{ref.stage.id, ref.attempt.number};
+  for (const Task& task : ref.attempt.tasks) {
+    if (task.outcome == TaskOutcome::failed) fix.at_first_try.push_back(task.index);
+  }
+  for (const StageAttempt& attempt : std::span(ref.stage.attempts).first(ref.stage.attempts.size() - 1)) {
+    finding.fix_stage({ref.stage, attempt}).work_left = 0;
+    if (ref.attempt.planned_tasks < ref.stage.partitions) fix.tasks = ref.stage.partitions;
+  }
+  if (fix.tasks > 0)
+    fix.added_ms = task_time_ms(ref.attempt) / std::ssize(ref.attempt.tasks) * (fix.tasks - ref.attempt.planned_tasks);
+  const Timestamp began_at = ref.stage.attempts.front().submitted_at;
+  fix.least_cores = std::llround(mean_cores(inspection.run(), {began_at, began_at}));
+  finding.fix.stages.push_back(std::move(fix));
+  if (ref.stage.attempts.size() > 1) drop_recomputation(inspection.query(), ref.stage, finding);
+}
+
 void report_stage(Inspection& inspection, StageRef ref, const std::vector<FailureGroup>& groups) {
   int64_t tasks = 0;
   int64_t own_fault = 0;
@@ -133,8 +166,8 @@ void report_stage(Inspection& inspection, StageRef ref, const std::vector<Failur
     wasted_ms += group.wasted_ms;
   }
   Candidate& finding = inspection.report(ref);
-  finding.impact = {.lost_ms = wasted_ms / slots_of(ref.attempt, inspection.settings()[spark::kTaskCpus]),
-                    .much_data = inspection.reaches(own_fault, kWarningTasks),
+  undo_failures(inspection, ref, finding);
+  finding.impact = {.much_data = inspection.reaches(own_fault, kWarningTasks),
                     .failed_query = inspection.query().status == Status::failed &&
                                     ref.attempt.status == Status::failed && !ref.attempt.cancelled};
   finding.add("failed_attempts", tasks);
@@ -204,6 +237,7 @@ handling the error within the task.)",
     .thresholds = kThresholds,
     .check = check,
     .effect_of = kEffectOf,
+    .never_intended = true,
     .depends_on = depends_on};
 
 }  // namespace sparkwatch::kinds::task_failures

@@ -40,7 +40,7 @@ void check(Inspection& inspection) {
                                                                     : operators.back());
     const int64_t wanted = std::max(uncompressed_input(inspection, ref) / kGoodPartitionBytes + 1, 2 * cores);
     // The quickest task shows what one costs with next to nothing to do.
-    finding.impact.lost_ms = std::min(std::ranges::min(durations) * (tasks - wanted) / cores, wall_ms(ref.attempt));
+    finding.remove_work(ref, static_cast<double>(std::ranges::min(durations) * (tasks - wanted)));
     finding.summary = fmt::format("Stage {} ran {} on {}, with a median of {} each", ref.stage.id,
                                   counted(tasks, "task"), counted(cores, "core"), format_duration(median_ms));
     finding.caption = fmt::format("{} for {}", counted(tasks, "task"), counted(ref.attempt.volume.rows_in(), "row"));

@@ -77,7 +77,7 @@ void check_above_join(Inspection& inspection, const SelectiveFilter& filter) {
     Candidate& finding = report(inspection, filter, tested, fmt::format("from {}", operator_name(plan[filter.source])),
                                 "although it needs only " + table);
     finding.name_table(read_scan(plan[scans.front()]).table);
-    finding.impact.lost_ms = time_on_dropped_rows(inspection, filter);
+    skip_dropped_rows(inspection, filter, finding);
     finding.advice.push_back(
         fmt::format("if the filter always gives the same answer for the same row, apply it to {} before the join; "
                     "Spark will not move one that is marked non-deterministic or follows such a column",

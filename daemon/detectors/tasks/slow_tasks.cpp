@@ -79,32 +79,18 @@ std::vector<SlowTask> judge_all(Diagnosis& diagnosis, const Tasks& successes, co
   return slow;
 }
 
-// The stage's time with the slow tasks put right, against the parallelism that it really had. Skewed input is only
-// spread out, whereas any other overrun goes away.
-int64_t lost_ms(const SlowGroup& group, int64_t slots) {
-  const StageAttempt& attempt = group.ref.attempt;
-  std::unordered_set<int32_t> slow_indices;
-  int64_t overrun = 0;
-  Timestamp rest_done_at = 0;
+// Skewed input is only spread out, whereas any other overrun goes away.
+void put_right(const SlowGroup& group, StageFix& fix) {
   for (const SlowTask& slow : group.tasks) {
-    slow_indices.insert(slow.task.index);
-    overrun += slow.overrun_ms;
-    rest_done_at = std::max(rest_done_at, slow.task.launched_at + group.typical.ms);
-  }
-  const bool work_stays = group.worst().why == Slowness::data;
-  int64_t work = 0;
-  int64_t longest_other = group.typical.ms;
-  for (const Task& task : attempt.tasks) {
-    const bool is_slow = slow_indices.contains(task.index);
-    if (task.succeeded() && !is_slow) {
-      longest_other = std::max<int64_t>(longest_other, task.duration_ms);
-      rest_done_at = std::max(rest_done_at, task.finished_at());
+    const Task& task = slow.task;
+    if (slow.twin != nullptr) {
+      fix.at_first_try.push_back(task.index);
+    } else if (slow.why == Slowness::data) {
+      fix.evened_out.emplace_back(task.index, task.duration_ms - slow.overrun_ms);
+    } else {
+      fix.shortened.emplace_back(task.index, 1 - ratio(slow.overrun_ms, task.duration_ms));
     }
-    if (task.succeeded()) work += is_slow && !work_stays ? group.typical.ms : task.duration_ms;
   }
-  const int64_t tail = attempt.latest_event_at - rest_done_at;
-  const int64_t freed = work_stays ? 0 : overrun / slots;
-  return std::min(wall_ms(attempt) - std::max(work / slots, longest_other), tail + freed);
 }
 
 // The time over the median: first what was measured, then what more data would take at the median's pace.
@@ -169,13 +155,14 @@ Candidate& report_slow_tasks(Inspection& inspection, const SlowGroup& group, Nod
   const Executor& executor = inspection.run().executors[task.executor];
   Candidate& finding = inspection.report(group.ref, node);
   const int64_t slots = slots_of(group.ref.attempt, inspection.settings()[spark::kTaskCpus]);
-  finding.impact = {.lost_ms = lost_ms(group, slots), .delay_ms = group.worst().overrun_ms};
+  finding.impact.delay_ms = group.worst().overrun_ms;
+  put_right(group, finding.fix_stage(group.ref));
   if (!task.succeeded() && group.worst().twin == nullptr) {
     const auto is_oom = [](const FailureGroup& failures) {
       return failures.failure.kind == FailureKind::out_of_memory;
     };
-    finding.impact.failed_query =
-        task.outcome == TaskOutcome::failed && std::ranges::any_of(group.ref.attempt.failures, is_oom);
+    finding.impact.failed_query = !group.ref.attempt.cancelled && task.outcome == TaskOutcome::failed &&
+                                  std::ranges::any_of(group.ref.attempt.failures, is_oom);
   }
   finding.caption =
       fmt::format("slowest task {}, median {}", format_duration(time_of(task)), format_duration(typical.ms));
@@ -204,12 +191,6 @@ Candidate& report_slow_tasks(Inspection& inspection, const SlowGroup& group, Nod
         fmt::format("a speculative copy had not finished after {} either, which points to the "
                     "partition or a shared bottleneck and not to the host",
                     format_duration(copy_ms)));
-  }
-  if (4 * finding.impact.lost_ms.value_or(0) < group.worst().overrun_ms) {
-    finding.notes.push_back(
-        fmt::format("with only {}, other tasks ran meanwhile and little was lost; with more, this task would still "
-                    "hold the stage for {}",
-                    counted(slots, "core"), format_duration(time_of(task))));
   }
   allow_for_missing_events(finding, completeness(group.ref.attempt));
   return finding;

@@ -1,0 +1,59 @@
+#include "detectors/run_inspection.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "detectors/pricing.hpp"
+
+namespace sparkwatch {
+
+bool RunInspection::waits_for_work() const {
+  constexpr auto kShells = std::to_array<std::string_view>(
+      {"Spark shell", "PySparkShell", "SparkR", "Databricks Shell", "Zeppelin", "livy-session"});
+  return run_.serves_users || std::ranges::any_of(outline_.queries(), &QueryOutline::is_batch) ||
+         std::ranges::any_of(kShells, [&](std::string_view name) { return run_.name.starts_with(name); });
+}
+
+Candidate& RunInspection::report(std::string_view cause, std::string_view anchor) {
+  Candidate& finding = candidates_.emplace_back();
+  finding.id = finding_id(run_, detector_->kind, fmt::format("run {} {}", cause, anchor));
+  finding.kind = detector_->kind;
+  finding.cause = cause;
+  finding.scope = Scope::run;
+  finding.observed_at = period().to;
+  finding.user = run_.user;
+  return finding;
+}
+
+void RunInspection::run_check(const Detector& detector, RunCheck& check) {
+  detector_ = &detector;
+  if (!tuning_.disabled.contains(&detector)) check.conclude(*this);
+}
+
+std::vector<Candidate> RunInspection::take_candidates() {
+  std::vector<Candidate*> sharing;
+  std::vector<Fix> fixes;
+  for (Candidate& finding : candidates_) {
+    if (finding.fix.empty()) continue;
+    if (finding.fix.idle_timeout_ms == 0) {
+      sharing.push_back(&finding);
+      fixes.push_back(finding.fix);
+    } else {  // letting idle cores go is an alternative to putting them to work, so it shares with nothing
+      set_costs(std::array{&finding}, share_savings(schedule_, std::span(&finding.fix, 1)));
+    }
+  }
+  if (!fixes.empty()) set_costs(sharing, share_savings(schedule_, fixes));
+
+  std::vector<Candidate> kept;
+  for (Candidate& finding : std::exchange(candidates_, {})) {
+    if (finding.fix.empty() || is_worth_showing(finding, period().ms(), unchanged_.core_ms, tuning_))
+      kept.push_back(std::move(finding));
+  }
+  for (Candidate& finding : kept) {
+    if (std::ranges::find(kept, finding.paid_with, &Finding::id) == kept.end()) finding.paid_with.clear();
+  }
+  return kept;
+}
+
+}  // namespace sparkwatch

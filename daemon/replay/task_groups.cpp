@@ -1,0 +1,199 @@
+#include "replay/task_groups.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <unordered_map>
+
+#include "model/statistics.hpp"
+
+namespace sparkwatch {
+namespace {
+
+// Executors whose tasks took far longer than the others' did, on average.
+std::unordered_set<int32_t> slow_executors(const TaskGroups& tasks) {
+  constexpr size_t kMostNamed = 16;
+  constexpr double kSlowFrom = 1.3;
+  std::unordered_map<int32_t, std::pair<double, double>> sums;
+  for (const TaskGroup& group : tasks) {
+    auto& [ms, count] = sums[group.executor];
+    ms += static_cast<double>(group.ms) * group.count;
+    count += group.count;
+  }
+  std::vector<std::pair<double, int32_t>> means;
+  means.reserve(sums.size());
+  for (const auto& [executor, sum] : sums) means.emplace_back(sum.first / sum.second, executor);
+  std::ranges::sort(means, std::greater());
+  std::unordered_set<int32_t> slow;
+  for (const auto& [mean, executor] : means) {
+    if (slow.size() < kMostNamed && mean >= kSlowFrom * means[means.size() / 2].first) slow.insert(executor);
+  }
+  return slow;
+}
+
+void mark_highest(const TaskGroups& tasks, size_t count, float (*measure)(const TaskGroup&), std::vector<bool>& marks) {
+  std::vector<std::pair<float, size_t>> highest;
+  for (size_t at = 0; at < tasks.size(); ++at) {
+    const float value = measure(tasks[at]);
+    if (highest.size() == count) {
+      if (value <= highest.front().first) continue;
+      std::ranges::pop_heap(highest, std::greater());
+      highest.pop_back();
+    }
+    highest.emplace_back(value, at);
+    std::ranges::push_heap(highest, std::greater());
+  }
+  for (const auto& [value, at] : highest) marks[at] = true;
+}
+
+void merge_into(TaskGroup& group, const TaskGroup& more) {
+  const float share = static_cast<float>(more.count) / static_cast<float>(group.count + more.count);
+  group.launched_ms += share * (more.launched_ms - group.launched_ms);
+  group.ms += share * (more.ms - group.ms);
+  group.pause_ms += share * (more.pause_ms - group.pause_ms);
+  group.count += more.count;
+}
+
+// Each named task runs once, from when its first attempt did, and for as long as its successful or its longest one.
+void keep_one_attempt(TaskGroups& tasks, const std::unordered_set<int32_t>& indices) {
+  std::unordered_map<int32_t, TaskGroup*> firsts;
+  for (TaskGroup& task : tasks) {
+    if (!indices.contains(task.index)) continue;
+    const auto [entry, is_first] = firsts.try_emplace(task.index, &task);
+    if (is_first) continue;
+    TaskGroup& first = *entry->second;
+    if (!first.succeeded && (task.succeeded || task.ms > first.ms)) {
+      first.ms = task.ms;
+      first.succeeded = task.succeeded;
+    }
+    task.count = 0;
+  }
+  std::erase_if(tasks, [](const TaskGroup& task) { return task.count == 0; });
+}
+
+int64_t count_of(const TaskGroups& tasks) {
+  return std::accumulate(tasks.begin(), tasks.end(), int64_t{0},
+                         [](int64_t sum, const TaskGroup& group) { return sum + group.count; });
+}
+
+}  // namespace
+
+TaskGroups task_groups(const StageAttempt& attempt, Timestamp end) {
+  TaskGroups groups;
+  groups.reserve(attempt.tasks.size() + attempt.open_tasks.size());
+  const auto add = [&](const auto& task, Timestamp released_at, bool succeeded) {
+    const int64_t launched = std::max<int64_t>(task.launched_at - attempt.submitted_at, 0);
+    const int64_t held = std::min(released_at, end) - task.launched_at;
+    if (held < 0 || (held == 0 && !succeeded)) return;
+    // Until the loop below, `pause_ms` is how long its slot had been free.
+    groups.push_back({static_cast<float>(launched), static_cast<float>(held),
+                      static_cast<float>(std::min<int64_t>(task.slot_free_ms, launched)), 1, task.executor, task.index,
+                      succeeded});
+  };
+  for (const Task& task : attempt.tasks) add(task, task.finished_at() - task.overlap_ms, task.succeeded());
+  for (const auto& [id, task] : attempt.open_tasks) add(task, end, false);
+  std::ranges::sort(groups, [](const TaskGroup& left, const TaskGroup& right) {
+    return left.launched_ms != right.launched_ms ? left.launched_ms < right.launched_ms : left.index < right.index;
+  });
+
+  // A short wait for a free slot is part of what a task costs. After a long one, the scheduler set the pace: it was
+  // waiting for locality, for a failure to retry, or for itself.
+  constexpr float kShortMs = 100;
+  float previous = 0;
+  for (TaskGroup& task : groups) {
+    const float waited = task.pause_ms;
+    const float since_previous = task.launched_ms - previous;
+    if (waited < since_previous || waited <= std::max(kShortMs, task.ms / 10)) {
+      task.ms += waited;
+      task.launched_ms = std::max(task.launched_ms - waited, previous);
+      task.pause_ms = 0;
+    } else {
+      task.pause_ms = since_previous;
+    }
+    previous = task.launched_ms;
+  }
+  return groups;
+}
+
+TaskGroups merged(TaskGroups tasks, size_t most, const std::unordered_set<int32_t>& named) {
+  if (tasks.size() <= most) return tasks;
+  std::vector<bool> alone(tasks.size());
+  mark_highest(
+      tasks, most / 4, [](const TaskGroup& task) { return task.launched_ms + task.ms; }, alone);
+  mark_highest(
+      tasks, most / 8, [](const TaskGroup& task) { return task.ms; }, alone);
+  const std::unordered_set<int32_t> slow = slow_executors(tasks);
+  const size_t neighbours = tasks.size() / (most / 4) + 1;
+
+  TaskGroups groups;
+  size_t open_from = 0;  // the groups from here on can take more tasks
+  for (size_t at = 0; at < tasks.size(); ++at) {
+    TaskGroup task = tasks[at];
+    if (at % neighbours == 0) open_from = groups.size();
+    if (alone[at] || (!named.empty() && named.contains(task.index))) {
+      groups.push_back(task);
+      open_from = groups.size();
+      continue;
+    }
+    task.index = TaskGroup::kSeveral;
+    if (slow.empty() || !slow.contains(task.executor)) task.executor = TaskGroup::kSeveral;
+    const auto group = std::ranges::find(groups.begin() + static_cast<std::ptrdiff_t>(open_from), groups.end(),
+                                         task.executor, &TaskGroup::executor);
+    group == groups.end() ? groups.push_back(task) : merge_into(*group, task);
+  }
+  groups.shrink_to_fit();
+  return groups;
+}
+
+TaskGroups with_fixes(TaskGroups tasks, std::span<const StageFix* const> fixes) {
+  double work_left = 1;
+  int64_t new_count = 0;
+  double spread_ms = 0;
+  std::unordered_set<int32_t> named;
+  std::unordered_map<int32_t, double> shares;
+  std::unordered_map<int32_t, int64_t> limits;
+  for (const StageFix* fix : fixes) {
+    // Two fixes of one stage mostly remove the same work, so they are not multiplied.
+    work_left = std::min(work_left, std::max(fix->work_left, 0.0));
+    new_count = std::max(new_count, fix->tasks);
+    spread_ms += static_cast<double>(fix->added_ms);
+    named.insert(fix->at_first_try.begin(), fix->at_first_try.end());
+    for (const auto& [index, share] : fix->shortened) {
+      named.insert(index);
+      double& known = shares.try_emplace(index, 1).first->second;
+      known = std::clamp(share, 0.0, known);
+    }
+    for (const auto& [index, ms] : fix->evened_out) {
+      named.insert(index);
+      limits.emplace(index, ms);
+    }
+  }
+  if (work_left == 0 || tasks.empty()) return {};
+  keep_one_attempt(tasks, named);
+
+  for (TaskGroup& task : tasks) {
+    if (const auto share = shares.find(task.index); share != shares.end()) task.ms *= static_cast<float>(share->second);
+    if (const auto limit = limits.find(task.index); limit != limits.end()) {
+      const float excess = std::max(task.ms - static_cast<float>(limit->second), 0.0F);
+      task.ms -= excess;
+      spread_ms += excess;
+    }
+  }
+  const double each_ms = spread_ms / static_cast<double>(count_of(tasks));
+  for (TaskGroup& task : tasks) {
+    task.ms = static_cast<float>((task.ms + each_ms) * work_left);
+    if (&task != &tasks.front()) task.pause_ms *= static_cast<float>(work_left);
+  }
+  if (new_count == 0) return tasks;
+  const auto count = static_cast<int32_t>(std::min<int64_t>(new_count, INT32_MAX));
+  return {{.ms = static_cast<float>(work_ms(tasks) / count) + tasks.front().pause_ms, .count = count}};
+}
+
+double work_ms(const TaskGroups& tasks) {
+  return std::accumulate(tasks.begin(), tasks.end(), 0.0, [](double sum, const TaskGroup& group) {
+    return sum + static_cast<double>(group.ms) * group.count;
+  });
+}
+
+}  // namespace sparkwatch
