@@ -1,9 +1,10 @@
 #include "api/finding_json.hpp"
 
-#include <algorithm>
-#include <cctype>
+#include <optional>
+#include <variant>
 
-#include "api/json_writer.hpp"
+#include "api/links.hpp"
+#include "api/model_json.hpp"
 #include "text/time_text.hpp"
 
 namespace sparkwatch {
@@ -37,25 +38,6 @@ JsonWriter& add_finding(JsonWriter& json, const Finding& finding) {
   return json;
 }
 
-// Advice spells each as `key=value`, backticks included.
-void write_settings(JsonWriter& json, std::string_view advice, int64_t index) {
-  constexpr std::string_view kOpening = "`spark.";
-  const auto is_plain = [](unsigned char byte) {
-    return std::isalnum(byte) != 0 || byte == '.' || byte == '-' || byte == '=';
-  };
-  for (size_t open = advice.find(kOpening); open != std::string_view::npos; open = advice.find(kOpening)) {
-    advice.remove_prefix(open + 1);
-    const std::string_view setting = advice.substr(0, advice.find('`'));
-    const size_t equals = setting.find('=');
-    if (equals == std::string_view::npos || !std::ranges::all_of(setting, is_plain)) continue;
-    json.begin_object()
-        .member("advice", index)
-        .member("key", setting.substr(0, equals))
-        .member("value", setting.substr(equals + 1))
-        .end_object();
-  }
-}
-
 }  // namespace
 
 std::string finding_json(const Finding& finding) {
@@ -63,21 +45,24 @@ std::string finding_json(const Finding& finding) {
   return add_finding(json.begin_object(), finding).end_object().take();
 }
 
-std::string finding_json(const Finding& finding, const PageContext& context, int64_t query_key, Timestamp observed_at) {
-  JsonWriter json;
+void write_finding(JsonWriter& json, const StoredFinding& stored, const StoredRun& run) {
+  const Finding& finding = stored.finding;
   add_finding(json.begin_object(), finding)
-      .member("application_key", key_text(context.key))
-      .member("query_key", query_key)
-      .member("application_id", context.run.id)
-      .member("attempt", context.run.attempt)
-      .member("application_name", clipped(context.run.name))
-      .member("app_name", context.app_name)
-      .member("observed_at", format_time(observed_at))
+      .member("application_key", key_text(stored.run_key))
+      .member("query_key", stored.query_key)
+      .member("application_id", run.run.id)
+      .member("attempt", run.run.attempt)
+      .member("application_name", clipped(run.run.name))
+      .member("app_name", run.run.job.app_name())
+      .member("observed_at", format_time(finding.observed_at))
       .member("caption", unless_empty(finding.caption));
   json.key("settings").begin_array();
-  for (int64_t index = 0; index < std::ssize(finding.advice); ++index)
-    write_settings(json, finding.advice[index].text, index);
-  return json.end_array().end_object().take();
+  for (int64_t index = 0; index < std::ssize(finding.advice); ++index) {
+    for (const auto& [key, value] : finding.advice[index].settings) {
+      json.begin_object().member("advice", index).member("key", key).member("value", value).end_object();
+    }
+  }
+  json.end_array().end_object();
 }
 
 }  // namespace sparkwatch

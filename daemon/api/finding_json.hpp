@@ -2,14 +2,16 @@
 
 #include <string>
 
-#include "api/page_json.hpp"
+#include "api/json_writer.hpp"
 #include "model/finding.hpp"
+#include "store/finding_table.hpp"
+#include "store/run_table.hpp"
 
 namespace sparkwatch {
 
 std::string finding_json(const Finding& finding);
 
 // With what the pages need besides.
-std::string finding_json(const Finding& finding, const PageContext& context, int64_t query_key, Timestamp observed_at);
+void write_finding(JsonWriter& json, const StoredFinding& stored, const StoredRun& run);
 
 }  // namespace sparkwatch

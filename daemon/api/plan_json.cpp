@@ -3,7 +3,6 @@
 #include <map>
 
 #include "api/model_json.hpp"
-#include "api/page_json.hpp"
 #include "api/plan_drawing.hpp"
 #include "plan/node_figures.hpp"
 #include "plan/plan_walks.hpp"

@@ -69,13 +69,14 @@ std::string_view description_of(const Query& query) {
   return (*std::ranges::max_element(query.stages, {}, &Stage::id))->call_site;
 }
 
-JsonWriter& add_bar(JsonWriter& json, const Run& run, const Query& query, const ShownStage& shown) {
-  return json.member("query_key", unit_of(query))
-      .member("name", clipped(shown.stage->call_site, 200))
-      .member("status", name_of(shown.attempt->status))
-      .member("start_ms", shown.attempt->submitted_at - run.started_at)
-      .member("duration_ms", shown.duration_ms)
-      .member("task_count", shown.attempt->planned_tasks);
+StageRow stage_row(const Run& run, const ShownStage& shown) {
+  return {.id = shown.stage->id,
+          .attempt = shown.attempt->number,
+          .name = clipped(shown.stage->call_site, 200),
+          .status = shown.attempt->status,
+          .start_ms = shown.attempt->submitted_at - run.started_at,
+          .duration_ms = shown.duration_ms,
+          .task_count = shown.attempt->planned_tasks};
 }
 
 }  // namespace
@@ -86,39 +87,38 @@ Timestamp observed_at(const Finding& finding, const Query& query) {
   return finding.observed_at != 0 ? finding.observed_at : query.latest_event_at;
 }
 
-QueryRow query_row(const Run& run, const Query& query) {
-  QueryRow row{.key = unit_of(query), .duration_ms = std::max<int64_t>(query.duration_ms(), 0)};
-  int64_t shuffled = 0;
-  int64_t spilled = 0;
+QueryChange query_rows(const Run& run, const Query& query) {
+  QueryChange change{.row = {.key = unit_of(query),
+                             .id = query.id,
+                             .job_id = query.job_id,
+                             .batch = query.batch ? std::optional(query.batch->number) : std::nullopt,
+                             .description = clipped(description_of(query)),
+                             .status = query.status,
+                             .start_ms = query.started_at - run.started_at,
+                             .duration_ms = std::max<int64_t>(query.duration_ms(), 0)},
+                     .latest_event_at = query.latest_event_at};
+  QueryRow& row = change.row;
   for (const auto& stage : query.stages) {
     for (const StageAttempt& attempt : stage->attempts) {
-      shuffled = saturating_add(shuffled, attempt.volume.shuffle_write_bytes);
-      spilled = saturating_add(spilled, attempt.volume.memory_spill_bytes);
+      row.shuffle_bytes = saturating_add(row.shuffle_bytes, attempt.volume.shuffle_write_bytes);
+      row.spill_bytes = saturating_add(row.spill_bytes, attempt.volume.memory_spill_bytes);
     }
   }
-  row.members = JsonWriter()
-                    .member("key", row.key)
-                    .member("id", query.id)
-                    .member("job_id", query.job_id)
-                    .member("batch", query.batch ? std::optional(query.batch->number) : std::nullopt)
-                    .member("description", clipped(description_of(query)))
-                    .member("status", name_of(query.status))
-                    .member("start_ms", query.started_at - run.started_at)
-                    .member("duration_ms", row.duration_ms)
-                    .member("shuffle_bytes", shuffled)
-                    .member("spill_bytes", spilled)
-                    .take();
-  JsonWriter bars;
-  for (const ShownStage& shown : shown_stages(query, {})) {
-    bars.begin_object().member("id", shown.stage->id).member("attempt", shown.attempt->number);
-    add_bar(bars, run, query, shown).end_object();
-  }
-  row.stages = bars.take();
-  return row;
+  for (const ShownStage& shown : shown_stages(query, {})) change.stages.push_back(stage_row(run, shown));
+  return change;
 }
 
-std::string query_page(const PageContext& context, const Query& query, std::span<const Finding> findings) {
-  const HistoryLinks history = context.history();
+JsonWriter& add_stage_row(JsonWriter& json, int64_t query_key, const StageRow& stage) {
+  return json.member("query_key", query_key)
+      .member("name", stage.name)
+      .member("status", name_of(stage.status))
+      .member("start_ms", stage.start_ms)
+      .member("duration_ms", stage.duration_ms)
+      .member("task_count", stage.task_count);
+}
+
+std::string query_page(const Run& run, const HistoryLinks& history, const Query& query,
+                       std::span<const Finding> findings) {
   JsonWriter json;
   json.member("history_url", query.id ? history.query(query.id) : history.job(query.job_id))
       .member("adaptive_changes", adaptive_changes(query))
@@ -130,11 +130,11 @@ std::string query_page(const PageContext& context, const Query& query, std::span
   json.key("stages").begin_array();
   for (const ShownStage& shown : shown_stages(query, findings)) {
     add_stage(json.begin_object(), summarise(*shown.stage, *shown.attempt));
-    add_bar(json, context.run, query, shown)
+    add_stage_row(json, unit_of(query), stage_row(run, shown))
         .member("finding_ids", shown.finding_ids)
         .member("history_url", history.stage(shown.stage->id, shown.attempt->number));
     if (shown.sampled) {
-      add_task_sample(json, context.run, *shown.attempt, query.latest_event_at);
+      add_task_sample(json, run, *shown.attempt, query.latest_event_at);
     } else {
       json.key("tasks").null();
     }

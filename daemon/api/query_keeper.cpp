@@ -51,31 +51,32 @@ void renumber(std::vector<Finding>& findings, const Plan& plan, bool only_provis
 
 }  // namespace
 
-void QueryKeeper::on_review(const PageContext& context, const Review& review, bool is_replay) {
+void QueryKeeper::on_review(const Review& review, bool is_replay) {
   is_replay_ = is_replay;
   if (!review.final) return note_running(review);
+  const Run& run = review.run;
   const Query& query = review.query;
   const int64_t key = unit_of(query);
   // One whose findings have all been withdrawn stays too, since an alert may link to it.
   const bool has_findings = running_.erase(key) > 0 || (!review.findings.empty() && !query.batch);
-  std::vector<Finding> findings = query.batch ? move_stream_faults(context, review) : review.findings;
+  std::vector<Finding> findings = query.batch ? move_stream_faults(review) : review.findings;
   if (!has_findings && findings.empty() && !is_worth_listing(query)) return;
   ++query_count_;
-  const size_t place = rank(context, {key, query.duration_ms(), has_findings});
+  const size_t place = rank(run, {key, query.duration_ms(), has_findings});
   if (is_replay) return;
 
   renumber(findings, query.plan, true);
   if (!has_findings && findings.empty() && place >= kSlowestKept) {
-    if (place < kMostListed) list(context, query);
+    if (place < kMostListed) list(run, query);
   } else if (!has_findings && is_cheap_to_hold(query)) {
     waiting_[key] = {query, std::move(findings)};
   } else {
-    keep(context, query, findings);
+    keep(run, query, findings);
   }
 }
 
-void QueryKeeper::flush(const PageContext& context) {
-  for (const auto& [key, waiting] : std::exchange(waiting_, {})) keep(context, waiting.query, waiting.findings);
+void QueryKeeper::flush(const Run& run) {
+  for (const auto& [key, waiting] : std::exchange(waiting_, {})) keep(run, waiting.query, waiting.findings);
   for (auto& [key, running] : running_) {
     if (!std::exchange(running.changed, false)) continue;
     Query so_far = *running.query;
@@ -84,13 +85,17 @@ void QueryKeeper::flush(const PageContext& context) {
       so_far.latest_event_at = std::max(so_far.latest_event_at, finding.observed_at);
     }
     renumber(running.findings, so_far.plan, false);
-    keep(context, so_far, running.findings);
+    keep(run, so_far, running.findings);
   }
 }
 
 int64_t QueryKeeper::query_of(const Finding& finding, const Query& reviewed) const {
   const auto fault = faults_.find(finding.id);
   return fault == faults_.end() ? unit_of(reviewed) : fault->second.key;
+}
+
+void QueryKeeper::note_page_gone(const std::string& id) {
+  if (const auto fault = faults_.extract(id)) faults_of_batch_.erase(fault.mapped().key);
 }
 
 void QueryKeeper::note_running(const Review& review) {
@@ -106,15 +111,16 @@ void QueryKeeper::note_running(const Review& review) {
 }
 
 // Returns the findings that are shown on this batch from now on.
-std::vector<Finding> QueryKeeper::move_stream_faults(const PageContext& context, const Review& review) {
+std::vector<Finding> QueryKeeper::move_stream_faults(const Review& review) {
   const int64_t key = unit_of(review.query);
+  const Run& run = review.run;
   std::vector<Finding> moved;
   for (const Finding& finding : review.findings) {
-    if (!is_replay_) confirm_fault(context, finding.id);
+    if (!is_replay_) confirm_fault(run, finding.id);
     const StreamFault now{.worst = {finding.execution_id, finding.stage_ids}, .key = key, .is_replayed = is_replay_};
     const auto known = faults_.find(finding.id);
     if (known != faults_.end() && known->second.worst == now.worst) continue;
-    if (known != faults_.end()) release_batch(context, known->second.key);
+    if (known != faults_.end()) release_batch(run, known->second.key);
     if (known == faults_.end() && faults_.size() >= kMostStreamFaults) {
       faults_of_batch_.erase(faults_.extract(faults_.begin()).mapped().key);
     }
@@ -125,61 +131,62 @@ std::vector<Finding> QueryKeeper::move_stream_faults(const PageContext& context,
   return moved;
 }
 
-void QueryKeeper::confirm_fault(const PageContext& context, const std::string& id) {
+void QueryKeeper::confirm_fault(const Run& run, const std::string& id) {
   const auto fault = faults_.find(id);
   if (fault == faults_.end() || !std::exchange(fault->second.is_replayed, false)) return;
   const int64_t assumed = fault->second.key;
-  if (const std::optional<int64_t> key = earlier_place_(id)) {
-    fault->second.key = *key;
-    ++faults_of_batch_[*key];
+  if (const auto place = earlier_places_.extract(id)) {
+    fault->second.key = place.mapped();
+    ++faults_of_batch_[place.mapped()];
   } else {
     faults_.erase(fault);
   }
-  release_batch(context, assumed);
+  release_batch(run, assumed);
 }
 
-void QueryKeeper::release_batch(const PageContext& context, int64_t key) {
+void QueryKeeper::release_batch(const Run& run, int64_t key) {
   const auto batch = faults_of_batch_.find(key);
   if (batch == faults_of_batch_.end() || --batch->second > 0) return;
   faults_of_batch_.erase(batch);
   const auto ranked = std::ranges::find(slowest_, key, &Ranked::key);
   if (ranked == slowest_.end()) {
-    demote(context, key, KeptChange::Action::drop);
+    demote(run, key, QueryChange::Action::drop);
   } else if (static_cast<size_t>(ranked - slowest_.begin()) >= kSlowestKept) {
-    demote(context, key, KeptChange::Action::drop_page);
+    demote(run, key, QueryChange::Action::drop_page);
   }
 }
 
 // Returns its place among the slowest, and demotes those that it pushes past a limit.
-size_t QueryKeeper::rank(const PageContext& context, Ranked query) {
+size_t QueryKeeper::rank(const Run& run, Ranked query) {
   const auto after = std::ranges::upper_bound(slowest_, query.duration_ms, std::greater(), &Ranked::duration_ms);
   const auto place = static_cast<size_t>(after - slowest_.begin());
   slowest_.insert(after, query);
-  const auto push_past = [&](size_t limit, KeptChange::Action action) {
+  const auto push_past = [&](size_t limit, QueryChange::Action action) {
     if (place >= limit || slowest_.size() <= limit) return;
     const Ranked& pushed = slowest_[limit];
-    if (!pushed.has_findings && !faults_of_batch_.contains(pushed.key)) demote(context, pushed.key, action);
+    if (!pushed.has_findings && !faults_of_batch_.contains(pushed.key)) demote(run, pushed.key, action);
   };
-  push_past(kSlowestKept, KeptChange::Action::drop_page);
-  push_past(kMostListed, KeptChange::Action::drop);
+  push_past(kSlowestKept, QueryChange::Action::drop_page);
+  push_past(kMostListed, QueryChange::Action::drop);
   if (slowest_.size() > kMostListed) slowest_.pop_back();
   return place;
 }
 
-void QueryKeeper::demote(const PageContext& context, int64_t key, KeptChange::Action action) {
+void QueryKeeper::demote(const Run& run, int64_t key, QueryChange::Action action) {
   if (const auto waiting = waiting_.extract(key)) {
-    if (action == KeptChange::Action::drop_page) list(context, waiting.mapped().query);
+    if (action == QueryChange::Action::drop_page) list(run, waiting.mapped().query);
   } else if (!is_replay_) {
-    on_change_({.action = action, .row = {.key = key}});
+    changes_.push_back({.action = action, .row = {.key = key}});
   }
 }
 
-void QueryKeeper::list(const PageContext& context, const Query& query, std::string page) {
-  on_change_({.row = query_row(context.run, query), .page = std::move(page), .latest_event_at = query.latest_event_at});
+void QueryKeeper::list(const Run& run, const Query& query, std::string page) {
+  changes_.push_back(query_rows(run, query));
+  changes_.back().page = std::move(page);
 }
 
-void QueryKeeper::keep(const PageContext& context, const Query& query, const std::vector<Finding>& findings) {
-  list(context, query, query_page(context, query, findings));
+void QueryKeeper::keep(const Run& run, const Query& query, const std::vector<Finding>& findings) {
+  list(run, query, compressed_page(query_page(run, {context_.history_server, run}, query, findings)));
 }
 
 }  // namespace sparkwatch

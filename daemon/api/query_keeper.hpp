@@ -1,40 +1,40 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "api/page_json.hpp"
 #include "pipeline/receiver.hpp"
+#include "store/query_table.hpp"
 
 namespace sparkwatch {
 
-struct KeptChange {
-  enum class Action : uint8_t { put, drop_page, drop };
-
-  Action action = Action::put;
-  QueryRow row;      // only its key, unless it is put
-  std::string page;  // empty for a query that is only listed
-  Timestamp latest_event_at = 0;
+// Which run a log holds, and what the settings say of it.
+struct RunContext {
+  uint64_t key = 0;
+  Timestamp history_before = 0;  // what ended before this is stored and counted, but notifies nobody
+  std::string history_server;    // as HistoryLinks takes it
 };
 
 // Chooses which of one log's queries the pages can show: those with findings and the slowest few in full, and the next
 // slowest as a row in a list. What may yet be replaced is not rendered before `flush`.
 class QueryKeeper {
  public:
-  // The query on which an earlier reading left the finding with this id.
-  using EarlierPlace = std::function<std::optional<int64_t>(const std::string&)>;
+  explicit QueryKeeper(const RunContext& context) : context_(context) {}
 
-  // `earlier_place` is asked only after a replay.
-  explicit QueryKeeper(std::function<void(KeptChange)> on_change, EarlierPlace earlier_place = {})
-      : on_change_(std::move(on_change)), earlier_place_(std::move(earlier_place)) {}
+  // The query on which an earlier reading left a finding.
+  void note_earlier_place(const std::string& id, int64_t key) { earlier_places_[id] = key; }
+  // Retention has removed the batch that showed a stream's finding, so the next batch to have it takes its place.
+  void note_page_gone(const std::string& id);
 
   // Takes every review. One that `is_replay` has had its changes made by an earlier reading.
-  void on_review(const PageContext& context, const Review& review, bool is_replay = false);
-  void flush(const PageContext& context);
+  void on_review(const Review& review, bool is_replay);
+  void flush(const Run& run);
+
+  [[nodiscard]] const std::vector<QueryChange>& changes() const { return changes_; }
+  void clear_changes() { changes_.clear(); }
 
   // The query on which a finding of the latest review is shown.
   [[nodiscard]] int64_t query_of(const Finding& finding, const Query& reviewed) const;
@@ -63,16 +63,17 @@ class QueryKeeper {
   };
 
   void note_running(const Review& review);
-  std::vector<Finding> move_stream_faults(const PageContext& context, const Review& review);
-  void confirm_fault(const PageContext& context, const std::string& id);
-  void release_batch(const PageContext& context, int64_t key);
-  size_t rank(const PageContext& context, Ranked query);
-  void demote(const PageContext& context, int64_t key, KeptChange::Action action);
-  void list(const PageContext& context, const Query& query, std::string page = {});
-  void keep(const PageContext& context, const Query& query, const std::vector<Finding>& findings);
+  std::vector<Finding> move_stream_faults(const Review& review);
+  void confirm_fault(const Run& run, const std::string& id);
+  void release_batch(const Run& run, int64_t key);
+  size_t rank(const Run& run, Ranked query);
+  void demote(const Run& run, int64_t key, QueryChange::Action action);
+  void list(const Run& run, const Query& query, std::string page = {});
+  void keep(const Run& run, const Query& query, const std::vector<Finding>& findings);
 
-  std::function<void(KeptChange)> on_change_;
-  EarlierPlace earlier_place_;
+  const RunContext& context_;
+  std::vector<QueryChange> changes_;
+  std::map<std::string, int64_t> earlier_places_;  // by finding id
   bool is_replay_ = false;
   int64_t query_count_ = 0;
   std::vector<Ranked> slowest_;

@@ -4,16 +4,18 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
+#include <iterator>
 #include <sstream>
 
+#include "api/answers.hpp"
 #include "api/json_writer.hpp"
 #include "app/pages.hpp"
 #include "config/user_input.hpp"
 #include "detectors/detector.hpp"
+#include "model/text.hpp"
 #include "pipeline/clock.hpp"
-#include "store/finding_search.hpp"
-#include "store/stored_pages.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -55,10 +57,21 @@ class Parameters {
   }
 
   [[nodiscard]] Search search() const {
-    Search search{.words = search_words((*this)["search"].value_or("")), .after = cursor(), .limit = limit()};
+    std::string typed = (*this)["search"].value_or("");
+    std::ranges::transform(typed, typed.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    std::istringstream words(typed);
+    Search search{.words = {std::istream_iterator<std::string>(words), {}}, .after = cursor(), .limit = limit()};
     if (search.words.size() > kMostSearchWords)
       throw UsageError(fmt::format("`search` takes up to {} words", kMostSearchWords));
     return search;
+  }
+
+  [[nodiscard]] Timestamp since() const {
+    const auto age = (*this)["max_age"];
+    if (!age) return INT64_MIN;
+    const int64_t age_ms = parse_duration_ms(*age).value_or(-1);
+    if (age_ms < 0) throw UsageError("`max_age` must be a time such as 24h or 7d");
+    return wall_clock() - age_ms;
   }
 
   [[nodiscard]] uint64_t run() const {
@@ -81,7 +94,7 @@ class Parameters {
     std::istringstream parts(*text);
     char separator = 0;
     parts >> cursor.group >> separator >> cursor.value >> separator >> cursor.row;
-    if (cursor.text() != *text) throw UsageError("`cursor` must be the `next_cursor` of an earlier page");
+    if (cursor_text(cursor) != *text) throw UsageError("`cursor` must be the `next_cursor` of an earlier page");
     return cursor;
   }
 
@@ -98,28 +111,32 @@ Lookup findings_lookup(const Request& request) {
                        .kind = given["kind"],
                        .min_severity = required(severity_named(given["min_severity"].value_or("info")),
                                                 "`min_severity` must be info, warning or critical"),
+                       .observed_since = given.since(),
                        .order = order == "worst" ? FindingOrder::worst : FindingOrder::newest,
                        .search = given.search()};
   if (filter.kind && detector_for(*filter.kind) == nullptr)
     throw UsageError("unknown `kind`; `sparkwatch explain` lists them");
-  if (const auto age = given["max_age"]) {
-    const int64_t age_ms = parse_duration_ms(*age).value_or(-1);
-    if (age_ms < 0) throw UsageError("`max_age` must be a time such as 24h or 7d");
-    filter.observed_since = wall_clock() - age_ms;
-  }
-  return [filter](Database& database) { return find_findings(database, filter); };
+  return [filter](Database& database) { return findings_answer(database, filter); };
+}
+
+RunFilter run_filter(const Request& request, bool with_history) {
+  const Parameters given(request, {"app_name", "label", "max_age", "search", "limit", "cursor"});
+  RunFilter filter{with_history, given["app_name"], given["label"], given.since(), given.search()};
+  if (filter.label && !contains(*filter.label, "=")) throw UsageError("`label` must be NAME=VALUE");
+  return filter;
 }
 
 Lookup applications_lookup(const Request& request) {
-  const Parameters given(request, {"app_name", "search", "limit", "cursor"});
-  return [app_name = given["app_name"], search = given.search()](Database& database) {
-    return find_applications(database, app_name, search);
-  };
+  return [filter = run_filter(request, false)](Database& database) { return applications_answer(database, filter); };
+}
+
+Lookup runs_lookup(const Request& request) {
+  return [filter = run_filter(request, true)](Database& database) { return runs_answer(database, filter); };
 }
 
 Lookup application_lookup(const Request& request) {
   const uint64_t run_key = Parameters(request, {"application"}).run();
-  return [run_key](Database& database) { return find_application(database, run_key); };
+  return [run_key](Database& database) { return application_answer(database, run_key); };
 }
 
 Lookup query_lookup(const Request& request) {
@@ -128,7 +145,7 @@ Lookup query_lookup(const Request& request) {
   const int64_t key = required(whole_number<int64_t>(given["query"].value_or("")),
                                "`query` must be a query's `key`, which is an integer");
   return [run_key, key, finding = given["finding"].value_or("")](Database& database) {
-    return find_query(database, run_key, key, finding);
+    return query_answer(database, run_key, key, finding);
   };
 }
 
@@ -161,6 +178,7 @@ std::vector<Route> api_routes(const std::function<DaemonState*()>& state) {
   return {{"/", Access::trusted, [](const Request&) { return page_response(); }},
           route("/api/v1/findings", findings_lookup),
           route("/api/v1/applications", applications_lookup),
+          route("/api/v1/runs", runs_lookup),
           route("/api/v1/application", application_lookup),
           route("/api/v1/query", query_lookup)};
 }

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "pipeline/clock.hpp"
 #include "store/log_table.hpp"
@@ -12,13 +13,13 @@
 namespace sparkwatch {
 namespace {
 
-constexpr int64_t kTidyForMs = 100;
+constexpr std::chrono::milliseconds kTidyFor{100};
 constexpr int64_t kRememberUnwatchedMs = 30 * kDayMs;
 
 }  // namespace
 
 DaemonState::DaemonState(const std::string& database_path, std::shared_ptr<const DaemonSettings> settings)
-    : database_(database_path), reader_(database_path, Database::ReadOnly{}) {
+    : database_path_(database_path), database_(database_path) {
   AlertRows stored;
   database_.transact([&] { stored = load_alerts(database_); });
   try {
@@ -61,8 +62,14 @@ void DaemonState::transact(const std::function<void(Database&)>& work) {
 }
 
 void DaemonState::read(const std::function<void(Database&)>& work) try {
-  const std::scoped_lock lock(reader_mutex_);
-  reader_.transact([&] { work(reader_); });
+  std::list<Database> reader;
+  if (const std::scoped_lock lock(idle_readers_mutex_); !idle_readers_.empty()) {
+    reader.splice(reader.end(), idle_readers_, idle_readers_.begin());
+  }
+  if (reader.empty()) reader.emplace_back(database_path_, Database::ReadOnly{});
+  reader.front().transact([&] { work(reader.front()); });
+  const std::scoped_lock lock(idle_readers_mutex_);
+  idle_readers_.splice(idle_readers_.begin(), reader);
 } catch (const StateError& error) {
   note_failure(error);
   throw;
@@ -97,13 +104,15 @@ bool DaemonState::tidy() {
   metrics_.expire(alerts_->status().held, now);
   alerts_->decide([](AlertPolicy& policy, Timestamp time) { policy.forget_old(time); });
   try_transact([&](Database& database) {
+    advance_retention_clock(database, current->config.retention, now);
     const Timestamp cutoff = earliest_now() - kRememberUnwatchedMs;
     forget_unwatched(database, current->paths, now, cutoff);
     forget_runs_without_logs(database, cutoff);
   });
   bool more = true;
-  const auto trim_some = [&](Database& database) { more = trim(database, current->config.retention, now); };
-  while (more && wall_clock() - now < kTidyForMs) {
+  const auto trim_some = [&](Database& database) { more = trim(database, current->config.retention); };
+  const auto until = std::chrono::steady_clock::now() + kTidyFor;
+  while (more && std::chrono::steady_clock::now() < until) {
     if (!try_transact(trim_some)) return false;
   }
   return more;

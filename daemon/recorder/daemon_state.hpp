@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -27,7 +28,7 @@ class DaemonState {
   // sent, and stored by a later one: a full disk is no reason to keep quiet, and the policy ignores a repeat.
   void transact(const std::function<void(Database&)>& work);
 
-  // Sees one committed state. Unlike `transact`, it waits for no commit, and works on a full disk. Throws StateError.
+  // Sees one committed state. It waits for no commit and no other read, and works on a full disk. Throws StateError.
   void read(const std::function<void(Database&)>& work);
 
   void note_polls(const WatchStatus& status);
@@ -47,12 +48,13 @@ class DaemonState {
   // For work that nothing waits on: the error is logged and counted, and goes no further.
   bool try_transact(const std::function<void(Database&)>& work);
 
+  const std::string database_path_;
   mutable std::mutex settings_mutex_;
   std::shared_ptr<const DaemonSettings> settings_;
   std::mutex database_mutex_;  // a scrape never takes it
   Database database_;
-  std::mutex reader_mutex_;
-  Database reader_;  // closed first, so that `database_` can fold the write-ahead log in
+  std::mutex idle_readers_mutex_;
+  std::list<Database> idle_readers_;  // closed first, so that `database_` can fold the write-ahead log in
   AlertRows unsaved_alerts_;
   std::atomic<bool> failing_ = false;
   std::atomic<bool> damaged_ = false;  // for good, since writes to other pages can still succeed

@@ -39,6 +39,12 @@ void LogReading::on_review(const Review& review) {
   counts_.on_review(review, job);
 }
 
+void LogReading::on_run_review(const RunReview& review) {
+  refresh(review.run);
+  if (review.position < mark_.end) return;
+  storage_.on_run_review(review);
+}
+
 void LogReading::on_stage(const Run& run, const StageSummary& stage, Position position) {
   refresh(run);
   // A stage that was given up while running comes again if its log grows.
@@ -97,6 +103,7 @@ void LogReading::refresh(const Run& run) {
   if (current == recorded_.settings) return;
   recorded_.directory = current->directory_of(key_.directory);
   recorded_.links = current->links_for(recorded_.directory);
+  recorded_.history_server = recorded_.links.history_server;
   recorded_.app_name = current->labeller.app_name(run.name);
   recorded_.settings = std::move(current);
 }

@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <optional>
 
+#include "api/run_storage.hpp"
 #include "pipeline/watch.hpp"
 #include "recorder/daemon_state.hpp"
 #include "recorder/recorded_run.hpp"
 #include "recorder/run_alerts.hpp"
 #include "recorder/run_counts.hpp"
-#include "recorder/run_storage.hpp"
 #include "store/log_table.hpp"
 #include "store/run_marks.hpp"
 
@@ -21,6 +21,7 @@ class LogReading : public FollowReceiver {
   LogReading(DaemonState& state, LogKey key);
 
   void on_review(const Review& review) override;
+  void on_run_review(const RunReview& review) override;
   void on_stage(const Run& run, const StageSummary& stage, Position position) override;
   void on_skipped_line(const SkippedLine& line, Position position) override;
   void commit(const Run& run, Position end, std::optional<uint64_t> finished) override;
@@ -39,7 +40,7 @@ class LogReading : public FollowReceiver {
   bool identified_ = false;
   int lines_named_ = 0;
   RecordedRun recorded_;
-  RunStorage storage_{state_, recorded_};
+  RunStorage storage_{recorded_};
   RunAlerts alerts_{recorded_};
   RunCounts counts_{recorded_};
 };

@@ -12,11 +12,10 @@ namespace sparkwatch {
 std::unique_ptr<Report> json_report(Outlet outlet);
 std::unique_ptr<Report> text_report(Outlet outlet);
 
-// The functions are called from any thread.
+// The function is called from any thread.
 struct HtmlOptions {
   PageAssets assets;
   std::function<std::string(const std::string& log_path)> history_server;  // as HistoryLinks takes it
-  std::function<std::string(const std::string& application_name)> app_name;
 };
 
 std::unique_ptr<Report> html_report(Outlet outlet, HtmlOptions options);

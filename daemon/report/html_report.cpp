@@ -1,20 +1,103 @@
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cstdint>
+#include <map>
 #include <mutex>
 #include <set>
-#include <unordered_map>
+#include <tuple>
 #include <utility>
+#include <vector>
 
+#include "api/answers.hpp"
 #include "api/finding_json.hpp"
-#include "api/query_json.hpp"
-#include "api/query_keeper.hpp"
+#include "api/links.hpp"
+#include "api/run_storage.hpp"
 #include "model/hash.hpp"
+#include "model/units.hpp"
 #include "report/formats.hpp"
-#include "report/page_archive.hpp"
+#include "store/database.hpp"
 
 namespace sparkwatch {
 namespace {
 
-// What goes into the file depends on all the logs, so nothing is written before the last has been read.
+// The file holds the worst of everything, up to limits that keep it quick to open and fit to send.
+constexpr size_t kReportFindings = 2000;
+constexpr size_t kReportApplicationBytes = 4 * kMiB;
+constexpr size_t kReportQueryBytes = 12 * kMiB;
+constexpr size_t kMostUnsavedRows = 200;
+
+auto weight_of(const FindingTally& findings, int64_t lost_ms, int64_t duration_ms) {
+  return std::tuple(findings.exactly(Severity::critical) > 0, findings.at_least(Severity::warning) > 0, lost_ms,
+                    duration_ms);
+}
+
+// Leaves the worst runs that there is room for, worst first.
+void choose_runs(Database& database, std::vector<StoredRun>& runs) {
+  std::ranges::stable_sort(runs, std::greater(), [](const StoredRun& each) {
+    return weight_of(each.findings, each.run.account.lost_ms, each.run.duration_ms());
+  });
+  size_t count = 0;
+  for (size_t bytes = 0; count < runs.size() && bytes < kReportApplicationBytes; ++count) {
+    bytes += application_answer(database, runs[count].entry.key).size();
+  }
+  runs.resize(count);
+}
+
+// Returns how many it wrote.
+int64_t write_worst_findings(Database& database, const std::vector<StoredRun>& runs, JsonWriter& json) {
+  std::multimap<std::pair<Severity, int64_t>, std::pair<StoredFinding, const StoredRun*>, std::greater<>> worst;
+  for (const StoredRun& run : runs) {
+    for (StoredFinding& each : load_worst_findings(database, run.entry.key, std::nullopt, kReportFindings)) {
+      const std::pair cost(each.finding.severity, lost_ms_of(each.finding));
+      worst.emplace(cost, std::pair(std::move(each), &run));
+      if (worst.size() > kReportFindings) worst.erase(std::prev(worst.end()));
+    }
+  }
+  for (const auto& [cost, each] : worst) write_finding(json, each.first, *each.second);
+  return std::ssize(worst);
+}
+
+// A query that there is no room for loses its page.
+void write_queries(Database& database, const std::vector<StoredRun>& runs, JsonWriter& json, const Sink& write) {
+  std::multimap<decltype(weight_of({}, 0, 0)), std::pair<uint64_t, int64_t>, std::greater<>> pages;
+  for (const StoredRun& run : runs) {
+    for (const int64_t key : load_slowest_keys(database, run.entry.key, INT64_MAX)) {
+      const StoredQuery query = load_query(database, run.entry.key, key).value();
+      if (!query.has_page) continue;
+      pages.emplace(weight_of(query.findings, query.lost_ms, query.row.duration_ms), std::pair(run.entry.key, key));
+    }
+  }
+  for (size_t bytes = 0; const auto& [weight, place] : pages) {
+    const auto& [run_key, key] = place;
+    if (bytes >= kReportQueryBytes) {
+      drop_page(database, run_key, key);
+      continue;
+    }
+    const std::string answer = query_answer(database, run_key, key);
+    bytes += answer.size();
+    write(json.key(fmt::format("{}/{}", key_text(run_key), key)).raw(answer).take());
+  }
+}
+
+void write_report_data(Database& database, std::vector<StoredRun> runs, const Sink& write) {
+  const int64_t all_runs = std::ssize(runs);
+  int64_t all_findings = 0;
+  for (const StoredRun& run : runs) all_findings += run.findings.at_least(Severity::info);
+  choose_runs(database, runs);
+  JsonWriter json;
+  json.begin_object().member("omitted_applications", all_runs - std::ssize(runs)).key("findings").begin_array();
+  const int64_t written = write_worst_findings(database, runs, json);
+  json.end_array().member("omitted_findings", all_findings - written).key("queries").begin_object();
+  write_queries(database, runs, json, write);
+  json.end_object().key("applications").begin_object();
+  for (const StoredRun& run : runs) {
+    write(json.key(key_text(run.entry.key)).raw(application_answer(database, run.entry.key)).take());
+  }
+  write(json.end_object().end_object().take());
+}
+
+// Stores the logs as the daemon would, in a temporary database, and then writes out the API's answers.
 class HtmlReport : public Report {
  public:
   HtmlReport(Outlet destination, HtmlOptions chosen) : Report(std::move(destination)), options(std::move(chosen)) {}
@@ -23,27 +106,31 @@ class HtmlReport : public Report {
 
   void close() override {
     outlet.write(page_opening(options.assets, PageData::embedded));
-    write_archive(std::move(archive_), texts_, [this](std::string_view json) { outlet.write(embeddable(json)); });
+    transact([&](Database& database) {
+      write_report_data(database, std::move(runs_), [this](std::string_view json) { outlet.write(embeddable(json)); });
+    });
     outlet.write(page_closing(options.assets, PageData::embedded));
   }
 
   // From any thread.
-  Spool::Extent hold(std::string_view text) {
+  void transact(const std::function<void(Database&)>& work) {
     const std::scoped_lock lock(mutex_);
-    return texts_.append(text);
+    database_.transact([&] { work(database_); });
   }
 
   // In a section's turn. A log that is named twice is shown once.
-  void add(ArchivedRun run) {
-    if (keys_.insert(run.key).second) archive_.push_back(std::move(run));
+  void add(uint64_t key) {
+    if (!keys_.insert(key).second) return;
+    transact([&](Database& database) { runs_.push_back(load_run(database, key).value()); });
+    findings += runs_.back().findings;
   }
 
   const HtmlOptions options;
 
  private:
   std::mutex mutex_;
-  Spool texts_;
-  std::vector<ArchivedRun> archive_;
+  Database database_{Database::Temporary{}};
+  std::vector<StoredRun> runs_;
   std::set<uint64_t> keys_;
 };
 
@@ -53,68 +140,35 @@ class HtmlSection : public Section {
       : Section(whole, path),
         whole_(whole),
         path_hash_(stable_hash(path)),
-        history_server_(whole.options.history_server(path)) {}
+        context_{.history_server = whole.options.history_server(path)} {}
 
   void on_review(const Review& review) override {
-    const PageContext context = context_of(review.run);
-    keeper_.on_review(context, review);
-    ledger_.record(review, [&](const Finding& finding) {
-      const int64_t key = query_keys_[finding.id] = keeper_.query_of(finding, review.query);
-      return finding_json(finding, context, key, observed_at(finding, review.query));
-    });
+    storage_.on_review(review, false);
+    if (storage_.unsaved_rows() > kMostUnsavedRows) save(review.run);
   }
+
+  void on_run_review(const RunReview& review) override { storage_.on_run_review(review); }
 
  private:
   [[nodiscard]] std::string_view separator(bool /*first*/) const override { return ""; }
 
-  PageContext context_of(const Run& run) {
-    if (archived_.key == 0) {
-      archived_.key = stable_hash(run.identity(), path_hash_);
-      app_name_ = whole_.options.app_name(run.name);
-    }
-    return {run, archived_.key, app_name_, history_server_};
-  }
-
-  void apply(const KeptChange& change) {
-    const QueryRow& row = change.row;
-    if (change.action == KeptChange::Action::put) {
-      archived_.queries[row.key] = {row.duration_ms, whole_.hold(row.members), whole_.hold(row.stages),
-                                    whole_.hold(change.page)};
-    } else if (change.action == KeptChange::Action::drop) {
-      archived_.queries.erase(row.key);
-    } else if (const auto query = archived_.queries.find(row.key); query != archived_.queries.end()) {
-      query->second.page = {};
-    }
-  }
-
   void conclude(const Run& run) override {
     warn_of_gaps(run);
-    const PageContext context = context_of(run);
-    keeper_.flush(context);
-    archived_.duration_ms = run.latest_event_at - run.started_at;
-    archived_.row.members = application_members(context, keeper_.query_count());
-    for (const auto* entry : ledger_.by_cost()) {
-      const ArchivedRun::Item finding{entry->severity, lost_ms_of(entry->lost_seconds), query_keys_.at(entry->id),
-                                      whole_.hold(ledger_.text(*entry))};
-      archived_.findings.push_back(finding);
-      archived_.row.findings.add(finding.severity, entry->caused_by.empty(), finding.lost_ms);
-      if (const auto query = archived_.queries.find(finding.query_key); query != archived_.queries.end()) {
-        query->second.findings.add(finding.severity, entry->caused_by.empty(), finding.lost_ms);
-      }
-    }
-    std::ranges::stable_sort(archived_.findings, std::greater(), &ArchivedRun::Item::severity);
-    report().findings += ledger_.tally();
-    whole_.add(std::move(archived_));
+    save(run);
+    whole_.add(context_.key);
+  }
+
+  void save(const Run& run) {
+    if (context_.key == 0) context_.key = stable_hash(run.identity(), path_hash_);
+    storage_.flush(run);
+    whole_.transact([&](Database& database) { storage_.save(database, run, {}, false); });
+    storage_.clear();
   }
 
   HtmlReport& whole_;
   uint64_t path_hash_;
-  std::string history_server_;
-  std::string app_name_;
-  ArchivedRun archived_;
-  FindingLedger ledger_;
-  std::unordered_map<std::string, int64_t> query_keys_;  // by finding id
-  QueryKeeper keeper_{[this](const KeptChange& change) { apply(change); }};
+  RunContext context_;
+  RunStorage storage_{context_};
 };
 
 std::unique_ptr<BatchReceiver> HtmlReport::open(const std::string& log_path) {

@@ -2,15 +2,19 @@
 
 #include <SQLiteCpp/Transaction.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sqlite3.h>
-#include <sys/stat.h>
 
 #include <filesystem>
+#include <fstream>
+
+#include "store/masking.hpp"
 
 namespace sparkwatch {
 namespace {
 
 constexpr int kBusyTimeoutMs = 1000;
+constexpr auto kOwnerOnly = std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
 
 StateError explain(const std::string& path, const SQLite::Exception& error) {
   switch (error.getErrorCode()) {
@@ -26,37 +30,50 @@ StateError explain(const std::string& path, const SQLite::Exception& error) {
   }
 }
 
-void migrate(SQLite::Database& connection, size_t version, std::span<const char* const> migrations) {
-  if (version == migrations.size()) return;
-  SQLite::Transaction transaction(connection);
-  for (const char* migration : migrations.subspan(version)) connection.exec(migration);
-  connection.exec(fmt::format("PRAGMA user_version = {}", migrations.size()));
-  transaction.commit();
+std::string script_from(size_t version, std::span<const char* const> migrations) {
+  return fmt::format("{}; PRAGMA user_version = {}", fmt::join(migrations.subspan(version), ";"), migrations.size());
 }
 
-// Built under another name, so that a state file without a schema is always damage and never an interrupted start.
-void create(const std::string& path, std::span<const char* const> migrations) {
+int64_t header_field(const std::string& path, const char* pragma) {
+  return SQLite::Database(path, SQLite::OPEN_READWRITE, kBusyTimeoutMs).execAndGet(pragma).getInt64();
+}
+
+// Runs `script` on a copy, which then takes the file's place. So an interrupted start leaves the old file or the new,
+// and a file without a schema is always damage. The copy has only the live rows, and nothing of what was deleted.
+void rewrite(const std::string& path, const std::string& script) {
   const std::string draft = path + ".new";
-  for (const char* leftover : {".new", ".new-journal", "-wal", "-shm"}) std::filesystem::remove(path + leftover);
-  {
-    SQLite::Database connection(draft, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+  std::ofstream(draft).close();
+  std::filesystem::permissions(draft, kOwnerOnly);
+  try {
+    if (std::filesystem::exists(path)) {
+      SQLite::Database old(path, SQLite::OPEN_READWRITE, kBusyTimeoutMs);
+      old.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+      SQLite::Statement copy(old, "VACUUM INTO ?");
+      copy.bind(1, draft);
+      copy.exec();
+    }
+    SQLite::Database connection(draft, SQLite::OPEN_READWRITE);
     // A commit changes a few bytes in each of many indexes, and writes each such page whole.
-    connection.exec("PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL");
-    migrate(connection, 0, migrations);
+    connection.exec("PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = OFF");
+    connection.exec("PRAGMA temp_store = MEMORY");
+    add_masking_functions(connection);
+    connection.exec("BEGIN;" + script + "; COMMIT");
+  } catch (const SQLite::Exception&) {
+    std::filesystem::remove(draft);
+    throw;
   }
+  for (const char* leftover : {"-wal", "-shm"}) std::filesystem::remove(path + leftover);
   std::filesystem::rename(draft, path);
 }
 
 SQLite::Database connect(const std::string& path, std::span<const char* const> migrations) try {
-  // Counting its memory takes a lock in each allocation. Only the call before the first connection has an effect.
-  [[maybe_unused]] static const int kUncounted = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-  if (!std::filesystem::exists(path)) create(path, migrations);
+  if (!std::filesystem::exists(path)) rewrite(path, script_from(0, migrations));
   // Checked first, because SQLite would delete the write-ahead log beside an empty file.
   if (std::filesystem::is_empty(path)) throw state_damage(path, "the file is empty");
-  chmod(path.c_str(), S_IRUSR | S_IWUSR);  // SQLite gives its side files the same mode
+  std::error_code not_ours;
+  std::filesystem::permissions(path, kOwnerOnly, not_ours);  // SQLite gives its side files the same mode
 
-  SQLite::Database connection(path, SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX, kBusyTimeoutMs);
-  const size_t version = connection.execAndGet("PRAGMA user_version").getUInt();
+  const auto version = static_cast<size_t>(header_field(path, "PRAGMA user_version"));
   if (version == 0) throw state_damage(path, "it has no schema version");
   if (version > migrations.size()) {
     throw StateError(fmt::format("the state in {} has schema version {}, and this sparkwatch knows only up to {}; "
@@ -64,11 +81,17 @@ SQLite::Database connect(const std::string& path, std::span<const char* const> m
                                  path, version, migrations.size()),
                      false);
   }
+  // What a migration masks lingers in free pages until a second copy. The application id says that this one is due.
+  if (version < migrations.size()) rewrite(path, script_from(version, migrations) + "; PRAGMA application_id = 1");
+  if (header_field(path, "PRAGMA application_id") != 0) rewrite(path, "PRAGMA application_id = 0");
+
+  SQLite::Database connection(path, SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX, kBusyTimeoutMs);
   // A commit then costs no fsync and still survives the process. A power cut can undo the last few, each as a whole.
   connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
-  connection.exec("PRAGMA journal_size_limit = 41943040");
+  // Only this connection checkpoints, after its own commits. Before SQLite 3.51.3, a checkpoint on one connection
+  // can lose what another commits at that moment.
+  connection.exec("PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 41943040");
   connection.exec("PRAGMA temp_store = MEMORY");  // a container may have nowhere else to write
-  migrate(connection, version, migrations);
   connection.exec("PRAGMA foreign_keys = ON");
   return connection;
 } catch (const SQLite::Exception& error) {
@@ -85,10 +108,14 @@ StateError state_damage(const std::string& path, std::string_view detail) {
       true};
 }
 
-Database::Database(const std::string& path, std::span<const char* const> migrations) try
-    : path_(path), connection_(connect(path, migrations)), checkpointer_(std::in_place, connection_) {
-} catch (const SQLite::Exception& error) {
-  throw explain(path, error);
+Database::Database(const std::string& path, std::span<const char* const> migrations)
+    : path_(path), connection_(connect(path, migrations)) {}
+
+Database::Database(Temporary /*tag*/)
+    : path_("a temporary file (set TMPDIR to move it)"),
+      connection_("", SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX) {
+  add_masking_functions(connection_);
+  connection_.exec("PRAGMA journal_mode = OFF;" + script_from(0, kMigrations) + "; PRAGMA foreign_keys = ON");
 }
 
 Database::Database(const std::string& path, ReadOnly /*tag*/) try
@@ -108,11 +135,9 @@ bool Database::transact(const std::function<void()>& work) try {
 }
 
 int64_t Database::used_bytes() {
-  const Rows size = query(
+  return number(
       "SELECT (page_count - freelist_count) * page_size "
       "FROM pragma_page_count, pragma_freelist_count, pragma_page_size");
-  size->executeStep();
-  return size->getColumn(0).getInt64();
 }
 
 void Database::release_free_pages() { connection_.exec("PRAGMA incremental_vacuum"); }

@@ -6,15 +6,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <unordered_map>
 
-#include "store/checkpointer.hpp"
+#include "store/columns.hpp"
 #include "store/schema.hpp"
 
 namespace sparkwatch {
@@ -37,9 +35,6 @@ class Database {
   struct Reset {
     void operator()(SQLite::Statement* statement) const { statement->tryReset(); }
   };
-  struct Blob {
-    std::string_view bytes;
-  };
   using Rows = std::unique_ptr<SQLite::Statement, Reset>;
 
   // Creates or migrates the file. Throws StateError, and leaves a file that it cannot use as it is.
@@ -49,16 +44,20 @@ class Database {
   struct ReadOnly {};
   Database(const std::string& path, ReadOnly /*tag*/);
 
+  // An empty one that is gone once it is closed. What does not fit its cache goes to an unnamed file under $TMPDIR.
+  struct Temporary {};
+  explicit Database(Temporary /*tag*/);
+
   // Commits all of `work` or none of it, and returns whether it wrote anything. Throws StateError. The functions below
   // are called only from `work`.
   bool transact(const std::function<void()>& work);
 
-  // `sql` must be a literal: its address finds the prepared statement.
+  // `sql` must be a literal or a static: its address finds the prepared statement.
   template <typename... Values>
   Rows query(const char* sql, const Values&... values) {
     Rows rows(&prepared(sql));
     [[maybe_unused]] int index = 0;
-    (bind(*rows, ++index, values), ...);
+    (bind_columns(*rows, index, values), ...);
     return rows;
   }
 
@@ -68,32 +67,21 @@ class Database {
     return query(sql, values...)->exec();
   }
 
+  // The first column of the first row, or 0.
+  template <typename... Values>
+  int64_t number(const char* sql, const Values&... values) {
+    const Rows rows = query(sql, values...);
+    return rows->executeStep() ? rows->getColumn(0).getInt64() : 0;
+  }
+
   int64_t used_bytes();
   void release_free_pages();
 
  private:
-  template <typename Value>
-  static void bind(SQLite::Statement& statement, int index, const Value& value) {
-    if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
-      statement.bind(index, static_cast<int64_t>(value));
-    } else {
-      statement.bind(index, value);
-    }
-  }
-  template <typename Value>
-  static void bind(SQLite::Statement& statement, int index, const std::optional<Value>& value) {
-    value ? bind(statement, index, *value) : statement.bind(index);
-  }
-
-  static void bind(SQLite::Statement& statement, int index, const Blob& blob) {
-    statement.bind(index, static_cast<const void*>(blob.bytes.data()), static_cast<int>(blob.bytes.size()));
-  }
-
   SQLite::Statement& prepared(const char* sql);
 
   std::string path_;
   SQLite::Database connection_;
-  std::optional<Checkpointer> checkpointer_;  // unless it is read-only
   std::unordered_map<const char*, SQLite::Statement> statements_;
 };
 

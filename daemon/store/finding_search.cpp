@@ -1,12 +1,10 @@
-#include "store/finding_search.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <array>
 
-#include "api/page_json.hpp"
 #include "store/database.hpp"
+#include "store/finding_table.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -24,10 +22,10 @@ std::string search_statement(std::string_view scope, FindingOrder order) {
   const std::string within = scope.empty() ? "?1 IS NULL" : fmt::format("{} = ?1", scope);
   std::vector<std::string> ranges;
   const auto add = [&](const std::string& condition) {
-    ranges.push_back(fmt::format(
-        "SELECT severity, {} AS value, sequence, app_name, kind, observed_at, searchable, json FROM findings "
-        "INDEXED BY {} WHERE {} AND {}",
-        value, index, within, condition));
+    ranges.push_back(
+        fmt::format("SELECT severity, {} AS value, sequence, app_name, kind, observed_at FROM findings "
+                    "INDEXED BY {} WHERE {} AND {}",
+                    value, index, within, condition));
   };
   if (worst) {
     add("severity = ?3 AND severity >= ?2 AND lost_ms = ?4 AND sequence < ?5");
@@ -54,35 +52,38 @@ const char* search_statement_for(size_t scope, FindingOrder order) {
   return kStatements.at(scope).at(static_cast<size_t>(order)).c_str();
 }
 
-bool passes(SQLite::Statement& row, const FindingFilter& filter) {
-  if (filter.app_name && *filter.app_name != row.getColumn(3).getText()) return false;
-  if (filter.kind && *filter.kind != row.getColumn(4).getText()) return false;
-  if (row.getColumn(5).getInt64() < filter.observed_since) return false;
-  return filter.search.matches(row.getColumn(6).getText());
+bool has_words(Database& database, int64_t sequence, const Search& search) {
+  if (search.words.empty()) return true;
+  std::string text;
+  read_row(
+      *database.query("SELECT lower(printf('%.2000s %s %s %s %s %s %s', name, runs.id, findings.user, kind, cause, "
+                      "node, summary)) FROM findings JOIN runs USING (run) WHERE sequence = ?",
+                      sequence),
+      text);
+  return search.matches(text);
 }
 
 }  // namespace
 
-std::string find_findings(Database& database, const FindingFilter& filter) {
+Found<StoredFinding> find_findings(Database& database, const FindingFilter& filter) {
   const std::array<std::optional<std::string>, kScopes.size()> values{filter.application_id, filter.app_name,
                                                                       filter.kind};
-  const Cursor& after = filter.search.after;
+  Cursor place = filter.search.after;
   size_t scope = 0;
   while (scope + 1 < values.size() && !values.at(scope)) ++scope;
   const auto rows = database.query(search_statement_for(scope, filter.order), values.at(scope), filter.min_severity,
-                                   after.group, after.value, after.row);
-  std::vector<std::string> found;
-  Cursor last;
-  for (int examined = 0; rows->executeStep(); ++examined) {
-    const Cursor here{rows->getColumn(0).getInt64(), rows->getColumn(1).getInt64(), rows->getColumn(2).getInt64()};
-    if (filter.order == FindingOrder::newest && here.value < filter.observed_since) break;
-    const bool wanted = passes(*rows, filter);
-    if (examined == kMostExamined || (wanted && found.size() == filter.search.limit))
-      return findings_answer(found, last.text());
-    if (wanted) found.push_back(rows->getColumn(7).getString());
-    last = here;
+                                   place.group, place.value, place.row);
+  Found<StoredFinding> found;
+  std::string app_name;
+  std::string kind;
+  Timestamp observed_at = 0;
+  while (read_row(*rows, place.group, place.value, place.row, app_name, kind, observed_at)) {
+    if (filter.order == FindingOrder::newest && observed_at < filter.observed_since) break;
+    const bool is_wanted = filter.app_name.value_or(app_name) == app_name && filter.kind.value_or(kind) == kind &&
+                           observed_at >= filter.observed_since && has_words(database, place.row, filter.search);
+    if (!found.consider(filter.search, place, is_wanted, [&] { return finding_at(database, place.row); })) break;
   }
-  return findings_answer(found, std::nullopt);
+  return found;
 }
 
 }  // namespace sparkwatch

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/finding.hpp"
+#include "store/search.hpp"
 
 namespace sparkwatch {
 
@@ -15,7 +16,7 @@ class Database;
 struct FindingVersion {
   Severity severity = Severity::info;
   bool root = true;
-  int64_t unit = 0;  // the execution or job that was reviewed
+  int64_t unit = 0;  // the key of the query that was reviewed
   Timestamp observed_at = 0;
 };
 
@@ -26,31 +27,53 @@ struct FindingProgress {
   double counted_lost_seconds = 0;
 };
 
-// What the API shows of it.
-struct FindingEntry {
-  std::string application_id;
-  std::string app_name;
-  int64_t query_key = 0;
-  int64_t lost_ms = -1;
-  std::string searchable;
-  std::string json;
+// These numbers are stored.
+enum class FindingState : uint8_t {
+  closed = 0,
+  open = 1,       // later lines of its log may report it again
+  tentative = 2,  // and it stands only if the next review of its run, or the last of its query, does
 };
 
-struct FindingRecord {
-  std::string id;
-  std::string kind;
-  FindingEntry entry;
+struct StoredFinding {
+  uint64_t run_key = 0;
+  std::optional<int64_t> query_key;  // of the page that shows it; empty if it is about a run or a job
+  Finding finding;
+  FindingState state = FindingState::closed;
   FindingProgress progress;
-  bool tentative = false;  // stands only if its execution's last review repeats it
-  bool open = false;       // may come again above the mark, so retention must leave it
 };
+
+enum class FindingOrder : uint8_t { newest, worst };
+
+struct FindingFilter {
+  std::optional<std::string> application_id;
+  std::optional<std::string> app_name;
+  std::optional<std::string> kind;
+  Severity min_severity = Severity::info;
+  Timestamp observed_since = INT64_MIN;
+  FindingOrder order = FindingOrder::newest;
+  Search search;
+};
+
+void save_finding(Database& database, const StoredFinding& stored);
+// For one that turned out wrong.
+void delete_finding(Database& database, uint64_t run_key, const std::string& id);
+// For retention. The progress of one that is not closed stays, so that it does not count twice if it comes again.
+void expire_finding(Database& database, int64_t sequence);
+void close_findings(Database& database, uint64_t run_key);
 
 std::optional<FindingProgress> load_progress(Database& database, uint64_t run_key, const std::string& id);
-std::optional<int64_t> load_query_key(Database& database, uint64_t run_key, const std::string& id);
-// The unit of each tentative finding, by id.
-std::map<std::string, int64_t> load_tentative(Database& database, uint64_t run_key);
-void save_finding(Database& database, uint64_t run_key, const FindingRecord& record, Timestamp now);
-void delete_finding(Database& database, uint64_t run_key, const std::string& id);
-void close_findings(Database& database, uint64_t run_key);
+std::optional<StoredFinding> load_finding(Database& database, uint64_t run_key, const std::string& id);
+std::vector<StoredFinding> load_open_findings(Database& database, uint64_t run_key);
+// Of a run, or of one of its queries.
+std::vector<StoredFinding> load_worst_findings(Database& database, uint64_t run_key, std::optional<int64_t> query_key,
+                                               size_t limit);
+// An index serves the order, the severity and one more condition. The rest are checked row by row.
+Found<StoredFinding> find_findings(Database& database, const FindingFilter& filter);
+
+// -1 if it is not known, which orders it last.
+int64_t lost_ms_of(const Finding& finding);
+
+// For the files of this table.
+StoredFinding finding_at(Database& database, int64_t sequence);
 
 }  // namespace sparkwatch

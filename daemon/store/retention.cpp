@@ -1,89 +1,121 @@
 #include "store/retention.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "store/database.hpp"
+#include "store/finding_table.hpp"
+#include "store/run_table.hpp"
 
 namespace sparkwatch {
 namespace {
 
-// A job that holds more than one part in this many gives up its own oldest queries before any other job loses one.
+constexpr int64_t kHistoryMs = 397 * kDayMs;  // 13 months, so that a run can be compared with the same a year ago
+// A job that holds more than one part in this many gives up its own oldest queries before any other job loses one,
 constexpr int kFairShares = 10;
+// but not its newest few.
+constexpr int kSparedQueries = 10;
 
-struct Evictable {
-  int64_t run_key = 0;
+struct OldQuery {
+  uint64_t run_key = 0;
   int64_t key = 0;
-  Timestamp dated_at = 0;
+  Timestamp written_at = INT64_MAX;
 };
 
-int remove_expired(Database& database, Timestamp cutoff) {
-  const int findings = database.execute(
-      "DELETE FROM findings WHERE sequence IN "
-      "(SELECT sequence FROM findings WHERE NOT open AND updated_at < ? LIMIT 200)",
-      cutoff);
-  if (findings > 0) return findings;
+int expire_findings(Database& database, const Database::Rows& sequences) {
+  int removed = 0;
+  for (int64_t sequence = 0; read_row(*sequences, sequence); ++removed) expire_finding(database, sequence);
+  return removed;
+}
+
+int unlist_empty_runs(Database& database, Timestamp cutoff) {
+  const auto runs =
+      database.query("SELECT run FROM runs WHERE listed AND queries = 0 AND updated_at < ? LIMIT 200", cutoff);
+  int removed = 0;
+  for (uint64_t key = 0; read_row(*runs, key); ++removed) unlist_run(database, key);
+  return removed;
+}
+
+int forget_history(Database& database, Timestamp cutoff) {
   return database.execute(
+      "DELETE FROM runs WHERE run IN (SELECT run FROM runs WHERE NOT listed AND updated_at < ? "
+      "ORDER BY updated_at LIMIT 20)",
+      cutoff);
+}
+
+int remove_expired(Database& database, Timestamp cutoff) {
+  int removed =
+      expire_findings(database, database.query("SELECT sequence FROM findings WHERE updated_at < ? LIMIT 200", cutoff));
+  if (removed > 0) return removed;
+  removed = database.execute(
       "DELETE FROM queries WHERE rowid IN (SELECT rowid FROM queries AS q WHERE updated_at < ? "
       "AND NOT EXISTS (SELECT 1 FROM findings WHERE run = q.run AND query_key = q.key) LIMIT 200)",
       cutoff);
-}
-
-int remove_empty_applications(Database& database, Timestamp cutoff) {
-  return database.execute(
-      "DELETE FROM applications WHERE run IN (SELECT run FROM applications "
-      "WHERE queries = 0 AND updated_at < ? AND infos + warnings + criticals = 0 LIMIT 200)",
-      cutoff);
+  return removed > 0 ? removed : unlist_empty_runs(database, cutoff);
 }
 
 std::optional<std::string> job_over_its_share(Database& database) {
-  const auto row = database.query("SELECT app_name, max(bytes) * ? > sum(bytes) FROM jobs", kFairShares);
-  row->executeStep();
-  return row->getColumn(1).getInt() != 0 ? std::optional(row->getColumn(0).getString()) : std::nullopt;
+  std::string app_name;
+  bool is_over = false;
+  read_row(*database.query("SELECT app_name, max(bytes) * ? > sum(bytes) FROM job_sizes", kFairShares), app_name,
+           is_over);
+  is_over = is_over &&
+            database.number("SELECT 1 FROM queries WHERE app_name = ? LIMIT 1 OFFSET ?", app_name, kSparedQueries) != 0;
+  return is_over ? std::optional(app_name) : std::nullopt;
 }
 
-// Not those with a finding that can still change.
-std::vector<Evictable> oldest_queries(Database& database, const std::optional<std::string>& app_name) {
-  const auto where = [](const std::string& condition) {
-    return "SELECT run, key, dated_at FROM queries AS q WHERE " + condition +
-           " AND NOT EXISTS (SELECT 1 FROM findings WHERE run = q.run AND query_key = q.key AND open) "
-           "ORDER BY dated_at LIMIT 20";
-  };
-  static const std::string kOfJob = where("app_name = ?");
-  static const std::string kOfAll = where("? IS NULL");
-  std::vector<Evictable> oldest;
-  const auto rows = database.query(app_name ? kOfJob.c_str() : kOfAll.c_str(), app_name);
-  while (rows->executeStep()) {
-    oldest.push_back({rows->getColumn(0).getInt64(), rows->getColumn(1).getInt64(), rows->getColumn(2).getInt64()});
-  }
-  return oldest;
+std::optional<OldQuery> oldest_query(Database& database, const std::optional<std::string>& app_name) {
+  const char* statement =
+      app_name ? "SELECT run, key, min(dated_at, updated_at) FROM queries WHERE app_name = ? ORDER BY dated_at LIMIT 1"
+               : "SELECT run, key, min(dated_at, updated_at) FROM queries WHERE ? IS NULL ORDER BY dated_at LIMIT 1";
+  OldQuery query;
+  const bool found = read_row(*database.query(statement, app_name), query.run_key, query.key, query.written_at);
+  return found ? std::optional(query) : std::nullopt;
 }
 
 // A query goes with its findings, so that no finding is left without a page.
-int make_room(Database& database) {
-  std::vector<Evictable> oldest = oldest_queries(database, std::nullopt);
-  int removed = remove_empty_applications(database, oldest.empty() ? INT64_MAX : oldest.front().dated_at);
-  if (removed > 0) return removed;
-  if (const auto job = job_over_its_share(database)) {
-    if (auto its_own = oldest_queries(database, job); !its_own.empty()) oldest = std::move(its_own);
-  }
-  for (const Evictable& query : oldest) {
-    database.execute("DELETE FROM findings WHERE run = ? AND query_key = ?", query.run_key, query.key);
-    removed += database.execute("DELETE FROM queries WHERE run = ? AND key = ?", query.run_key, query.key);
-    database.execute("DELETE FROM applications WHERE run = ? AND queries + infos + warnings + criticals = 0",
-                     query.run_key);
+int remove_oldest_page(Database& database) {
+  const OldQuery oldest_of_all = oldest_query(database, std::nullopt).value_or(OldQuery{});
+  if (const int runs = unlist_empty_runs(database, oldest_of_all.written_at); runs > 0) return runs;
+  const std::optional<OldQuery> query = oldest_query(database, job_over_its_share(database));
+  if (!query) return 0;
+  expire_findings(database, database.query("SELECT sequence FROM findings WHERE run = ? AND query_key = ?",
+                                           query->run_key, query->key));
+  database.execute("DELETE FROM queries WHERE run = ? AND key = ?", query->run_key, query->key);
+  database.execute("UPDATE runs SET listed = 0 WHERE run = ? AND queries + infos + warnings + criticals = 0",
+                   query->run_key);
+  return 1;
+}
+
+int make_room(Database& database, int64_t max_bytes) {
+  constexpr int kBatch = 20;
+  int removed = 0;
+  while (removed < kBatch && database.used_bytes() > max_bytes) {
+    const bool history_is_over = database.number("SELECT history_bytes FROM totals") > max_bytes / 2;
+    int more = history_is_over ? forget_history(database, INT64_MAX) : 0;
+    if (more == 0) more = remove_oldest_page(database);
+    if (more == 0) break;
+    removed += more;
   }
   return removed;
 }
 
 }  // namespace
 
-bool trim(Database& database, const Retention& retention, Timestamp now) {
-  const Timestamp cutoff = now - retention.max_age_ms;
-  int removed = remove_expired(database, cutoff);
-  if (removed == 0) removed = remove_empty_applications(database, cutoff);
-  if (removed == 0 && database.used_bytes() > retention.max_bytes) removed = make_room(database);
+Timestamp retention_clock(Database& database) { return database.number("SELECT clock FROM totals"); }
+
+void advance_retention_clock(Database& database, const Retention& retention, Timestamp wall_time) {
+  constexpr int kLeastStepsToExpire = 30;
+  database.execute("UPDATE totals SET clock = clock + max(0, min(?1 - wall_time, ?2)), wall_time = ?1", wall_time,
+                   std::max(retention.max_age_ms / kLeastStepsToExpire, kMinuteMs));
+}
+
+bool trim(Database& database, const Retention& retention) {
+  const Timestamp now = retention_clock(database);
+  int removed = remove_expired(database, now - retention.max_age_ms);
+  if (removed == 0) removed = forget_history(database, now - kHistoryMs);
+  if (removed == 0) removed = make_room(database, retention.max_bytes);
   if (removed > 0) database.release_free_pages();
   return removed > 0;
 }

@@ -9,13 +9,18 @@ namespace sparkwatch {
 
 class Database;
 
-// Findings, queries and applications are removed once either limit is passed.
+// Findings and queries are removed once either limit is passed. History has 13 months and half of the bytes.
 struct Retention {
   int64_t max_age_ms = 30 * kDayMs;
   int64_t max_bytes = 512 * kMiB;
 };
 
+// The time by which rows age. It follows the wall clock, but only forwards and in bounded steps, so a clock that is
+// set far ahead expires next to nothing.
+Timestamp retention_clock(Database& database);
+void advance_retention_clock(Database& database, const Retention& retention, Timestamp wall_time);
+
 // Removes one small batch of what is past the limits, and returns whether there was any.
-bool trim(Database& database, const Retention& retention, Timestamp now);
+bool trim(Database& database, const Retention& retention);
 
 }  // namespace sparkwatch

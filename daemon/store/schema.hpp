@@ -170,22 +170,322 @@ CREATE INDEX run_marks_without_log ON run_marks (log_gone_at) WHERE log_gone_at 
 ALTER TABLE logs DROP COLUMN mark_part;
 ALTER TABLE logs DROP COLUMN mark_offset;
 CREATE INDEX logs_by_run ON logs (run);
-DROP TRIGGER log_removed;
-DROP TRIGGER log_replaced;
-CREATE TRIGGER log_removed AFTER DELETE ON logs WHEN NOT EXISTS (SELECT 1 FROM logs WHERE run = old.run) BEGIN
-  UPDATE run_marks SET log_gone_at = unixepoch() * 1000 WHERE run = old.run;
-  UPDATE findings SET open = 0 WHERE run = old.run AND open;
-END;
-CREATE TRIGGER log_replaced AFTER UPDATE OF run ON logs
-  WHEN old.run != 0 AND NOT EXISTS (SELECT 1 FROM logs WHERE run = old.run) BEGIN
-  UPDATE run_marks SET log_gone_at = unixepoch() * 1000 WHERE run = old.run;
-  UPDATE findings SET open = 0 WHERE run = old.run AND open;
-END;
 
 ALTER TABLE logs ADD COLUMN history_before INTEGER NOT NULL DEFAULT 0;  -- what ended earlier notifies nobody
 UPDATE logs SET history_before = found_at - 3600000 WHERE in_first_scan;
 ALTER TABLE directories ADD COLUMN listed_at INTEGER NOT NULL DEFAULT 0;  -- the latest scan that succeeded
 UPDATE directories SET listed_at = watched_at;
+
+-- Typed rows in place of ready-made JSON, and without credentials: masking.hpp has the functions that mask. A list is
+-- a text with char(31) after each item. `updated_at` and `dated_at` are on the clock in `totals`.
+DROP TRIGGER log_removed;
+DROP TRIGGER log_replaced;
+DROP TRIGGER query_added;
+DROP TRIGGER query_changed;
+DROP TRIGGER query_removed;
+DROP TABLE jobs;
+ALTER TABLE queries RENAME TO old_queries;
+ALTER TABLE findings RENAME TO old_findings;
+
+CREATE TABLE totals (
+  clock INTEGER NOT NULL,  -- see retention.hpp
+  wall_time INTEGER NOT NULL,  -- when that clock last moved
+  history_bytes INTEGER NOT NULL  -- an estimate, kept by triggers
+);
+INSERT INTO totals SELECT latest, latest, 0 FROM (
+  SELECT min(coalesce(max(updated_at), 1 << 62), unixepoch() * 1000) AS latest FROM applications);
+
+CREATE TABLE jobs (
+  job INTEGER PRIMARY KEY,
+  app_name TEXT NOT NULL,
+  labels TEXT NOT NULL UNIQUE  -- a list of NAME=VALUE, sorted, with `app_name` among them
+);
+
+CREATE TABLE runs (
+  run INTEGER PRIMARY KEY,
+  job INTEGER NOT NULL,
+  id TEXT NOT NULL,
+  attempt TEXT,
+  name TEXT NOT NULL,
+  user TEXT NOT NULL,
+  spark_version TEXT NOT NULL,
+  status INTEGER NOT NULL,  -- 0 running, 1 completed, 2 failed
+  started_at INTEGER NOT NULL,
+  latest_event_at INTEGER NOT NULL,
+  query_count INTEGER NOT NULL,
+  gaps TEXT NOT NULL,
+  history_url TEXT,
+  listed INTEGER NOT NULL DEFAULT 1,  -- on the pages; otherwise it is only history
+  updated_at INTEGER NOT NULL DEFAULT 0,
+  queries INTEGER NOT NULL DEFAULT 0,  -- triggers count what is stored of these
+  infos INTEGER NOT NULL DEFAULT 0,
+  warnings INTEGER NOT NULL DEFAULT 0,
+  criticals INTEGER NOT NULL DEFAULT 0,
+  -- Its summary and its account, as in the model. Runs from version 1 have only `lost_ms`.
+  ended_queries INTEGER, failed_queries INTEGER, stages INTEGER, task_attempts INTEGER,
+  time_ms INTEGER, task_time_ms INTEGER, tasks INTEGER, input_bytes INTEGER, input_rows INTEGER, shuffle_bytes INTEGER,
+  disk_spill_bytes INTEGER, peak_rows INTEGER, output_rows INTEGER, skewed_rows INTEGER, skewed_bytes INTEGER,
+  allocated_core_ms INTEGER, busy_core_ms INTEGER, peak_cores INTEGER, cost REAL, lost_ms INTEGER, lost_core_ms INTEGER,
+  idle_no_job_ms INTEGER, idle_driver_ms INTEGER, idle_few_tasks_ms INTEGER, idle_tail_ms INTEGER,
+  idle_scheduling_ms INTEGER, busy_cpu_ms INTEGER, busy_gc_ms INTEGER, busy_fetch_wait_ms INTEGER,
+  busy_overhead_ms INTEGER, busy_failed_ms INTEGER, busy_other_ms INTEGER, allocated_gib_seconds REAL,
+  executor_heap_bytes INTEGER, peak_heap_bytes INTEGER, peak_resident_bytes INTEGER, memory_samples INTEGER,
+  scaling TEXT  -- a list: cores, ms and core ms, for each size
+);
+
+-- A run's queries by shape. The figures are totals of those that completed.
+CREATE TABLE shapes (
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  shape TEXT NOT NULL,
+  completed INTEGER NOT NULL,
+  failed INTEGER NOT NULL,
+  time_ms INTEGER, task_time_ms INTEGER, tasks INTEGER, input_bytes INTEGER, input_rows INTEGER, shuffle_bytes INTEGER,
+  disk_spill_bytes INTEGER, peak_rows INTEGER, output_rows INTEGER, skewed_rows INTEGER, skewed_bytes INTEGER,
+  PRIMARY KEY (run, shape)
+) WITHOUT ROWID;
+
+CREATE TABLE queries (
+  run INTEGER NOT NULL,
+  key INTEGER NOT NULL,  -- the execution's id, or -1 minus the id of a Spark job without SQL
+  execution_id INTEGER,
+  job_id INTEGER,
+  batch INTEGER,
+  status INTEGER NOT NULL,
+  start_ms INTEGER NOT NULL,
+  duration_ms INTEGER NOT NULL,
+  shuffle_bytes INTEGER NOT NULL,
+  spill_bytes INTEGER NOT NULL,
+  app_name TEXT NOT NULL,
+  updated_at INTEGER NOT NULL,
+  dated_at INTEGER NOT NULL,  -- the oldest go first when the state is full
+  bytes INTEGER NOT NULL,
+  description TEXT NOT NULL,
+  page BLOB NOT NULL,  -- zstd; empty for a query that is only listed
+  UNIQUE (run, key)
+);
+
+CREATE TABLE stages (
+  run INTEGER NOT NULL,
+  query_key INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  id INTEGER NOT NULL,
+  attempt INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  status INTEGER NOT NULL,
+  start_ms INTEGER NOT NULL,
+  duration_ms INTEGER NOT NULL,
+  task_count INTEGER NOT NULL,
+  PRIMARY KEY (run, query_key, position)
+) WITHOUT ROWID;
+
+-- The room that each job's queries take.
+CREATE TABLE job_sizes (app_name TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE findings (
+  sequence INTEGER PRIMARY KEY AUTOINCREMENT,
+  run INTEGER NOT NULL,
+  id TEXT NOT NULL,
+  query_key INTEGER,  -- the query that shows it; NULL if it is about a run or a job
+  application_id TEXT NOT NULL,
+  app_name TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  severity INTEGER NOT NULL,  -- 0 info, 1 warning, 2 critical
+  root INTEGER NOT NULL,
+  lost_ms INTEGER NOT NULL,  -- for ordering; -1 if it is not known
+  unit INTEGER NOT NULL,  -- the key of the query that was reviewed last
+  observed_at INTEGER NOT NULL,
+  updated_at INTEGER NOT NULL,
+  state INTEGER NOT NULL,  -- 0 closed, 1 open, 2 tentative
+  counted INTEGER NOT NULL,
+  counted_lost_seconds REAL NOT NULL,
+  cause TEXT,
+  provisional INTEGER,
+  execution_id INTEGER,
+  stage_ids TEXT,
+  node_id INTEGER,
+  node TEXT,
+  user TEXT,
+  shape TEXT,
+  summary TEXT,
+  caption TEXT,
+  notes TEXT,
+  lost_seconds REAL,
+  caused_by TEXT,
+  scope INTEGER NOT NULL DEFAULT 1,  -- 0 stage, 1 query, 2 run, 3 job
+  stage_attempt INTEGER,
+  subject_tables TEXT,
+  subject_columns TEXT,
+  subject_host TEXT,
+  subject_executor TEXT,
+  lost_core_seconds REAL,
+  joint_lost_seconds REAL,
+  paid_with TEXT,
+  intended INTEGER,
+  occurrences INTEGER NOT NULL DEFAULT 1,
+  UNIQUE (run, id)
+);
+
+CREATE TABLE evidence (
+  finding INTEGER NOT NULL REFERENCES findings ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  is_bool INTEGER NOT NULL,
+  value,  -- a number or a text
+  PRIMARY KEY (finding, position)
+) WITHOUT ROWID;
+
+CREATE TABLE advice (
+  finding INTEGER NOT NULL REFERENCES findings ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  text TEXT NOT NULL,
+  settings TEXT,  -- a list: key, value, key, value
+  PRIMARY KEY (finding, position)
+) WITHOUT ROWID;
+
+-- What has been done about findings that retention has removed, and that their log may yet report again.
+CREATE TABLE expired_findings (
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  id TEXT NOT NULL,
+  severity INTEGER NOT NULL,
+  root INTEGER NOT NULL,
+  unit INTEGER NOT NULL,
+  observed_at INTEGER NOT NULL,
+  counted INTEGER NOT NULL,
+  counted_lost_seconds REAL NOT NULL,
+  PRIMARY KEY (run, id)
+) WITHOUT ROWID;
+
+CREATE TRIGGER run_added AFTER INSERT ON runs BEGIN UPDATE totals SET history_bytes = history_bytes + 400; END;
+CREATE TRIGGER run_removed AFTER DELETE ON runs BEGIN
+  UPDATE totals SET history_bytes = history_bytes - 400;
+  DELETE FROM jobs WHERE job = old.job AND NOT EXISTS (SELECT 1 FROM runs WHERE job = old.job);
+END;
+CREATE TRIGGER shape_added AFTER INSERT ON shapes BEGIN UPDATE totals SET history_bytes = history_bytes + 70; END;
+CREATE TRIGGER shape_removed AFTER DELETE ON shapes BEGIN UPDATE totals SET history_bytes = history_bytes - 70; END;
+
+CREATE TEMP TABLE statuses AS SELECT key AS number, value AS word FROM json_each('["running", "completed", "failed"]');
+
+INSERT INTO jobs (app_name, labels)
+SELECT DISTINCT masked(app_name), 'app_name=' || masked(app_name) || char(31) FROM applications;
+
+INSERT INTO runs (run, id, attempt, name, user, spark_version, job, status, started_at, latest_event_at,
+                  query_count, gaps, history_url, updated_at, queries, infos, warnings, criticals, lost_ms)
+WITH old AS MATERIALIZED (SELECT *, masked_json('{' || members || '}') AS j FROM applications)
+SELECT run, j ->> 'id', j ->> 'attempt', j ->> 'name', j ->> 'user', j ->> 'spark_version',
+  (SELECT job FROM jobs WHERE labels = 'app_name=' || masked(old.app_name) || char(31)),
+  (SELECT number FROM statuses WHERE word = j ->> 'status'), started_at, started_at + (j ->> 'duration_ms'),
+  j ->> 'query_count', (SELECT coalesce(group_concat(value || char(31), ''), '') FROM json_each(j, '$.gaps')),
+  j ->> 'history_url', updated_at, queries, infos, warnings, criticals, lost_ms
+FROM old;
+
+INSERT INTO queries
+SELECT run, key, j ->> 'id', j ->> 'job_id', j ->> 'batch', (SELECT number FROM statuses WHERE word = j ->> 'status'),
+  j ->> 'start_ms', duration_ms, j ->> 'shuffle_bytes', j ->> 'spill_bytes', masked(app_name), updated_at, dated_at,
+  bytes, masked(j ->> 'description'), masked_page(page)
+FROM (SELECT *, '{' || members || '}' AS j FROM old_queries);
+
+INSERT INTO stages
+SELECT run, q.key, s.key, value ->> 'id', value ->> 'attempt', masked(value ->> 'name'),
+  (SELECT number FROM statuses WHERE word = value ->> 'status'), value ->> 'start_ms', value ->> 'duration_ms',
+  value ->> 'task_count'
+FROM old_queries AS q, json_each('[' || stages || ']') AS s;
+
+INSERT INTO job_sizes SELECT app_name, sum(bytes) FROM queries GROUP BY app_name;
+
+UPDATE old_findings SET json = masked_json(json);
+INSERT INTO findings (sequence, run, id, query_key, application_id, app_name, kind, severity, root, lost_ms, unit,
+                      observed_at, updated_at, state, counted, counted_lost_seconds, cause, provisional, execution_id,
+                      stage_ids, node_id, node, user, shape, summary, caption, notes, lost_seconds, caused_by)
+SELECT sequence, run, id, query_key, application_id, masked(app_name), kind, severity, root, lost_ms, unit,
+  observed_at, updated_at, open + (open AND tentative), counted, counted_lost_seconds, j ->> 'cause',
+  j ->> 'provisional', j ->> 'execution_id',
+  (SELECT group_concat(value || char(31), '') FROM json_each(j, '$.stage_ids')),
+  j ->> 'node_id', j ->> 'node', j ->> 'user', j ->> 'query', j ->> 'summary', j ->> 'caption',
+  (SELECT group_concat(value || char(31), '') FROM json_each(j, '$.notes')), j ->> 'lost_seconds', j ->> 'caused_by'
+FROM (SELECT *, json AS j FROM old_findings);
+
+INSERT INTO evidence
+SELECT sequence, e.id, e.key, e.type IN ('true', 'false'), e.value
+FROM old_findings AS f, json_each(f.json, '$.evidence') AS e;
+
+INSERT INTO advice
+SELECT sequence, a.key, a.value,
+  (SELECT group_concat((s.value ->> 'key') || char(31) || (s.value ->> 'value') || char(31), '')
+   FROM json_each(f.json, '$.settings') AS s WHERE s.value ->> 'advice' = a.key)
+FROM old_findings AS f, json_each(f.json, '$.advice') AS a;
+
+-- An alert is known by its labels, so with a masked one it would notify again. It is left to lapse instead.
+DELETE FROM alerts WHERE masked_json(json -> 'labels') != json -> 'labels';
+UPDATE alerts SET json = masked_json(json);
+
+DROP TABLE statuses;
+DROP TABLE old_findings;
+DROP TABLE old_queries;
+DROP TABLE applications;
+
+CREATE INDEX listed_runs ON runs (started_at) WHERE listed;
+CREATE INDEX listed_runs_of_job ON runs (job, started_at) WHERE listed;
+CREATE INDEX runs_by_start ON runs (started_at);
+CREATE INDEX runs_of_job ON runs (job, started_at);
+CREATE INDEX empty_runs ON runs (updated_at) WHERE listed AND queries = 0;
+CREATE INDEX unlisted_runs ON runs (updated_at) WHERE NOT listed;
+
+CREATE INDEX queries_by_duration ON queries (run, duration_ms);
+CREATE INDEX queries_by_update ON queries (updated_at);
+CREATE INDEX queries_by_date ON queries (dated_at);
+CREATE INDEX queries_of_job ON queries (app_name, dated_at);
+
+CREATE TRIGGER query_added AFTER INSERT ON queries BEGIN
+  INSERT INTO job_sizes VALUES (new.app_name, new.bytes) ON CONFLICT DO UPDATE SET bytes = bytes + new.bytes;
+  UPDATE runs SET queries = queries + 1 WHERE run = new.run;
+END;
+CREATE TRIGGER query_changed AFTER UPDATE OF bytes ON queries BEGIN
+  UPDATE job_sizes SET bytes = bytes - old.bytes WHERE app_name = old.app_name;
+  INSERT INTO job_sizes VALUES (new.app_name, new.bytes) ON CONFLICT DO UPDATE SET bytes = bytes + new.bytes;
+END;
+CREATE TRIGGER query_removed AFTER DELETE ON queries BEGIN
+  UPDATE job_sizes SET bytes = bytes - old.bytes WHERE app_name = old.app_name;
+  DELETE FROM job_sizes WHERE app_name = old.app_name AND bytes = 0;
+  DELETE FROM stages WHERE run = old.run AND query_key = old.key;
+  UPDATE runs SET queries = queries - 1 WHERE run = old.run;
+END;
+
+CREATE INDEX newest_findings ON findings (severity, observed_at);
+CREATE INDEX newest_findings_by_application_id ON findings (application_id, severity, observed_at);
+CREATE INDEX newest_findings_by_app_name ON findings (app_name, severity, observed_at);
+CREATE INDEX newest_findings_by_kind ON findings (kind, severity, observed_at);
+CREATE INDEX worst_findings ON findings (severity, lost_ms);
+CREATE INDEX worst_findings_by_application_id ON findings (application_id, severity, lost_ms);
+CREATE INDEX worst_findings_by_app_name ON findings (app_name, severity, lost_ms);
+CREATE INDEX worst_findings_by_kind ON findings (kind, severity, lost_ms);
+CREATE INDEX worst_findings_of_run ON findings (run, severity, lost_ms);
+CREATE INDEX worst_findings_of_query ON findings (run, query_key, severity, lost_ms, root);
+CREATE INDEX findings_by_update ON findings (updated_at);
+CREATE INDEX open_findings ON findings (run) WHERE state != 0;
+
+CREATE TRIGGER finding_added AFTER INSERT ON findings BEGIN
+  UPDATE runs SET infos = infos + (new.severity = 0), warnings = warnings + (new.severity = 1),
+    criticals = criticals + (new.severity = 2) WHERE run = new.run;
+END;
+CREATE TRIGGER finding_changed AFTER UPDATE OF severity ON findings BEGIN
+  UPDATE runs SET infos = infos + (new.severity = 0) - (old.severity = 0),
+    warnings = warnings + (new.severity = 1) - (old.severity = 1),
+    criticals = criticals + (new.severity = 2) - (old.severity = 2) WHERE run = new.run;
+END;
+CREATE TRIGGER finding_removed AFTER DELETE ON findings BEGIN
+  UPDATE runs SET infos = infos - (old.severity = 0), warnings = warnings - (old.severity = 1),
+    criticals = criticals - (old.severity = 2) WHERE run = old.run;
+END;
+
+CREATE TRIGGER log_removed AFTER DELETE ON logs WHEN NOT EXISTS (SELECT 1 FROM logs WHERE run = old.run) BEGIN
+  UPDATE run_marks SET log_gone_at = unixepoch() * 1000 WHERE run = old.run;
+  UPDATE findings SET state = 0 WHERE run = old.run AND state != 0;
+END;
+CREATE TRIGGER log_replaced AFTER UPDATE OF run ON logs
+  WHEN old.run != 0 AND NOT EXISTS (SELECT 1 FROM logs WHERE run = old.run) BEGIN
+  UPDATE run_marks SET log_gone_at = unixepoch() * 1000 WHERE run = old.run;
+  UPDATE findings SET state = 0 WHERE run = old.run AND state != 0;
+END;
 )sql",
 };
 

@@ -1,40 +1,57 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "model/finding.hpp"
-#include "model/run.hpp"
+#include "model/text.hpp"
 
-// What the API's lists have in common.
+// What the lists of runs and of findings have in common.
 namespace sparkwatch {
-
-// One request looks at no more rows than this, so a page may be short without being the last.
-constexpr int kMostExamined = 2000;
 
 // A place in a descending order of rows, which later rows and retention leave alone.
 struct Cursor {
   int64_t group = INT64_MAX;  // the severity, where the order begins with it
   int64_t value = INT64_MAX;
   int64_t row = INT64_MAX;
-
-  [[nodiscard]] std::string text() const;
 };
 
 struct Search {
-  std::vector<std::string> words;  // from `search_words`
+  std::vector<std::string> words;  // in ASCII lower case
   Cursor after;
   size_t limit = 0;
 
-  [[nodiscard]] bool matches(std::string_view searchable) const;
+  [[nodiscard]] bool matches(std::string_view text) const {
+    return std::ranges::all_of(words, [&](const std::string& word) { return contains(text, word); });
+  }
 };
 
-std::vector<std::string> search_words(const std::string& typed);
+template <typename Row>
+struct Found {
+  // One search looks at no more rows than this, so a page may be short without being the last.
+  static constexpr int kMostExamined = 2000;
 
-std::string searchable_text(const Run& run);
-std::string searchable_text(const Finding& finding, const Run& run);
+  std::vector<Row> rows;
+  std::optional<Cursor> next;  // empty on the last page
+
+  // Takes each row in turn, and returns whether to go on. `load` gives the row if it `is_wanted`.
+  bool consider(const Search& search, const Cursor& place, bool is_wanted, const auto& load) {
+    if (examined_++ == kMostExamined || (is_wanted && rows.size() == search.limit)) {
+      next = last_;
+      return false;
+    }
+    if (is_wanted) rows.push_back(load());
+    last_ = place;
+    return true;
+  }
+
+ private:
+  int examined_ = 0;
+  Cursor last_;
+};
 
 }  // namespace sparkwatch

@@ -21,7 +21,7 @@ from table import Row, at_most, duration
 
 SERIES_CAP = 200  # metrics.max_app_names
 STATE_BYTES = 512 << 20  # retention.max_size
-TABLES = ("applications", "queries", "findings")
+TABLES = ("runs", "shapes", "queries", "stages", "findings", "evidence", "advice")
 
 
 def read_first_logs(home: Path, server_queries: int) -> int:
@@ -38,16 +38,22 @@ def read_first_logs(home: Path, server_queries: int) -> int:
 
 def add_earlier_runs(state: sqlite3.Connection, size: int) -> None:
     """Copies the cases' rows under other names and times. Reading as many logs would take minutes."""
-    changed = {"sequence": "NULL", "run": "run + :copy", "app_name": "app_name || (:copy % 16)",
+    state.executescript("""
+        INSERT INTO jobs SELECT job + 1000 * n.value, app_name || n.value, 'app_name=' || app_name || n.value
+          || char(31) FROM jobs, json_each('[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]') AS n;
+        CREATE TEMP TABLE cases AS SELECT run FROM runs WHERE name != 'server'""")
+    changed = {**{name: f"{name} + :copy * 1000000" for name in ("sequence", "finding")}, "run": "run + :copy",
+               "job": "job + 1000 * (1 + :copy % 16)", "app_name": "app_name || (1 + :copy % 16)",
                "application_id": "application_id || :copy",
-               **{name: f"{name} - :copy * 600000" for name in ("started_at", "dated_at", "observed_at")}}
-    by_triggers = dict.fromkeys(("queries", "infos", "warnings", "criticals", "lost_ms"), "0")
+               **{name: f"{name} - :copy * 600000" for name in ("started_at", "dated_at", "observed_at")},
+               **dict.fromkeys(("queries", "infos", "warnings", "criticals"), "0")}  # triggers count these
     inserts = []
     for table in TABLES:
-        state.execute(f"CREATE TEMP TABLE first_{table} AS SELECT * FROM {table} WHERE app_name != 'server'")
-        values = changed | (by_triggers if table == "applications" else {})
-        columns = [values.get(name, name) for _, name, *_ in state.execute(f"PRAGMA table_info({table})")]
-        inserts.append(f"INSERT INTO {table} SELECT {', '.join(columns)} FROM first_{table}")
+        names = [name for _, name, *_ in state.execute(f"PRAGMA table_info({table})")]
+        of_cases = "run IN cases" if "run" in names else "finding IN (SELECT sequence FROM first_findings)"
+        state.execute(f"CREATE TEMP TABLE first_{table} AS SELECT * FROM {table} WHERE {of_cases}")
+        inserts.append(f"INSERT INTO {table} SELECT {', '.join(changed.get(name, name) for name in names)} "
+                       f"FROM first_{table}")
     for copy in itertools.count(1):
         if state.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0] > size:
             return state.commit()
@@ -68,6 +74,7 @@ def calls_to(daemon: MeasuredDaemon) -> dict[str, str]:
             "findings, a vain search": f"{worst}&search=absent",
             "applications": "/api/v1/applications",
             "applications, a vain search": "/api/v1/applications?search=absent",
+            "a job's runs": "/api/v1/runs?app_name=nightly-orders1",
             "the largest application": f"/api/v1/application?{application}",
             "a query": f"/api/v1/query?{application}&query={page['findings'][0]['query_key']}"}
 

@@ -107,7 +107,7 @@ def test_an_application_keeps_its_slowest_and_those_with_findings_however_it_is_
     assert [query["kept"] for query in application["queries"]] == [True] * 10 + [False] * 190 + [True]
     assert len(application["stages"]) == 201
     with closing(sqlite3.connect(tmp_path / "state/state.db")) as state:
-        [sizes] = state.execute("SELECT count(*), sum(bytes) = (SELECT bytes FROM jobs) FROM queries")
+        [sizes] = state.execute("SELECT count(*), sum(bytes) = (SELECT bytes FROM job_sizes) FROM queries")
         assert sizes == (201, True)
 
 
@@ -169,7 +169,8 @@ def test_age_removes_everything_and_the_link_says_so(tmp_path):
         wait_for(lambda: ask(watch, "applications")["applications"] == [])
         assert "expired" in page_of(watch, finding, 410)["error"]
     with closing(sqlite3.connect(tmp_path / "state/state.db")) as state:
-        assert [state.execute(f"SELECT * FROM {table}").fetchall() for table in ("queries", "jobs")] == [[], []]
+        assert [state.execute(f"SELECT * FROM {table}").fetchall() for table in
+                ("queries", "stages", "job_sizes", "evidence", "advice")] == [[]] * 5
 
 
 def test_every_filter_and_order_pages_through_exactly_its_findings(tmp_path):

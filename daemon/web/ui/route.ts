@@ -24,6 +24,7 @@ export function link(page: string, parameters: Parameters = {}): string {
 }
 
 export function findingLink(finding: Finding): string {
+  if (finding.query_key === null) return link("application", { application: finding.application_key });
   return link("query", { application: finding.application_key, query: finding.query_key, finding: finding.id });
 }
 

@@ -10,6 +10,7 @@ import { Banner } from "../parts/notice";
 import { sentence } from "../parts/prose";
 import { Remote } from "../parts/remote";
 import { Span, Timeline } from "../parts/timeline";
+import { FindingCard } from "../query/finding_card";
 import { amend, link, Route, setTitle } from "../route";
 import { queryName, stageKey, worstSeverity } from "../words";
 import { inOrder, QueryOrder, QueryTable } from "./query_table";
@@ -33,6 +34,7 @@ function spansOf({ application, queries, stages, findings }: ApplicationDetail):
 }
 
 function Findings({ detail: { application, findings } }: { detail: ApplicationDetail }) {
+  const ofQueries = findings.filter(({ query_key }) => query_key !== null);
   const total = Object.values(application.finding_counts).reduce((sum, each) => sum + each);
   return (
     <section class="card flush">
@@ -44,9 +46,9 @@ function Findings({ detail: { application, findings } }: { detail: ApplicationDe
           <a href={link("findings", { app_name: application.app_name })}>From every run of this job</a>
         </span>
       </header>
-      {findings.length
-        ? <FindingList findings={findings.slice(0, LISTED_FINDINGS)} alone />
-        : <p class="empty">None{application.status === "running" && " so far"}.</p>}
+      {ofQueries.length
+        ? <FindingList findings={ofQueries.slice(0, LISTED_FINDINGS)} alone />
+        : <p class="empty">None{total > 0 && " in its queries"}{application.status === "running" && " so far"}.</p>}
     </section>
   );
 }
@@ -75,6 +77,8 @@ function view(detail: ApplicationDetail, order: QueryOrder) {
         <HistoryLink url={application.history_url} />
       </header>
       {application.gaps.map((gap) => <Banner>{sentence(gap)}</Banner>)}
+      {detail.findings.filter(({ query_key }) => query_key === null)
+        .map((finding) => <FindingCard finding={finding} />)}
       <Findings detail={detail} />
       {stages.length > 0 && (
         <section class="card" key="stages">

@@ -20,7 +20,7 @@ export interface Finding {
   application_name: string;
   app_name: string;
   user: string | null;
-  query_key: number;
+  query_key: number | null; // null if it is about a run or a job
   execution_id: number | null;
   stage_ids: number[];
   node: string | null;

@@ -53,18 +53,19 @@ function Evidence({ finding }: { finding: Finding }) {
   );
 }
 
-export function FindingCard({ query, plan, finding }: { query: Query; plan: Plan; finding: Finding | undefined }) {
+// A finding about a whole run or job has no query and no plan.
+export function FindingCard({ query, plan, finding }: { query?: Query; plan?: Plan; finding: Finding | undefined }) {
   if (!finding) {
     return (
       <section class="card finding clean">
-        <header><h2>No findings{query.status === "running" && " so far"}</h2></header>
+        <header><h2>No findings{query?.status === "running" && " so far"}</h2></header>
         <p class="muted">No skew, straggler, spill, fan-out or other waste passed its threshold.</p>
       </section>
     );
   }
-  const root = query.findings.find(({ id }) => id === finding.caused_by);
+  const root = query?.findings.find(({ id }) => id === finding.caused_by);
   const worstBatch = finding.evidence.worst_batch;
-  const node = plan.nodes.find(({ finding_ids }) => finding_ids.includes(finding.id));
+  const node = plan?.nodes.find(({ finding_ids }) => finding_ids.includes(finding.id));
   const showInPlan = () => {
     selectFinding(finding);
     document.querySelector(".plan")?.scrollIntoView({ block: "nearest" });
@@ -72,7 +73,7 @@ export function FindingCard({ query, plan, finding }: { query: Query; plan: Plan
   };
   return (
     <section class={`card finding ${finding.severity}`}>
-      {query.findings.length > 1 && (
+      {query && query.findings.length > 1 && (
         <div key="others" class="finding-buttons" role="group" aria-label="This query's findings">
           {query.findings.map((each) => <FindingButton finding={each} pressed={each === finding} />)}
         </div>
@@ -87,7 +88,7 @@ export function FindingCard({ query, plan, finding }: { query: Query; plan: Plan
           </span>}
       </header>
       <p class="summary"><Prose text={finding.summary} /></p>
-      {worstBatch !== undefined && worstBatch !== query.batch &&
+      {query && worstBatch !== undefined && worstBatch !== query.batch &&
         <small>These figures are of batch {worstBatch}. The plan and tasks shown are of batch {query.batch}.</small>}
       {root && <p class="root">Fix its cause first: <FindingButton finding={root} /></p>}
       {finding.notes.length > 0 && <ul class="notes">{finding.notes.map((note) => <li><Prose text={note} /></li>)}</ul>}

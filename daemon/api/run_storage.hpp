@@ -7,17 +7,16 @@
 #include <vector>
 
 #include "api/query_keeper.hpp"
-#include "recorder/daemon_state.hpp"
-#include "recorder/recorded_run.hpp"
+#include "pipeline/receiver.hpp"
 #include "store/finding_progress.hpp"
 
 namespace sparkwatch {
 
-// What is stored of a run: its row, its queries and its findings. Only the latest version of each since the last commit
-// is kept.
+// Stores a run as its log is read, for the daemon and the one-file report alike: its row, its queries and its findings.
+// Only the latest version of each since the last commit is written.
 class RunStorage {
  public:
-  RunStorage(DaemonState& state, const RecordedRun& recorded);
+  explicit RunStorage(const RunContext& context) : context_(context), keeper_(context) {}
 
   // Takes up where an earlier reading of the run stopped.
   void resume(Database& database);
@@ -26,11 +25,14 @@ class RunStorage {
   void on_review(const Review& review, bool is_replay);
   void on_run_review(const RunReview& review);
   // The query on whose page a finding of the latest review is shown.
-  [[nodiscard]] int64_t query_key(const Finding& finding, const Query& query) const;
+  [[nodiscard]] int64_t query_key(const Finding& finding, const Query& query) const {
+    return keeper_.query_of(finding, query);
+  }
 
   // Before each commit.
-  void flush(const Run& run);
+  void flush(const Run& run) { keeper_.flush(run); }
   [[nodiscard]] bool has_findings() const { return !findings_.empty(); }
+  [[nodiscard]] size_t unsaved_rows() const { return findings_.size() + keeper_.changes().size(); }
   // The ids of the findings that `save` will delete.
   [[nodiscard]] std::vector<std::string> withdrawn() const;
   // What earlier commits have done about the findings that `save` will store. New ones are left out.
@@ -40,15 +42,15 @@ class RunStorage {
   void clear();
 
  private:
-  void put(const Review& review, const Finding& finding);
-  void withdraw_tentative(int64_t unit);
-  std::optional<int64_t> stored_query_key(const std::string& id);
+  // The key of a query, or empty for the run as a whole.
+  using Reviewed = std::optional<int64_t>;
 
-  DaemonState& state_;
-  const RecordedRun& recorded_;
-  std::map<std::string, int64_t> tentative_;
-  std::map<std::string, std::optional<FindingRecord>> findings_;  // by id; empty if withdrawn
-  std::vector<KeptChange> queries_;                               // packed
+  void put(const Finding& finding, Reviewed reviewed, Reviewed shown_on, FindingState state, Timestamp observed_at);
+  void withdraw_tentative(Reviewed reviewed);
+
+  const RunContext& context_;
+  std::map<std::string, Reviewed> tentative_;
+  std::map<std::string, std::optional<StoredFinding>> findings_;  // by id; empty if withdrawn
   QueryKeeper keeper_;
 };
 

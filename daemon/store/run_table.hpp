@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/finding.hpp"
+#include "model/run.hpp"
+#include "store/search.hpp"
+
+// A run's row is on the pages while it has queries or findings there, and is its job's history for long after.
+namespace sparkwatch {
+
+class Database;
+
+// In the order of kMeasures. Empty where none was reported.
+using MeasureTotals = std::array<std::optional<int64_t>, kMeasures.size()>;
+
+// What a row holds besides the run's own fields.
+struct RunEntry {
+  uint64_t key = 0;
+  int64_t query_count = 0;
+  std::optional<std::string> history_url;
+};
+
+struct StoredRun {
+  RunEntry entry;
+  Run run;  // with its job, its account and its summary's counts, but no executors, properties or shapes
+  MeasureTotals totals;
+  FindingTally findings;
+  bool listed = false;  // on the pages
+};
+
+// A run's queries of one shape. The totals are of those that completed.
+struct ShapeRow {
+  std::string shape;
+  int64_t completed = 0;
+  int64_t failed = 0;
+  MeasureTotals totals;
+};
+
+struct RunFilter {
+  bool with_history = false;  // or only those on the pages
+  std::optional<std::string> app_name;
+  std::optional<std::string> label;  // NAME=VALUE
+  Timestamp started_since = INT64_MIN;
+  Search search;
+};
+
+// Call it before saving the run's queries and findings, which it counts.
+void save_run(Database& database, const RunEntry& entry, const Run& run);
+// Takes a run off the pages, with its queries and findings.
+void unlist_run(Database& database, uint64_t key);
+
+std::optional<StoredRun> load_run(Database& database, uint64_t key);
+std::vector<ShapeRow> load_shapes(Database& database, uint64_t key);
+// The latest start first.
+Found<StoredRun> find_runs(Database& database, const RunFilter& filter);
+
+}  // namespace sparkwatch
