@@ -59,10 +59,15 @@ server:
 alertmanagers: []
 
 alerts:
-  # The kinds of finding that notify.
+  # The kinds of finding that notify once they have lost `min_lost`.
   kinds: [fanout, skew, spill, straggler]
   # info, warning or critical.
   min_severity: warning
+  # How much sooner its query or run would have ended. 0s lets every loss notify.
+  min_lost: 1m
+  # A problem of any kind notifies when it has lost this many core-hours within a day, and a fifth of
+  # its job's core time in that day. `off` turns that off.
+  min_lost_core_hours: 10
   # How long an alert stays firing. Keep it above Alertmanager's group_wait plus group_interval.
   hold: 15m
   # An alert that comes back within this time is held until its job's next run.
@@ -108,6 +113,12 @@ metrics:
   # A name's series are dropped after this long without news of it.
   expire_after: 2d
 
+# What executors cost. Reports give amounts of money only if a price is above 0.
+prices:
+  core_hour: 0
+  gib_hour: 0
+  currency: 'USD'
+
 # The oldest findings are removed from the state once either limit is passed.
 retention:
   max_age: 30d
@@ -115,7 +126,7 @@ retention:
 
 # How much lost time makes a warning or a critical finding, for every detector.
 severity:
-  # A finding that lost this much is critical.
+  # Skew, a straggler, a spill or failed tasks that lost this much are critical.
   critical_loss: 15m
   # A finding that lost this much is a warning, however long its query ran.
   warning_loss: 5m
@@ -123,6 +134,8 @@ severity:
   warning_share: 20%
   # The least loss that can be a warning by its share.
   least_loss: 30s
+  # The same for the core time that a finding about a run would free.
+  least_core_seconds: 1000
   # The least overrun of one task that can be a warning by its share.
   least_delay: 4s
   # An amount of data is a warning only in a stage that took this share of its query's time.
@@ -282,6 +295,52 @@ detectors:
     enabled: true
     # The median task reads this much shuffled data, as it is stored.
     size: 256MB
+
+  # There were too few tasks for the slots
+  low_parallelism:
+    enabled: true
+    # The stage's median task takes this long, and the fix saves this much.
+    task_time: 5s
+    # Its waves of tasks leave this share of the slots unused.
+    unused_slots: 25%
+    # One line of code starts this many narrow queries, one after another.
+    serial_queries: 10
+
+  # The cluster waited for the driver
+  driver_time:
+    enabled: true
+    # This much of each gap between stages is normal.
+    usual_gap: 2s
+    # So is this much more, once the first executor is there.
+    start_up: 15s
+
+  # Fewer executors would take about as long
+  idle_executors:
+    enabled: true
+    # An executor could be let go after this long without a task.
+    idle_timeout: 15s
+    # Fewer executors are advised if the run would take at most this much longer.
+    slowdown: 10%
+
+  # Work waited for executors to arrive
+  executor_wait:
+    enabled: true
+
+  # Garbage collection took much of every task
+  gc_pressure:
+    enabled: true
+    # A stage's median task spends this much of its time in garbage collection.
+    share: 20%
+
+  # Peak memory is far below what was asked for
+  oversized_memory:
+    enabled: true
+    # No executor was seen to use more than this share of its heap.
+    peak_share: 30%
+    # The heap is at least this large.
+    heap: 4GB
+    # The log holds this many samples of the heap.
+    samples: 20
 
 # Changes to `severity` and `detectors` for some jobs. `app_name` is an RE2 regular expression that
 # must match the whole of spark.app.name, or of the `app_name` label on alerts. Later entries win.

@@ -33,7 +33,12 @@ JsonWriter& add_finding(JsonWriter& json, const Finding& finding) {
   }
   json.end_object().key("advice").begin_array();
   for (const Advice& advice : finding.advice) json.value(advice.text);
-  json.end_array().member("lost_seconds", finding.lost_seconds).member("caused_by", unless_empty(finding.caused_by));
+  json.end_array()
+      .member("lost_seconds", finding.lost_seconds)
+      .member("lost_core_seconds", finding.lost_core_seconds)
+      .member("joint_lost_seconds", finding.joint_lost_seconds)
+      .member("occurrences", finding.occurrences)
+      .member("caused_by", unless_empty(finding.caused_by));
   if (finding.provisional) json.member("provisional", true);
   return json;
 }

@@ -6,6 +6,7 @@
 #include "api/model_json.hpp"
 #include "api/plan_json.hpp"
 #include "api/task_sample.hpp"
+#include "detectors/detector.hpp"
 #include "detectors/inspect.hpp"
 #include "model/statistics.hpp"
 #include "text/plan_changes.hpp"
@@ -44,7 +45,7 @@ std::vector<ShownStage> shown_stages(const Query& query, std::span<const Finding
           shown.emplace_back(ShownStage{stage.get(), &attempt, std::max<int64_t>(end - attempt.submitted_at, 0)});
       for (auto [entry, last] = by_stage.equal_range(stage->id); entry != last; ++entry) {
         const Finding& finding = *entry->second;
-        const bool of_slow_tasks = finding.kind == "skew" || finding.kind == "straggler";
+        const bool of_slow_tasks = detector_for(finding.kind)->about_slow_tasks;
         if (of_slow_tasks && finding.stage_attempt != attempt.number) continue;
         each.finding_ids.push_back(finding.id);
         each.has_slow_tasks |= of_slow_tasks;

@@ -7,7 +7,7 @@
 #include "app/read_logs.hpp"
 #include "config/daemon_settings.hpp"
 #include "exporters/alerts/backtest.hpp"
-#include "model/hash.hpp"
+#include "text/alert_note.hpp"
 #include "text/time_text.hpp"
 
 namespace sparkwatch {
@@ -15,34 +15,30 @@ namespace {
 
 struct Totals {
   Backtest backtest;
-  int64_t applications = 0;
   Timestamp first_at = INT64_MAX;
   Timestamp last_at = 0;
 };
 
 class BacktestReceiver : public BatchReceiver {
  public:
-  BacktestReceiver(const DaemonSettings& settings, const std::string& path, Totals& totals)
-      : run_key_(stable_hash(path)), backtest_(settings.config.alerts), totals_(totals) {}
+  BacktestReceiver(const NotificationRule& rule, const std::string& path, Totals& totals)
+      : log_(rule, path), totals_(totals) {}
 
-  void on_review(const Review& review) override {
-    backtest_.add_review(review, run_key_, job_of(review.run, review.query));
-  }
+  void on_review(const Review& review) override { log_.add_review(review); }
+  void on_run_review(const RunReview& review) override { log_.add_review(review); }
   void on_stage(const Run& /*run*/, const StageSummary& /*stage*/, Position /*position*/) override {}
   void on_skipped_line(const SkippedLine& /*line*/, Position /*position*/) override {}
   void take_turn() override {}
 
   void finish(const Run& run) override {
-    backtest_.add_end(run);
-    totals_.backtest.merge(std::move(backtest_));
-    ++totals_.applications;
+    log_.add_end(run);
+    totals_.backtest.add(std::move(log_), run);
     if (run.started_at != 0) totals_.first_at = std::min(totals_.first_at, run.started_at);
     totals_.last_at = std::max(totals_.last_at, run.latest_event_at);
   }
 
  private:
-  uint64_t run_key_;
-  Backtest backtest_;
+  BacktestLog log_;
   Totals& totals_;
 };
 
@@ -82,7 +78,7 @@ std::string table(const std::vector<Backtest::Notification>& notifications) {
 
 std::string verdict(const Totals& totals, const Backtest::Outcome& outcome) {
   std::string text = fmt::format("{} from {}", counted(std::ssize(outcome.notifications), "notification"),
-                                 counted(totals.applications, "application"));
+                                 counted(outcome.runs, "application"));
   if (totals.first_at <= totals.last_at) {
     const std::string first = day_of(totals.first_at);
     const std::string last = day_of(totals.last_at);
@@ -96,17 +92,21 @@ std::string verdict(const Totals& totals, const Backtest::Outcome& outcome) {
 
 int run_backtest(std::span<const std::string> paths, const DaemonConfig& config) {
   const DaemonSettings settings(config);
-  Totals totals{Backtest(config.alerts)};
+  Totals totals;
   Console console;
   AnalysisOptions options = settings.config.analysis;
   options.max_shapes = kShapesForHistory;
   options.reviews_open_runs = true;
   const auto unread = read_logs(paths, options, console, [&](const std::string& path) {
-    return std::make_unique<BacktestReceiver>(settings, path, totals);
+    return std::make_unique<BacktestReceiver>(config.alerts.rule, path, totals);
   });
-  const Backtest::Outcome outcome = totals.backtest.run();
+  const Backtest::Outcome outcome = totals.backtest.run(config.alerts);
   if (!outcome.notifications.empty()) console.write(table(outcome.notifications));
   console.write(verdict(totals, outcome));
+  if (outcome.below_minimum > 0) {
+    console.write(
+        fmt::format("{} {}.\n", counted(outcome.below_minimum, "finding"), below_minimum_text(config.alerts.rule)));
+  }
   return unread.empty() ? exit_status::kDone : exit_status::kUnreadInput;
 }
 

@@ -75,7 +75,7 @@ std::unique_ptr<Report> report_for(const Invocation& given, const DaemonConfig& 
                 .terminal = Terminal::of(STDOUT_FILENO)};
   if (given.command == Command::plan) return plan_report(std::move(outlet), given.plans);
   if (given.html) return html_report(std::move(outlet), html_options(config));
-  return given.json ? json_report(std::move(outlet)) : text_report(std::move(outlet));
+  return given.json ? json_report(std::move(outlet)) : text_report(std::move(outlet), config.alerts.rule);
 }
 
 int run_report(const Invocation& given) {

@@ -50,6 +50,7 @@ class Daemon {
   std::chrono::milliseconds tick() {
     if (!state_) open_state();
     if (state_ && !watching_) start_watching();
+    if (state_ && watch_) state_->note_polls(watch_->status());
     return state_ && state_->tidy() ? kTidyAgainAfter : kTidyEvery;
   }
 

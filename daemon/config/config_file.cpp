@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "config/config_key.hpp"
 #include "config/tuning_rules.hpp"
 #include "text/manual.hpp"
@@ -95,6 +97,11 @@ Network read_network(const YamlValue& item) {
   return *network;
 }
 
+ConfigKey price_key(std::string_view key, double& price) {
+  return {key, "", fmt::to_string(price),
+          [&price](const YamlValue& value) { price = read_number(value, Threshold::Type::factor); }};
+}
+
 ConfigKeys server_keys(ServerOptions& server) {
   const auto read_listen = [&server](const YamlValue& value) {
     const auto address = ListenAddress::parse(value.text());
@@ -122,15 +129,30 @@ ConfigKeys server_keys(ServerOptions& server) {
 
 ConfigKeys alert_keys(AlertOptions& alerts) {
   const auto read_kinds = [&alerts](const YamlValue& list) {
-    alerts.kinds.clear();
-    for (const YamlValue& item : list.items()) alerts.kinds.insert(read_choice(item, detector_kinds()));
+    alerts.rule.kinds.clear();
+    for (const YamlValue& item : list.items()) alerts.rule.kinds.insert(read_choice(item, detector_kinds()));
   };
   const auto read_severity = [&alerts](const YamlValue& value) {
-    alerts.min_severity = *severity_named(read_choice(value, {"info", "warning", "critical"}));
+    alerts.rule.min_severity = *severity_named(read_choice(value, {"info", "warning", "critical"}));
   };
+  const auto read_min_lost = [&alerts](const YamlValue& value) {
+    alerts.rule.min_lost_ms = std::llround(read_number(value, Threshold::Type::duration));
+  };
+  const auto read_core_hours = [&alerts](const YamlValue& value) {
+    alerts.rule.min_lost_core_hours.reset();
+    if (value.text() != "off") alerts.rule.min_lost_core_hours = read_number(value, Threshold::Type::factor);
+  };
+  const std::optional<double> core_hours = alerts.rule.min_lost_core_hours;
   return {
-      {"kinds", "The kinds of finding that notify.", fmt::format("[{}]", fmt::join(alerts.kinds, ", ")), read_kinds},
-      {"min_severity", "info, warning or critical.", name_of(alerts.min_severity), read_severity},
+      {"kinds", "The kinds of finding that notify once they have lost `min_lost`.",
+       fmt::format("[{}]", fmt::join(alerts.rule.kinds, ", ")), read_kinds},
+      {"min_severity", "info, warning or critical.", name_of(alerts.rule.min_severity), read_severity},
+      {"min_lost", "How much sooner its query or run would have ended. 0s lets every loss notify.",
+       threshold_setting(Threshold::Type::duration, static_cast<double>(alerts.rule.min_lost_ms)), read_min_lost},
+      {"min_lost_core_hours",
+       "A problem of any kind notifies when it has lost this many core-hours within a day, and a fifth of its job's "
+       "core time in that day. `off` turns that off.",
+       core_hours ? fmt::to_string(*core_hours) : "off", read_core_hours},
       duration_key("hold",
                    "How long an alert stays firing. Keep it above Alertmanager's group_wait plus group_interval.",
                    alerts.hold_ms),
@@ -202,6 +224,11 @@ ConfigKeys all_keys(DaemonConfig& config, TuningRules& tuning) {
                              config.metrics.max_app_names),
                    duration_key("expire_after", "A name's series are dropped after this long without news of it.",
                                 config.metrics.expire_after_ms)}},
+      {.key = "prices",
+       .help = "What executors cost. Reports give amounts of money only if a price is above 0.",
+       .members = {price_key("core_hour", config.analysis.prices.core_hour),
+                   price_key("gib_hour", config.analysis.prices.gib_hour),
+                   text_key("currency", "", config.analysis.prices.currency)}},
       {.key = "retention",
        .help = "The oldest findings are removed from the state once either limit is passed.",
        .members = {duration_key("max_age", "", config.retention.max_age_ms),

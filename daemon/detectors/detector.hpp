@@ -71,6 +71,7 @@ struct Detector {
   std::span<const CauseRule> effect_of = {};
   bool never_intended = false;    // so a large loss can be critical
   bool notifies = false;          // by default
+  bool always_notifies = false;   // whatever it lost, and whatever `alerts.kinds` says
   bool about_slow_tasks = false;  // of one stage attempt, whose task times the pages then show
   DependsOn (*depends_on)(const Finding& finding, bool query_failed) = always<DependsOn::nothing>;
 };

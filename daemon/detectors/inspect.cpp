@@ -68,7 +68,10 @@ std::vector<Finding> inspect_silence(const Subject& subject, const Silence& sile
     for (const auto& stage : subject.query.stages) {
       if (stage->attempts.empty() || stage->attempts.back().status != Status::running) continue;
       const bool is_known = std::ranges::any_of(earlier, [&](const Finding& said) {
-        return said.provisional && said.severity > Severity::info && said.stage_ids.front() == stage->id;
+        // Its loss grows with the silence, so it is judged again once that is a quarter longer.
+        const double since_seconds = static_cast<double>(silence.now - said.observed_at) / kSecondMs;
+        return since_seconds <= said.lost_seconds.value_or(0) / 4 && said.provisional &&
+               said.severity > Severity::info && said.stage_ids.front() == stage->id;
       });
       if (!is_known) check_silence(each, {*stage, stage->attempts.back()}, silence);
     }

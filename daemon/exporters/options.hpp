@@ -1,17 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
 #include <string>
 
-#include "model/finding.hpp"
 #include "model/units.hpp"
+#include "pipeline/notification_rule.hpp"
 
 namespace sparkwatch {
 
 struct AlertOptions {
-  std::set<std::string> kinds{"skew", "straggler", "spill", "fanout"};
-  Severity min_severity = Severity::warning;
+  NotificationRule rule;
   int64_t hold_ms = 15 * kMinuteMs;            // above zero
   int64_t recurrence_window_ms = 4 * kHourMs;  // an alert that comes back within it is held until its next run
   int64_t max_new_per_hour = 60;               // above zero; one summary stands for the rest

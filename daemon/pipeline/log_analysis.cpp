@@ -2,27 +2,29 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
+#include "model/text.hpp"
 #include "model/units.hpp"
+#include "watcher/bundle.hpp"
 
 namespace sparkwatch {
 namespace {
 
-std::string why_not_a_log(std::string_view first_bytes) {
-  constexpr auto kOtherFormats = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"\xFF\xFE", "it is UTF-16 text; save it as UTF-8, as Spark wrote it"},
-      {"\xFE\xFF", "it is UTF-16 text; save it as UTF-8, as Spark wrote it"},
-      {"PK\x03\x04", "it is a zip file; give it a name that ends in .zip"},
-      {"BZh", "it is compressed with bzip2; unpack it first"},
-      {"\3757zXZ", "it is compressed with xz; unpack it first"},
-      {"\x04\x22\x4D\x18", "it is in the lz4 program's format, which is not Spark's; unpack it first"},
-      {"\x28\xB5\x2F\xFD", "it is compressed twice; unpack it once"},
-  });
-  for (const auto& [magic, reason] : kOtherFormats) {
-    if (first_bytes.starts_with(magic)) return fmt::format("not a Spark event log: {}", reason);
+std::string why_not_a_log(Source& source, const std::string& path, std::string_view first_bytes) {
+  if (first_bytes.starts_with("\xFF\xFE") || first_bytes.starts_with("\xFE\xFF")) {
+    return "it is UTF-16 text; save it as UTF-8, as Spark wrote it";
   }
-  return "not a Spark event log: its first lines are not Spark's JSON events, one to a line";
+  if (first_bytes.starts_with("\xEF\xBB\xBF")) first_bytes.remove_prefix(3);
+  const bool is_array = first_bytes.starts_with('[') && trimmed(first_bytes.substr(1)).starts_with('{');
+  if (is_array || trimmed(first_bytes.substr(0, first_bytes.find('\n'))) == "{") {
+    return fmt::format(
+        "its JSON is not one event to a line; if it is a reformatted log, undo that with `jq -c {} FILE > NEW`",
+        is_array ? "'.[]'" : ".");
+  }
+  const std::string compression = compression_of(source, path);
+  if (!compression.empty() && compression != "gzip" && compression != "zstd") {
+    return fmt::format("it is compressed with {}, and not by Spark; unpack it first", compression);
+  }
+  return "its first lines are not Spark's JSON events, one to a line";
 }
 
 // How much of a running application's log Spark may be holding back, where that never includes the end of a stage.
@@ -56,10 +58,14 @@ ReadProgress LogAnalysis::advance(const ReadOptions& options) {
 
 void LogAnalysis::refuse_other_files(const EventBatch& batch) const {
   constexpr std::string_view kEventStart = R"({"Event")";
-  if (has_events() || batch.good_lines > 0 || batch.first_bytes.empty()) return;
-  // A part that begins in the middle of a line, or a log that is cut within its first, gets the benefit of the doubt.
-  const bool is_blank = batch.entries.empty() && !batch.ends_in_cut_line;
-  if (!is_blank && !kEventStart.starts_with(batch.first_bytes)) throw NotALog(why_not_a_log(batch.first_bytes));
+  if (has_events() || batch.first_bytes.empty() || kEventStart.starts_with(batch.first_bytes)) return;
+  // A tar file has whole lines of its logs in it, which must not be taken for one log.
+  if (!batch.first_bytes.starts_with('{') && is_bundle(reader_.source(), batch.file)) {
+    throw NotALog("not a Spark event log: it is a zip or tar file; unpack it, or end its name in .zip or .tar");
+  }
+  // A part that begins in the middle of a line gets the benefit of the doubt.
+  if (batch.good_lines > 0 || (batch.entries.empty() && !batch.ends_in_cut_line)) return;
+  throw NotALog("not a Spark event log: " + why_not_a_log(reader_.source(), batch.file, batch.first_bytes));
 }
 
 void LogAnalysis::apply(EventBatch& batch) {

@@ -11,6 +11,8 @@
 namespace sparkwatch {
 namespace {
 
+constexpr double kGrowthWorthSaying = 1.25;
+
 std::unordered_set<std::string_view> ids_of(const std::vector<Finding>& findings) {
   std::unordered_set<std::string_view> ids;
   for (const Finding& finding : findings) ids.insert(finding.id);
@@ -136,10 +138,11 @@ bool Reviewer::review_silence(Query& query, const Silence& silence) {
   const Tuning tuning = current_tuning();
   const std::span<const Finding> earlier = raised_for(query);
   std::vector<Finding> findings = inspect_silence(subject(query, tuning), silence, earlier);
-  // Said once, and again only when it has grown worse.
+  // Said again only when it has grown worse, or by enough that it may now notify.
   std::erase_if(findings, [&](const Finding& finding) {
     const auto said = std::ranges::find(earlier, finding.id, &Finding::id);
-    return said != earlier.end() && said->severity >= finding.severity;
+    return said != earlier.end() && said->severity >= finding.severity &&
+           finding.lost_seconds.value_or(0) <= kGrowthWorthSaying * said->lost_seconds.value_or(0);
   });
   if (findings.empty()) return false;
   deliver(query, false, std::move(findings), {});

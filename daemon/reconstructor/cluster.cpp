@@ -66,7 +66,11 @@ void Cluster::size_memory(Executor& executor, int64_t profile) const {
 void Cluster::change_cores(int32_t executor, int32_t change, Timestamp time) {
   if (change == 0) return;
   ledger_.change_executor(time, executor, change);
-  change > 0 ? free_slots_.give(change, time) : free_slots_.take(-change, time);
+  if (change > 0) {
+    free_slots_.give(change, time);
+  } else {
+    free_slots_.withdraw(-change, time);
+  }
   const CoreCount last = run_.cores.empty() ? CoreCount{} : run_.cores.back();
   run_.cores.push_back({std::max(time, last.from), last.cores + change});
   run_.account.peak_cores = std::max(run_.account.peak_cores, run_.cores.back().cores);

@@ -26,23 +26,30 @@ LogReading::LogReading(DaemonState& state, LogKey key) : state_(state), key_(std
   });
 }
 
+// More in an earlier part can change any result. What is final is then recorded again, and each finding's stored
+// progress keeps it from being counted or sent twice.
+bool LogReading::was_recorded(Position position, bool final) const {
+  return position < mark_.end && !(final && earlier_part_has_grown_);
+}
+
 void LogReading::on_review(const Review& review) {
   refresh(review.run);
   const JobLabels job = recorded_.labels(review.run, review.query);
-  const bool is_replay = review.position < mark_.end;
-  alerts_.note_query(review, job);
+  const bool is_replay = was_recorded(review.position, review.final);
   storage_.on_review(review, is_replay);
+  const auto query_key = [&](const Finding& finding) { return storage_.query_key(finding, review.query); };
+  alerts_.on_review(review, query_key, is_replay);
   if (is_replay) return;
-  for (const Finding& finding : review.findings) {
-    alerts_.put(review, finding, job, storage_.query_key(finding, review.query));
-  }
   counts_.on_review(review, job);
 }
 
 void LogReading::on_run_review(const RunReview& review) {
   refresh(review.run);
-  if (review.position < mark_.end) return;
+  const bool is_replay = was_recorded(review.position, review.final);
+  alerts_.on_run_review(review, is_replay);
+  if (is_replay) return;
   storage_.on_run_review(review);
+  counts_.on_run_review(review, job_of(review.run, {}));
 }
 
 void LogReading::on_stage(const Run& run, const StageSummary& stage, Position position) {
@@ -67,9 +74,9 @@ void LogReading::on_skipped_line(const SkippedLine& line, Position position) {
 void LogReading::commit(const Run& run, Position end, std::optional<uint64_t> finished) {
   if (!run.id.empty() && !identified_) refresh(run);
   if (identified_) storage_.flush(run);
-  if (!finished && end <= mark_.end && !storage_.has_findings()) return;
+  if (!finished && end <= mark_.end && !storage_.has_findings() && !earlier_part_has_grown_) return;
 
-  const RunMark reached{end, finished.has_value()};
+  const RunMark reached{end, finished.has_value(), files_.size_before(end.part)};
   if (finished && goes_beyond(reached, mark_) && run.started_at != 0) {
     for (const std::string& gap : run.gaps) spdlog::warn("{}/{}: {}", key_.directory, key_.name, gap);
   }
@@ -91,6 +98,7 @@ void LogReading::identify(const Run& run) {
       log_.run_key = run_key;
     }
     mark_ = load_mark(database, log_.run_key);
+    earlier_part_has_grown_ = mark_.earlier_bytes && files_.size_before(mark_.end.part) > *mark_.earlier_bytes;
     recorded_.key = log_.run_key;
     recorded_.history_before = log_.history_before;
     storage_.resume(database);
@@ -114,10 +122,11 @@ void LogReading::save(Database& database, const Run& run, const RunMark& reached
   if (!identified_) return;
   const RunMark stored = load_mark(database, recorded_.key);
   const bool was_overtaken = stored != mark_;
-  if (goes_beyond(reached, stored)) {
+  if (goes_beyond(reached, stored) || earlier_part_has_grown_) {
     counts_.drop_before(stored.end);
     record(database, run, reached.closed && run.status != Status::running);
-    mark_ = reached;
+    earlier_part_has_grown_ &= reached.end < stored.end;
+    mark_ = earlier_part_has_grown_ ? stored : reached;
   } else {
     clear();
     mark_ = stored;
@@ -128,14 +137,10 @@ void LogReading::save(Database& database, const Run& run, const RunMark& reached
 
 void LogReading::record(Database& database, const Run& run, bool ended) {
   ProgressById progress = storage_.load_progress(database);
-  alerts_.withdraw(storage_.withdrawn());
-  alerts_.update_versions(progress);
+  const RunUpdate update = alerts_.take_update(run, log_.finished.has_value(), storage_.withdrawn(), progress);
   counts_.count_findings(progress);
   storage_.save(database, run, progress, ended);
-  state_.alerts().decide([&](AlertPolicy& policy, Timestamp now) {
-    alerts_.notify(policy, now);
-    if (ended) alerts_.end_run(policy, run, now);
-  });
+  state_.alerts().decide([&](AlertPolicy& policy, Timestamp now) { policy.update(update, now); });
 }
 
 void LogReading::clear() {

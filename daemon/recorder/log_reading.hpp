@@ -20,6 +20,7 @@ class LogReading : public FollowReceiver {
  public:
   LogReading(DaemonState& state, LogKey key);
 
+  void on_files(const LogFiles& files) override { files_ = files; }
   void on_review(const Review& review) override;
   void on_run_review(const RunReview& review) override;
   void on_stage(const Run& run, const StageSummary& stage, Position position) override;
@@ -27,6 +28,7 @@ class LogReading : public FollowReceiver {
   void commit(const Run& run, Position end, std::optional<uint64_t> finished) override;
 
  private:
+  [[nodiscard]] bool was_recorded(Position position, bool final) const;
   void identify(const Run& run);
   void refresh(const Run& run);
   void save(Database& database, const Run& run, const RunMark& reached);
@@ -37,6 +39,8 @@ class LogReading : public FollowReceiver {
   LogKey key_;
   LogRecord log_;
   RunMark mark_;  // as of the latest commit; a copy of the log may have moved it on since
+  LogFiles files_;
+  bool earlier_part_has_grown_ = false;  // since the mark was stored, and until this reading is back at it
   bool identified_ = false;
   int lines_named_ = 0;
   RecordedRun recorded_;

@@ -6,67 +6,69 @@
 #include <utility>
 
 #include "pipeline/clock.hpp"
+#include "text/alert_note.hpp"
 #include "text/finding_text.hpp"
 
 namespace sparkwatch {
 namespace {
 
-bool is_printed(const FindingVersion& version) { return version.root && version.severity >= Severity::warning; }
+bool is_printed(Severity severity, bool root) { return root && severity >= Severity::warning; }
+
+bool is_news(const Observation& observation) {
+  const auto& previous = observation.previous;
+  const FindingVersion& version = observation.sighting.version;
+  return is_printed(version.severity, version.root) &&
+         (!previous || !is_printed(previous->severity, previous->root) || version.severity > previous->severity);
+}
 
 }  // namespace
 
-void RunAlerts::note_query(const Review& review, const JobLabels& job) {
-  if (review.query.latest_event_at >= recorded_.history_before) note_completed(subjects_, review, job);
+void RunAlerts::on_review(const Review& review, const RunSightings::QueryKey& query_key, bool is_replay) {
+  sightings_.on_review(context(), review, query_key, is_replay);
+  if (!is_replay) note_texts(review);
 }
 
-void RunAlerts::put(const Review& review, const Finding& finding, const JobLabels& job, int64_t query_key) {
-  Item item{.sighting = sight(review, finding, recorded_.key, job, recorded_.links, query_key)};
-  note_lateness(item.sighting, review.run, wall_clock());
-  static const Terminal kOutput = Terminal::of(STDOUT_FILENO);
-  if (is_printed(item.sighting.version)) item.text = finding_text(finding, review, kOutput) + "\n";
-  items_[finding.id] = std::move(item);
+void RunAlerts::on_run_review(const RunReview& review, bool is_replay) {
+  sightings_.on_run_review(context(), review, is_replay);
+  if (!is_replay) note_texts({review.run, Query{}, review.position, review.final, review.findings});
 }
 
-void RunAlerts::withdraw(const std::vector<std::string>& ids) {
-  for (const std::string& id : ids) items_[id].reset();
-}
-
-void RunAlerts::update_versions(ProgressById& progress) {
-  for (auto& [id, item] : items_) {
-    if (!item) continue;
-    const auto [entry, is_new] = progress.try_emplace(id);
-    if (!is_new) item->previous = entry->second.version;
-    entry->second.version = item->sighting.version;
+RunUpdate RunAlerts::take_update(const Run& run, bool finished, const std::vector<std::string>& withdrawn,
+                                 ProgressById& progress) {
+  for (const std::string& id : withdrawn) sightings_.withdraw(id);
+  RunUpdate update = sightings_.take_update(context(), run, finished, progress);
+  for (Observation& observation : update.observations) {
+    note_lateness(observation.sighting, run, wall_clock());
+    if (is_news(observation)) news_ += texts_[observation.sighting.finding];
   }
-}
-
-void RunAlerts::notify(AlertPolicy& policy, Timestamp now) const {
-  for (const auto& [id, item] : items_) {
-    if (!item || item->sighting.version.observed_at < recorded_.history_before) continue;
-    const bool was_observed = item->previous && item->previous->observed_at >= recorded_.history_before;
-    policy.observe(item->sighting, was_observed ? item->previous : std::nullopt, now);
-  }
-  // Last, so that an alert stays up when one finding takes another's place.
-  for (const auto& [id, item] : items_) {
-    if (!item) policy.withdraw(finding_key(recorded_.key, id), now);
-  }
-}
-
-void RunAlerts::end_run(AlertPolicy& policy, const Run& run, Timestamp now) const {
-  policy.end_run({subjects_, run.started_at}, now);
+  return update;
 }
 
 void RunAlerts::print() const {
-  std::string text;
-  for (const auto& [id, item] : items_) {
-    if (!item) continue;
-    const auto& previous = item->previous;
-    if (!previous || !is_printed(*previous) || item->sighting.version.severity > previous->severity) text += item->text;
-  }
-  if (text.empty()) return;
+  if (news_.empty()) return;
   // Nothing depends on standard output, so a closed one is no reason to fail.
-  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fwrite(news_.data(), 1, news_.size(), stdout);
   std::fflush(stdout);
+}
+
+void RunAlerts::clear() {
+  sightings_.discard_update();
+  texts_.clear();
+  news_.clear();
+}
+
+SightingContext RunAlerts::context() const {
+  return {recorded_.settings->config.alerts.rule, recorded_.links, recorded_.key, recorded_.history_before};
+}
+
+void RunAlerts::note_texts(const Review& review) {
+  static const Terminal kOutput = Terminal::of(STDOUT_FILENO);
+  for (const Finding& finding : review.findings) {
+    if (!is_printed(finding.severity, finding.caused_by.empty())) continue;
+    Finding shown = finding;
+    if (std::string note = alert_note(context().rule, finding); !note.empty()) shown.notes.push_back(std::move(note));
+    texts_[finding_key(recorded_.key, finding.id)] = finding_text(shown, review, kOutput) + "\n";
+  }
 }
 
 }  // namespace sparkwatch

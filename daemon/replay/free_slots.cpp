@@ -8,6 +8,12 @@ int64_t FreeSlots::take(int64_t cores, Timestamp time) { return move(free_, take
 
 int64_t FreeSlots::give(int64_t cores, Timestamp time) { return move(taken_early_, free_, cores, time); }
 
+void FreeSlots::withdraw(int64_t cores, Timestamp time) {
+  std::ranges::reverse(free_);
+  take(cores, time);
+  std::ranges::reverse(free_);
+}
+
 int64_t FreeSlots::move(std::deque<Batch>& from, std::deque<Batch>& rest, int64_t cores, Timestamp time) {
   Timestamp since = time;
   while (cores > 0 && !from.empty()) {

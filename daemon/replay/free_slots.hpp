@@ -15,6 +15,8 @@ class FreeSlots {
   int64_t take(int64_t cores, Timestamp time);
   // Returns how long ago they were taken again, if that has happened already.
   int64_t give(int64_t cores, Timestamp time);
+  // An executor has left. Had it been of no use while tasks waited, the next launches still show that wait.
+  void withdraw(int64_t cores, Timestamp time);
 
  private:
   struct Batch {

@@ -40,7 +40,7 @@ struct StageOutline {
 
 // How finely tasks are kept while their query is judged, and afterwards.
 constexpr size_t kGroupsOfOpenStage = 4096;
-constexpr size_t kGroupsOfEndedStage = 48;
+constexpr size_t kGroupsOfEndedStage = 64;
 
 // A stage that is still running stops at `now`.
 StageOutline outline_of(const Run& run, int64_t query_key, const Stage& stage, const StageAttempt& attempt,

@@ -47,6 +47,16 @@ void mark_highest(const TaskGroups& tasks, size_t count, float (*measure)(const 
   for (const auto& [value, at] : highest) marks[at] = true;
 }
 
+// Gives the nth launch the nth finish. Slots then fill and empty exactly as they did, and neighbours take about equally
+// long, so that little is lost by merging them.
+void pair_in_order(const std::vector<TaskGroup*>& tasks) {
+  std::vector<float> finishes;
+  finishes.reserve(tasks.size());
+  for (const TaskGroup* task : tasks) finishes.push_back(task->launched_ms + task->ms);
+  std::ranges::sort(finishes);
+  for (size_t at = 0; at < tasks.size(); ++at) tasks[at]->ms = std::max(finishes[at] - tasks[at]->launched_ms, 0.0F);
+}
+
 void merge_into(TaskGroup& group, const TaskGroup& more) {
   const float share = static_cast<float>(more.count) / static_cast<float>(group.count + more.count);
   group.launched_ms += share * (more.launched_ms - group.launched_ms);
@@ -124,20 +134,28 @@ TaskGroups merged(TaskGroups tasks, size_t most, const std::unordered_set<int32_
   mark_highest(
       tasks, most / 8, [](const TaskGroup& task) { return task.ms; }, alone);
   const std::unordered_set<int32_t> slow = slow_executors(tasks);
-  const size_t neighbours = tasks.size() / (most / 4) + 1;
+  const size_t neighbours = tasks.size() / (most / 2) + 1;
+  std::map<int32_t, std::vector<TaskGroup*>> by_executor;
+  for (size_t at = 0; at < tasks.size(); ++at) {
+    TaskGroup& task = tasks[at];
+    if (!named.empty() && named.contains(task.index)) alone[at] = true;
+    if (alone[at]) continue;
+    task.index = TaskGroup::kSeveral;
+    if (slow.empty() || !slow.contains(task.executor)) task.executor = TaskGroup::kSeveral;
+    if (task.count == 1) by_executor[task.executor].push_back(&task);
+  }
+  for (const auto& [executor, alike] : by_executor) pair_in_order(alike);
 
   TaskGroups groups;
   size_t open_from = 0;  // the groups from here on can take more tasks
   for (size_t at = 0; at < tasks.size(); ++at) {
-    TaskGroup task = tasks[at];
+    const TaskGroup& task = tasks[at];
     if (at % neighbours == 0) open_from = groups.size();
-    if (alone[at] || (!named.empty() && named.contains(task.index))) {
+    if (alone[at]) {
       groups.push_back(task);
       open_from = groups.size();
       continue;
     }
-    task.index = TaskGroup::kSeveral;
-    if (slow.empty() || !slow.contains(task.executor)) task.executor = TaskGroup::kSeveral;
     const auto group = std::ranges::find(groups.begin() + static_cast<std::ptrdiff_t>(open_from), groups.end(),
                                          task.executor, &TaskGroup::executor);
     group == groups.end() ? groups.push_back(task) : merge_into(*group, task);

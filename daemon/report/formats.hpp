@@ -4,13 +4,14 @@
 #include <memory>
 #include <optional>
 
+#include "pipeline/notification_rule.hpp"
 #include "report/html_shell.hpp"
 #include "report/report.hpp"
 
 namespace sparkwatch {
 
 std::unique_ptr<Report> json_report(Outlet outlet);
-std::unique_ptr<Report> text_report(Outlet outlet);
+std::unique_ptr<Report> text_report(Outlet outlet, NotificationRule rule);
 
 // The function is called from any thread.
 struct HtmlOptions {

@@ -80,13 +80,16 @@ void write_queries(Database& database, const std::vector<StoredRun>& runs, JsonW
   }
 }
 
-void write_report_data(Database& database, std::vector<StoredRun> runs, const Sink& write) {
+void write_report_data(const Report& report, Database& database, std::vector<StoredRun> runs, const Sink& write) {
   const int64_t all_runs = std::ssize(runs);
   int64_t all_findings = 0;
   for (const StoredRun& run : runs) all_findings += run.findings.at_least(Severity::info);
   choose_runs(database, runs);
   JsonWriter json;
-  json.begin_object().member("omitted_applications", all_runs - std::ssize(runs)).key("findings").begin_array();
+  json.begin_object()
+      .member("unread", report.unread_sentences())
+      .member("complete", report.is_all_clear() && all_runs > 0);
+  json.member("omitted_applications", all_runs - std::ssize(runs)).key("findings").begin_array();
   const int64_t written = write_worst_findings(database, runs, json);
   json.end_array().member("omitted_findings", all_findings - written).key("queries").begin_object();
   write_queries(database, runs, json, write);
@@ -107,7 +110,8 @@ class HtmlReport : public Report {
   void close() override {
     outlet.write(page_opening(options.assets, PageData::embedded));
     transact([&](Database& database) {
-      write_report_data(database, std::move(runs_), [this](std::string_view json) { outlet.write(embeddable(json)); });
+      write_report_data(*this, database, std::move(runs_),
+                        [this](std::string_view json) { outlet.write(embeddable(json)); });
     });
     outlet.write(page_closing(options.assets, PageData::embedded));
   }

@@ -6,6 +6,7 @@
 
 #include "model/units.hpp"
 #include "report/formats.hpp"
+#include "text/alert_note.hpp"
 #include "text/finding_text.hpp"
 #include "text/verdict.hpp"
 
@@ -27,29 +28,30 @@ std::string tally_text(const FindingTally& tally, bool is_all_clear, const Termi
 }
 
 // A root's notes quote its effects, which this report prints right under it.
-Finding without_notes_on_effects(Finding root) {
+Finding as_printed(Finding root, const NotificationRule& rule) {
   root.notes.resize(root.notes.size() - root.notes_on_effects);
+  if (std::string note = alert_note(rule, root); !note.empty()) root.notes.push_back(std::move(note));
   return root;
 }
 
 class TextSection : public Section {
  public:
-  TextSection(Report& whole, std::string path, std::set<std::string>& reported_kinds)
-      : Section(whole, std::move(path)), reported_kinds_(reported_kinds) {}
+  TextSection(Report& whole, std::string path, const NotificationRule& rule, std::set<std::string>& reported_kinds)
+      : Section(whole, std::move(path)), rule_(rule), reported_kinds_(reported_kinds) {}
 
   void on_review(const Review& review) override {
     ledger_.record(review, [&](const Finding& finding) {
       note(finding);
       if (ledger_.contains(finding.caused_by))
         return brief_finding_text(finding, "   led to ", Colour::plain, terminal());
-      return finding_text(without_notes_on_effects(finding), review, terminal());
+      return finding_text(as_printed(finding, rule_), review, terminal());
     });
   }
 
   void on_run_review(const RunReview& review) override {
     ledger_.record(review.findings, [&](const Finding& finding) {
       note(finding);
-      return finding_text(finding, review.run, {}, terminal());
+      return finding_text(as_printed(finding, rule_), review.run, {}, terminal());
     });
   }
 
@@ -100,6 +102,7 @@ class TextSection : public Section {
         sums.queries > 0 ? queries + ", " : "", counted(sums.stages, "stage"), counted(sums.task_attempts, "task"));
   }
 
+  const NotificationRule& rule_;
   std::set<std::string>& reported_kinds_;
   std::set<std::string> kinds_;
   std::map<std::string, Headline> roots_;  // by id
@@ -108,10 +111,10 @@ class TextSection : public Section {
 
 class TextReport : public Report {
  public:
-  using Report::Report;
+  TextReport(Outlet destination, NotificationRule rule) : Report(std::move(destination)), rule_(std::move(rule)) {}
 
   std::unique_ptr<BatchReceiver> open(const std::string& log_path) override {
-    return std::make_unique<TextSection>(*this, log_path, kinds_);
+    return std::make_unique<TextSection>(*this, log_path, rule_, kinds_);
   }
 
   void close() override {
@@ -127,11 +130,14 @@ class TextReport : public Report {
   }
 
  private:
+  NotificationRule rule_;
   std::set<std::string> kinds_;
 };
 
 }  // namespace
 
-std::unique_ptr<Report> text_report(Outlet outlet) { return std::make_unique<TextReport>(std::move(outlet)); }
+std::unique_ptr<Report> text_report(Outlet outlet, NotificationRule rule) {
+  return std::make_unique<TextReport>(std::move(outlet), std::move(rule));
+}
 
 }  // namespace sparkwatch

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "model/task.hpp"
@@ -12,8 +13,9 @@ class Database;
 
 // How much of a run is recorded, from whichever of its logs.
 struct RunMark {
-  Position end;         // everything before it
-  bool closed = false;  // and what closing the log there yields
+  Position end;                          // everything before it
+  bool closed = false;                   // and what closing the log there yields
+  std::optional<int64_t> earlier_bytes;  // the stored size of the parts before that of `end`
 
   bool operator==(const RunMark&) const = default;
 };

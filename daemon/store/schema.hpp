@@ -164,6 +164,7 @@ INSERT INTO run_marks
     iif(json ->> 'status' = 'running', 0, 1 << 62), 0, 1, updated_at
   FROM stored WHERE json_valid(json)
   ON CONFLICT (run) DO UPDATE SET identity = excluded.identity;
+ALTER TABLE run_marks ADD COLUMN earlier_bytes INTEGER;  -- of the parts before `end_part`; null if it is not known
 CREATE INDEX run_marks_by_identity ON run_marks (identity) WHERE identity IS NOT NULL;
 CREATE INDEX run_marks_without_log ON run_marks (log_gone_at) WHERE log_gone_at IS NOT NULL;
 

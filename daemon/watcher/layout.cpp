@@ -84,6 +84,12 @@ int64_t LogFiles::size() const {
   return total;
 }
 
+int64_t LogFiles::size_before(int64_t number) const {
+  int64_t total = 0;
+  for (const Part& part : parts) total += part.number < number && !part.compact ? part.size : 0;
+  return total;
+}
+
 int64_t LogFiles::modified_ms() const {
   int64_t latest = parts.empty() ? marked_ns : 0;  // in a bucket, a driver that is killed may leave only its marker
   for (const Part& part : parts) latest = std::max(latest, part.modified_ns);

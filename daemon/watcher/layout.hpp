@@ -35,6 +35,8 @@ struct LogFiles {
   int64_t marked_ns = 0;     // when a rolling log's marker was made, if the listing says
 
   [[nodiscard]] int64_t size() const;
+  // Of the parts with a lower number, without compact ones.
+  [[nodiscard]] int64_t size_before(int64_t number) const;
   [[nodiscard]] int64_t modified_ms() const;
   // Changes whenever there may be something new to read.
   [[nodiscard]] uint64_t signature() const;

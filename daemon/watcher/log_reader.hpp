@@ -54,6 +54,7 @@ class LogReader {
   // Closes the file and gives back the buffers.
   void rest();
 
+  [[nodiscard]] Source& source() const { return *log_.source; }
   [[nodiscard]] const LogFiles& files() const { return files_; }
   [[nodiscard]] Position position() const { return position_; }
   [[nodiscard]] std::optional<Codec> codec() const { return stream_ ? stream_->codec() : std::nullopt; }

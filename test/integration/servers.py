@@ -83,6 +83,11 @@ class Program(Closing):
         self.stop(signal.SIGKILL)
 
 
+def alerting_on_short_logs(config: Json) -> Json:
+    """The tests' logs lose seconds, which by default notify nobody."""
+    return config | {"alerts": {"min_lost": "0s"} | config.get("alerts", {})}
+
+
 class Watch(Program):
     """`sparkwatch watch` on home/logs, with its state in home/state. `config` is the YAML file's content."""
 
@@ -103,7 +108,7 @@ class Watch(Program):
 
     def write_config(self, config: Json) -> None:
         standard = {"directories": [str(self.logs)], "watch": {"poll_interval": "20ms"}}
-        self.config_file.write_text(json.dumps(standard | config, ensure_ascii=False, indent=1))
+        self.config_file.write_text(json.dumps(standard | alerting_on_short_logs(config), ensure_ascii=False, indent=1))
 
     def ready(self) -> Self:
         wait_for(lambda: get(self.url + "/-/ready")[0] == 200)

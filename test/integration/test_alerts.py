@@ -1,10 +1,13 @@
 """Which findings notify, and when their alerts end."""
 import json
+import os
 import time
+from contextlib import ExitStack
 from datetime import datetime
 
-from conftest import LOGS
-from runs import FANOUT, HOUR, SKEW, SPILL, arrive, healed, recorded, run
+import pytest
+from conftest import LOGS, sparkwatch
+from runs import FANOUT, HOUR, SKEW, SPILL, append, arrive, healed, recorded, run, split_at_skew
 from servers import Alertmanager, Watch, Webhook, wait_for
 
 
@@ -34,6 +37,63 @@ def test_a_recurring_problem_is_one_alert_that_a_clean_run_resolves(tmp_path):
         arrive(watch.logs, healed(run(name="orders-2027-01-01T04:00")))
         wait_for(lambda: webhook.alerts("resolved"))
         assert len(webhook.alerts()) == 1 and watch.metric("active_findings") == 0
+
+
+def silent_skewed_stage(directory, seconds):
+    """A log that has stood still for so long while its skewed task runs, and the rest of it."""
+    head, tail = split_at_skew(run(ago=seconds))
+    lines = head.splitlines(True)
+    last_task = max(number for number, line in enumerate(lines) if b'"SparkListenerTaskEnd"' in line)
+    draft = arrive(directory.parent, b"".join(lines[:last_task]), "draft")
+    os.utime(draft, (time.time() - seconds,) * 2)
+    directory.mkdir(exist_ok=True)
+    return draft.rename(directory / "app.inprogress"), b"".join(lines[last_task:]) + tail
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_silent_stage_that_proves_to_be_skew_notifies_once(tmp_path, restart):
+    log, rest = silent_skewed_stage(tmp_path / "logs", 600)
+    with Webhook() as peer, ExitStack() as daemons:
+        watch = daemons.enter_context(Watch(tmp_path, "--alertmanager", peer.url))
+        [early] = wait_for(lambda: posted(peer))
+        if restart:
+            watch.close()
+        append(log, rest)
+        log.rename(log.with_suffix(""))
+        if restart:
+            watch = daemons.enter_context(Watch(tmp_path, "--alertmanager", peer.url))
+        [skew] = watch.finished(1).findings(kind="skew")
+        wait_for(lambda: skew["summary"] in str(posted(peer)))
+        [alert] = posted(peer)
+        assert (alert["labels"], alert["endsAt"]) == (early["labels"], early["endsAt"])
+        assert alert["labels"]["alertname"] == "SparkStraggler"
+
+
+def test_a_silent_stage_notifies_when_its_loss_has_grown_past_the_minimum(tmp_path):
+    silent_skewed_stage(tmp_path / "logs", 1)
+    config = {"alerts": {"min_lost": "4s"},
+              "detectors": {"straggler": {"silence": "1s", "silence_factor": 1}}, "severity": {"warning_loss": "1s"}}
+    with Watch(tmp_path, config=config) as watch:
+        wait_for(lambda: watch.metric("active_findings", kind="straggler"), seconds=60)
+        assert "alerts.min_lost (4s)" in watch.printed()
+
+
+def test_a_small_loss_says_why_it_sends_no_alert_in_watch_and_backtest_alike(tmp_path):
+    for log in SKEW, SPILL, FANOUT:
+        arrive(tmp_path / "logs", run(log))
+    with Watch(tmp_path, config={"alerts": {"min_lost": "1m"}}) as watch:
+        assert watch.finished(3).metric("active_findings") == 0
+        assert watch.printed().count("this lost less than alerts.min_lost (1m)") == 3
+        losses = {each["kind"]: each["lost_seconds"] for each in watch.findings(min_severity="warning")}
+    assert sparkwatch("backtest", watch.logs).stdout.endswith(
+        "3 findings lost less than alerts.min_lost (1m).\n")
+
+    costliest = max(losses, key=losses.get)
+    config = {"directories": [str(watch.logs)], "alerts": {"min_lost": f"{int(losses[costliest] * 1000) - 1}ms"}}
+    with Watch(tmp_path / "again", config=config) as watch:
+        assert watch.finished(3).metric("active_findings") == watch.metric("active_findings", kind=costliest) == 1
+    report = sparkwatch("backtest", tmp_path / "logs", "--config", watch.config_file).stdout
+    assert f" {costliest} " in report and "1 notification from" in report
 
 
 def test_a_stream_is_one_alert_and_its_loss_is_counted_once(tmp_path):

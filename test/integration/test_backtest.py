@@ -5,11 +5,12 @@ import time
 
 from conftest import sparkwatch
 from runs import HOUR, SPILL, arrive, healed, run
+from servers import alerting_on_short_logs
 
 
 def backtest(tmp_path, config=None):
     """The table's rows, and the sentence after it."""
-    (tmp_path / "config.yaml").write_text(json.dumps(config or {}))
+    (tmp_path / "config.yaml").write_text(json.dumps(alerting_on_short_logs(config or {})))
     lines = sparkwatch("backtest", tmp_path / "logs", "--config", tmp_path / "config.yaml").stdout.splitlines()
     return [re.split(r"  +", line) for line in lines[1:-2]], lines[-1]
 
@@ -42,6 +43,13 @@ def test_a_bad_host_and_the_rate_cap_show(tmp_path):
     assert [row[1:] for row in rows] == [["straggler", "(host 127.0.0.2)", "warning", "1"],
                                          ["summary", "(past the rate cap)", "warning", "1"]]
     assert verdict.endswith("The rate cap held back 3 alerts.")
+
+
+def test_copies_of_a_log_count_once(tmp_path):
+    text = run("cases/straggler-executor", ago=at(1))
+    for copy in text[:text.rindex(b"\n", 0, len(text) // 3) + 1], text, text:
+        arrive(tmp_path / "logs", copy)
+    assert backtest(tmp_path)[1] == "1 notification from 1 application on 2025-03-01."
 
 
 def test_input_that_cannot_be_read_is_named(tmp_path):

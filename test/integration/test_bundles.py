@@ -88,3 +88,13 @@ def test_a_renamed_rolling_folder_is_one_application(tmp_path):
     assert sparkwatch("analyze", renamed).stderr == ""
     shutil.copy(SAMPLES / "join-fanout.zstd", renamed)
     assert len(analyze(renamed)) == 2
+
+
+def test_a_tar_file_under_another_name_is_not_taken_for_one_log(tmp_path):
+    shutil.copy(SAMPLES / "join-fanout.zstd", tmp_path)
+    (tmp_path / "plain").mkdir()
+    (tmp_path / "plain" / "app").write_bytes(plain_log(SAMPLES / "skewed-join.zstd"))
+    pack(tmp_path / "download.gz", tmp_path / "plain", "gz")
+    shutil.rmtree(tmp_path / "plain")
+    assert "it is a zip or tar file" in sparkwatch("analyze", tmp_path).stderr
+    assert len(analyze(tmp_path)) == 1

@@ -1,6 +1,7 @@
 """Logs as they are found: in every layout, saved by other programs, cut, damaged and with events missing."""
 import gzip
 import json
+import lzma
 import random
 import shutil
 import zipfile
@@ -219,8 +220,12 @@ def test_past_the_limit_of_open_executions_the_quietest_are_let_go(tmp_path):
     assert len(application["executions"]) == 2100 and "2,000 executions" in application["gaps"][0]
 
 
-@pytest.mark.parametrize("content, cause", [(b"", "empty"), (b"id,name\n1,x\n", "not a Spark event log"),
-                                            (TEXT[:5000].decode().encode("utf-16"), "UTF-16")])
+@pytest.mark.parametrize("content, cause", [
+    (b"", "empty"), (b"id,name\n1,x\n", "not a Spark event log"), (TEXT[:5000].decode().encode("utf-16"), "UTF-16"),
+    (lzma.compress(LINES[0]), "compressed with xz"), (gzip.compress(gzip.compress(TEXT)), "gzip and gzip"),
+    (rewritten(lambda event: event, indent=2), "`jq -c . FILE"),
+    (json.dumps([json.loads(line) for line in LINES], indent=4).encode(), "`jq -c '.[]' FILE"),
+], ids=["empty", "csv", "utf-16", "xz", "twice", "pretty-printed", "array"])
 def test_another_kind_of_file_is_refused_by_name_but_passed_over_in_a_directory(tmp_path, content, cause):
     (tmp_path / "other").write_bytes(content)
     assert cause in sparkwatch("analyze", tmp_path / "other", status=3).stderr

@@ -3,8 +3,51 @@ import os
 import time
 from pathlib import Path
 
-from runs import FANOUT, arrive, run
+import pytest
+from conftest import analyze
+from runs import FANOUT, arrive, run, split_at_skew
 from servers import Watch, wait_for
+
+
+def summary(findings):
+    return sorted((finding["id"], finding["summary"]) for finding in findings)
+
+
+@pytest.mark.parametrize("when", ["while live", "once finished", "while stopped"])
+@pytest.mark.parametrize("lost", ["the skewed stage", "one task"])
+def test_a_part_that_is_uploaded_again_after_the_next_gives_each_finding_once(tmp_path, when, lost):
+    head, tail = split_at_skew(run())
+    lines = head.splitlines(True)
+    if lost == "one task":
+        early = b"".join(lines[:-3] + lines[-2:])
+    else:
+        early = head[:head.rindex(b'{"Event":"SparkListenerStageSubmitted"')]
+    folder = tmp_path / "logs" / "eventlog_v2_app"
+    marker = arrive(folder, b"", "appstatus_app" + (".inprogress" if when == "while live" else ""))
+    arrive(folder, early, "events_1_app")
+    arrive(folder, tail, "events_2_app")
+
+    def read_bytes():
+        return watch.metric("read_bytes_total")
+
+    with Watch(tmp_path) as watch:
+        wait_for(lambda: read_bytes() == len(early + tail))
+        if when != "while live":
+            watch.finished(1)
+        assert bool(watch.findings(kind="skew")) == (lost == "one task")
+        if when != "while stopped":
+            arrive(folder, head, "events_1_app")
+            wait_for(lambda: read_bytes() == len(early + tail + head + tail), 20)
+            marker.rename(marker.with_suffix(""))
+            assert watch.finished(1).metric("findings_total", kind="skew") == 1
+            assert watch.metric("active_findings", kind="skew") == 1
+        printed = watch.printed()
+    if when == "while stopped":
+        arrive(folder, head, "events_1_app")
+    with Watch(tmp_path) as watch:
+        wait_for(lambda: when != "while stopped" or read_bytes() == len(head + tail))
+        assert summary(watch.finished(1).findings()) == summary(analyze(folder)[0]["findings"])
+        assert (printed + watch.printed()).count("warning[skew]") == 1
 
 
 def cpu_seconds(watch):

@@ -170,7 +170,7 @@ class Report {
           "before this step",
           is_user_code ? "the user code" : "this stage's expressions, such as regular expressions and JSON parsing,",
           task_.partition));
-      return "  on similar input: some of its rows cost far more to process";
+      return " on similar input: some of its rows cost far more to process";
     }
     finding_.cause = "unknown";
     finding_.notes.push_back(

@@ -25,6 +25,7 @@ struct Support {
   uint64_t finding = 0;
   uint64_t run_key = 0;
   Timestamp observed_at = 0;
+  uint64_t silent_stage = 0;  // while the finding is provisional
 };
 
 // What the policy remembers of one problem, also for a while after its alert has ended. The notice's times are on the

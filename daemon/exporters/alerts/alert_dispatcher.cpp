@@ -11,6 +11,8 @@ AlertDispatcher::AlertDispatcher(const AlertRows& stored, std::function<void()> 
   for (const auto& [place, json] : stored) {
     if (place.first.empty()) {
       policy_.restore(place.second, read_alert(json));
+    } else if (place.first == kCostRows) {
+      policy_.restore(place.second, read_costs(json));
     } else {
       idle_outboxes_[place.first].restore(place.second, read_delivery(json));
     }
@@ -84,6 +86,7 @@ void AlertDispatcher::decide(const std::function<void(AlertPolicy&, Timestamp)>&
   decisions(policy_, clock_.now());
   AlertPolicy::Changes changes = policy_.take_changes();
   unsaved_keys_.merge(changes.keys);
+  unsaved_jobs_.merge(changes.jobs);
   for (const auto& [name, sender] : senders_) sender->put(changes.notices);
 }
 
@@ -98,6 +101,10 @@ void AlertDispatcher::take_unsaved(AlertRows& rows) {
   for (const uint64_t key : std::exchange(unsaved_keys_, {})) {
     const auto alert = policy_.alerts().find(key);
     rows[{"", key}] = alert == policy_.alerts().end() ? "" : stored_json(alert->second);
+  }
+  for (const uint64_t job : std::exchange(unsaved_jobs_, {})) {
+    const auto costs = policy_.costs().find(job);
+    rows[{kCostRows, job}] = costs == policy_.costs().end() ? "" : stored_json(costs->second);
   }
   for (const auto& [name, sender] : senders_) sender->take_unsaved(rows);
 }

@@ -49,6 +49,47 @@ Notice read_notice(const Value& stored) {
           .ending = static_cast<Notice::Ending>(stored.at("ending").as_int64())};
 }
 
+// A map is a list of pairs, since its keys are numbers.
+template <typename Map, typename Write>
+void write_pairs(JsonWriter& json, const Map& map, Write write) {
+  json.begin_array();
+  for (const auto& [key, value] : map) {
+    write(json.begin_array().value(static_cast<int64_t>(key)), value);
+    json.end_array();
+  }
+  json.end_array();
+}
+
+template <typename Key, typename Read>
+auto read_pairs(const Value& pairs, Read read) {
+  std::map<Key, decltype(read(pairs))> map;
+  for (const Value& pair : pairs.as_array()) map.emplace(static_cast<Key>(pair.at(0).as_int64()), read(pair.at(1)));
+  return map;
+}
+
+template <typename Key>
+void write_amounts(JsonWriter& json, const std::map<Key, double>& amounts) {
+  write_pairs(json, amounts, [](JsonWriter& into, double amount) { into.value(amount); });
+}
+
+template <typename Key>
+std::map<Key, double> read_amounts(const Value& pairs) {
+  return read_pairs<Key>(pairs, [](const Value& amount) { return amount.to_number<double>(); });
+}
+
+void write_run_cost(JsonWriter& json, const RunCost& cost) {
+  json.begin_object().member("latest_at", cost.latest_at).member("ended", cost.ended);
+  write_amounts(json.member("core_seconds", cost.core_seconds).key("lost"), cost.lost_core_seconds);
+  json.end_object();
+}
+
+RunCost read_run_cost(const Value& stored) {
+  return {.latest_at = stored.at("latest_at").as_int64(),
+          .ended = stored.at("ended").as_bool(),
+          .core_seconds = stored.at("core_seconds").to_number<double>(),
+          .lost_core_seconds = read_amounts<uint64_t>(stored.at("lost"))};
+}
+
 }  // namespace
 
 std::string alertmanager_json(std::span<const Notice> notices) {
@@ -73,7 +114,8 @@ std::string stored_json(const Alert& alert) {
   write_labels(json, "directory", alert.job.directory);
   json.key("support").begin_array();
   for (const Support& support : alert.support) {
-    json.value(std::vector{as_signed(support.finding), as_signed(support.run_key), support.observed_at});
+    json.value(std::vector{as_signed(support.finding), as_signed(support.run_key), support.observed_at,
+                           as_signed(support.silent_stage)});
   }
   return json.end_array()
       .member("kind", alert.kind)
@@ -97,6 +139,22 @@ std::string stored_json(const Delivery& delivery) {
       .take();
 }
 
+std::string stored_json(const DailyCosts& costs) {
+  JsonWriter json;
+  write_amounts(json.begin_object().key("allocated"), costs.allocated);
+  write_pairs(json.key("lost"), costs.lost, write_amounts<int64_t>);
+  write_pairs(json.key("counted"), costs.counted, write_run_cost);
+  return json.member("updated_at", costs.updated_at).end_object().take();
+}
+
+DailyCosts read_costs(const std::string& json) {
+  const Value stored = boost::json::parse(json);
+  return {.allocated = read_amounts<int64_t>(stored.at("allocated")),
+          .lost = read_pairs<uint64_t>(stored.at("lost"), read_amounts<int64_t>),
+          .counted = read_pairs<uint64_t>(stored.at("counted"), read_run_cost),
+          .updated_at = stored.at("updated_at").as_int64()};
+}
+
 Alert read_alert(const std::string& json) {
   const Value stored = boost::json::parse(json);
   Alert alert{.notice = read_notice(stored),
@@ -111,7 +169,9 @@ Alert read_alert(const std::string& json) {
               .capped = stored.at("capped").as_bool(),
               .stands_for = stored.at("stands_for").as_int64()};
   for (const Value& support : stored.at("support").as_array()) {
-    alert.support.push_back({read_hash(support.at(0)), read_hash(support.at(1)), support.at(2).as_int64()});
+    const uint64_t silent_stage = support.as_array().size() > 3 ? read_hash(support.at(3)) : 0;  // schema 1 has none
+    alert.support.push_back(
+        {read_hash(support.at(0)), read_hash(support.at(1)), support.at(2).as_int64(), silent_stage});
   }
   return alert;
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "exporters/alerts/alert.hpp"
+#include "exporters/alerts/daily_costs.hpp"
 
 namespace sparkwatch {
 
@@ -12,7 +13,9 @@ std::string alertmanager_json(std::span<const Notice> notices);
 
 // These four are part of the state's schema: a change needs a migration. The readers throw on a bad row.
 std::string stored_json(const Alert& alert);
+std::string stored_json(const DailyCosts& costs);
 std::string stored_json(const Delivery& delivery);
+DailyCosts read_costs(const std::string& json);
 Alert read_alert(const std::string& json);
 Delivery read_delivery(const std::string& json);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <tuple>
 #include <utility>
 
 #include "model/hash.hpp"
@@ -14,6 +15,7 @@ namespace {
 constexpr size_t kMaxSupport = 32;
 // Past this many, an alert that the rate cap holds back is only counted.
 constexpr size_t kMaxRemembered = 2000;
+constexpr int64_t kRememberCostsMs = 2 * kDayMs;
 
 bool firing(const Alert& alert, Timestamp now) { return alert.notice.ends_at > now; }
 
@@ -26,6 +28,15 @@ Timestamp latest_support(const Alert& alert) {
 void hold(Alert& alert, Timestamp until) {
   alert.notice.ends_at = std::max(alert.notice.ends_at, until);
   alert.notice.ending = Notice::Ending::lapse;
+}
+
+// A silent stage's time was only an estimate.
+void confirm_support(Alert& alert, const Sighting& sighting) {
+  for (Support& support : alert.support) {
+    if (support.finding != sighting.finding || support.silent_stage == 0) continue;
+    support.silent_stage = 0;
+    support.observed_at = sighting.version.observed_at;
+  }
 }
 
 void describe(Alert& alert, const Sighting& sighting) {
@@ -43,10 +54,6 @@ void describe(Alert& alert, const Sighting& sighting) {
 
 }  // namespace
 
-bool notifies(const AlertOptions& options, const std::string& kind, const FindingVersion& version) {
-  return version.root && version.severity >= options.min_severity && options.kinds.contains(kind);
-}
-
 void AlertPolicy::restore(uint64_t key, Alert alert) {
   for (const Support& support : alert.support) supported_[support.finding] = key;
   if (!alert.capped && !alert.kind.empty()) {
@@ -55,29 +62,60 @@ void AlertPolicy::restore(uint64_t key, Alert alert) {
   alerts_[key] = std::move(alert);
 }
 
-void AlertPolicy::observe(const Sighting& sighting, const std::optional<FindingVersion>& previous, Timestamp now) {
+// The order keeps an alert up when one finding takes another's place.
+void AlertPolicy::update(const RunUpdate& update, Timestamp now) {
+  std::vector<const Observation*> ordered;
+  for (const Observation& observation : update.observations) ordered.push_back(&observation);
+  std::ranges::stable_sort(ordered, {}, [&](const Observation* observation) {
+    const Sighting& sighting = observation->sighting;
+    return std::tuple(!sighting.notifies(), !supported_.contains(sighting.finding), -sighting.lost_seconds);
+  });
+  for (const Observation* observation : ordered) observe(*observation, now);
+  for (const uint64_t finding : update.withdrawn) withdraw(finding, now);
+  if (update.costs) add_costs(*update.costs, now);
+  if (update.ended) end_run(*update.ended, now);
+}
+
+void AlertPolicy::observe(const Observation& observation, Timestamp now) {
+  const auto& [sighting, previous, notified] = observation;
   const FindingVersion& version = sighting.version;
-  const bool notified = previous && notifies(options_, sighting.kind, *previous);
-  const bool later_batch = previous && version.unit != previous->unit && version.observed_at > previous->observed_at;
-  if (!notifies(options_, sighting.kind, version)) {
-    // A better micro-batch does not make the earlier ones untrue, so their alert is left to lapse.
-    if (notified && !later_batch) withdraw(sighting.finding, now);
+  // In a stream's later batch, or in a later review of a run that goes on.
+  const bool again =
+      previous && (sighting.about_run || version.unit != previous->unit) && version.observed_at > previous->observed_at;
+  if (!sighting.notifies()) {
+    // A better present does not make the past untrue, so its alert is left to lapse.
+    if (notified && !again) withdraw(sighting.finding, now);
     return;
   }
+  if (!notified && !supported_.contains(sighting.finding)) take_over_silent_stage(sighting);
   if (const auto held = supported_.find(sighting.finding); held != supported_.end()) {
     const uint64_t key = held->second;
     Alert& alert = alerts_.at(key);
     // It stays with its alert even if its cause has become clearer: that is not worth a second notification.
-    if (version.severity <= alert.severity && later_batch && firing(alert, now)) return raise(key, sighting, now);
-    if (version.severity <= alert.severity && !later_batch) {
+    if (version.severity <= alert.severity && again && firing(alert, now)) return raise(key, sighting, now);
+    if (version.severity <= alert.severity && !again) {
+      if (!sighting.provisional) confirm_support(alert, sighting);
+      changes_.keys.insert(key);
       if (!firing(alert, now)) return;
       describe(alert, sighting);
       return publish(key, alert);
     }
     if (key != hash_of(sighting.labels)) withdraw(sighting.finding, now);
   }
-  if (!notified || later_batch || version.severity > previous->severity) {
+  if (!notified || !previous || again || version.severity > previous->severity) {
     raise(hash_of(sighting.labels), sighting, now);
+  }
+}
+
+// What a silent stage proves to have is the same problem under another name.
+void AlertPolicy::take_over_silent_stage(const Sighting& sighting) {
+  if (sighting.stage == 0 || sighting.provisional) return;
+  for (auto& [key, alert] : alerts_) {
+    const auto silent = std::ranges::find(alert.support, sighting.stage, &Support::silent_stage);
+    if (silent == alert.support.end() || alert.capped) continue;
+    supported_.erase(std::exchange(silent->finding, sighting.finding));
+    supported_[sighting.finding] = key;
+    return;
   }
 }
 
@@ -90,6 +128,25 @@ void AlertPolicy::withdraw(uint64_t finding, Timestamp now) {
   if (alert.support.empty()) retract(held.mapped(), alert, now);
 }
 
+void AlertPolicy::add_costs(const CostUpdate& update, Timestamp now) {
+  if (!options_.rule.min_lost_core_hours) return;
+  DailyCosts& costs = costs_[update.job_key];
+  costs.updated_at = now;
+  changes_.jobs.insert(update.job_key);
+  for (const auto& [key, day] : costs.add(update.run_key, update.cost, options_.rule)) {
+    const auto untold = update.untold.find(key);
+    if (untold == update.untold.end()) continue;
+    Sighting sighting = untold->second;
+    add_to_description(sighting, fmt::format("In one day: This lost {:.1f} core-hours, {} of the job's core time.",
+                                             day.lost_core_seconds * kSecondMs / kHourMs,
+                                             format_percent(day.lost_core_seconds / day.core_seconds)));
+    const auto held = supported_.find(sighting.finding);
+    if (held != supported_.end() && held->second != key) withdraw(sighting.finding, now);
+    raise(key, sighting, now);
+  }
+}
+
+// Only a whole run counts as clean, since one query says nothing of its siblings.
 void AlertPolicy::end_run(const EndedRun& run, Timestamp now) {
   if (run.subjects.empty()) return;
   for (auto& [key, alert] : alerts_) {
@@ -117,6 +174,11 @@ void AlertPolicy::forget_old(Timestamp now) {
     changes_.keys.insert(entry->first);
     entry = alerts_.erase(entry);
   }
+  std::erase_if(costs_, [&](const auto& job) {
+    const bool is_old = job.second.updated_at < now - kRememberCostsMs;
+    if (is_old) changes_.jobs.insert(job.first);
+    return is_old;
+  });
 }
 
 AlertPolicy::Changes AlertPolicy::take_changes() { return std::exchange(changes_, {}); }
@@ -148,7 +210,8 @@ void AlertPolicy::raise(uint64_t key, const Sighting& sighting, Timestamp now) {
 }
 
 void AlertPolicy::note_recurrence(Alert& alert, const Sighting& sighting) const {
-  const uint64_t occurrence = stable_hash(std::to_string(sighting.version.unit), sighting.run_key);
+  const int64_t within_run = sighting.about_run ? sighting.version.observed_at : sighting.version.unit;
+  const uint64_t occurrence = stable_hash(std::to_string(within_run), sighting.run_key);
   const int64_t gap = sighting.version.observed_at - alert.observed_at;
   if (gap > options_.recurrence_window_ms) {
     alert.period_ms = 0;
@@ -168,7 +231,8 @@ void AlertPolicy::add_support(uint64_t key, Alert& alert, const Sighting& sighti
     supported_.erase(oldest->finding);
     alert.support.erase(oldest);
   }
-  alert.support.push_back({sighting.finding, sighting.run_key, sighting.version.observed_at});
+  alert.support.push_back(
+      {sighting.finding, sighting.run_key, sighting.version.observed_at, sighting.provisional ? sighting.stage : 0});
   supported_[sighting.finding] = key;
 }
 

@@ -1,61 +1,96 @@
 #include "exporters/alerts/backtest.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "model/hash.hpp"
 
 namespace sparkwatch {
+namespace {
 
-void Backtest::add_review(const Review& review, uint64_t run_key, const JobLabels& job) {
-  const Timestamp now = review.run.latest_event_at;
-  note_completed(subjects_, review, job);
-  for (const Finding& finding : review.findings) {
-    Sighting sighting = sight(review, finding, run_key, job, {}, 0);
-    if (!latest_.contains(sighting.finding) && !notifies(options_, sighting.kind, sighting.version)) continue;
-    Step& step = latest_[sighting.finding];
-    if (step.sighting) step.previous = step.version;
-    step.at = now;
-    step.version = sighting.version;
-    if (!step.sighting || step.sighting->labels != sighting.labels) {
-      sighting.annotations = {{"summary", ""}};
-      step.sighting = std::make_shared<const Sighting>(std::move(sighting));
-    }
-    steps_.push_back(step);
+void drop_words(Sighting& sighting) { sighting.annotations = {{"summary", ""}}; }
+
+bool differs_only_in_version(const Sighting& left, const Sighting& right) {
+  return left.labels == right.labels && left.verdict == right.verdict;
+}
+
+}  // namespace
+
+void BacktestLog::add_review(const Review& review) {
+  sightings_.on_review(
+      context_of(review.run), review, [](const Finding&) { return 0; }, false);
+  add_step(review.run, false);
+}
+
+void BacktestLog::add_review(const RunReview& review) {
+  sightings_.on_run_review(context_of(review.run), review, false);
+  add_step(review.run, false);
+}
+
+void BacktestLog::add_end(const Run& run) { add_step(run, true); }
+
+SightingContext BacktestLog::context_of(const Run& run) {
+  if (run_key_ == 0) run_key_ = stable_hash(run.id.empty() ? path_ : run.identity());
+  return {rule_, no_links_, run_key_};
+}
+
+void BacktestLog::add_step(const Run& run, bool finished) {
+  RunUpdate update = sightings_.take_update(context_of(run), run, finished, progress_);
+  Step step{.at = run.latest_event_at};
+  for (auto& [sighting, previous, notified] : std::exchange(update.observations, {})) {
+    below_minimum_.erase(sighting.finding);
+    if (sighting.verdict == NotificationRule::Verdict::below_minimum) below_minimum_.insert(sighting.finding);
+    if (!sighting.notifies() && !notified) continue;
+    drop_words(sighting);
+    auto& shared = shared_[sighting.finding];
+    if (!shared || !differs_only_in_version(*shared, sighting)) shared = std::make_shared<const Sighting>(sighting);
+    step.seen.push_back({shared, sighting.version, previous, notified});
   }
-  for (const std::string& id : review.withdrawn) {
-    if (latest_.erase(finding_key(run_key, id)) > 0)
-      steps_.push_back({.at = now, .withdrawn = finding_key(run_key, id)});
+  for (const uint64_t finding : update.withdrawn) below_minimum_.erase(finding);
+  if (update.costs) {
+    for (auto& [key, sighting] : update.costs->untold) drop_words(sighting);
+  }
+  if (!update.withdrawn.empty() || update.costs || update.ended) {
+    step.rest = std::make_shared<const RunUpdate>(std::move(update));
+  }
+  if (step.rest || !step.seen.empty()) steps_.push_back(std::move(step));
+}
+
+void Backtest::add(BacktestLog log, const Run& run) {
+  const std::pair extent(run.latest_event_at, run.status != Status::running);
+  const auto [kept, is_new] = runs_.try_emplace(log.run_key_);
+  if (is_new || extent > kept->second.extent) {
+    kept->second = {extent, std::ssize(log.below_minimum_), std::move(log.steps_)};
   }
 }
 
-void Backtest::add_end(const Run& run) {
-  if (run.status == Status::running) return;
-  const EndedRun run_key{subjects_, run.started_at};
-  steps_.push_back({.at = run.latest_event_at, .ended = std::make_shared<const EndedRun>(run_key)});
-}
+Backtest::Outcome Backtest::run(const AlertOptions& options) const {
+  Outcome outcome{.runs = std::ssize(runs_)};
+  std::vector<const BacktestLog::Step*> steps;
+  for (const auto& [run_key, kept] : runs_) {
+    outcome.below_minimum += kept.below_minimum;
+    for (const BacktestLog::Step& step : kept.steps) steps.push_back(&step);
+  }
+  std::ranges::stable_sort(steps, {}, &BacktestLog::Step::at);
 
-void Backtest::merge(Backtest log) { std::ranges::move(log.steps_, std::back_inserter(steps_)); }
-
-Backtest::Outcome Backtest::run() {
-  std::ranges::stable_sort(steps_, {}, &Step::at);
-  AlertPolicy policy(options_);
-  Outcome outcome;
-  std::map<uint64_t, std::pair<Timestamp, Severity>> notified;
+  AlertPolicy policy(options);
+  std::map<uint64_t, std::pair<Timestamp, Severity>> told;
   Timestamp tidied_at = 0;
-  for (const Step& step : steps_) {
-    if (step.at - tidied_at >= kMinuteMs) policy.forget_old(tidied_at = step.at);
-    if (step.withdrawn) policy.withdraw(*step.withdrawn, step.at);
-    if (step.ended) policy.end_run(*step.ended, step.at);
-    if (step.sighting) {
-      Sighting sighting = *step.sighting;
-      sighting.version = step.version;
-      policy.observe(sighting, step.previous, step.at);
+  for (const BacktestLog::Step* step : steps) {
+    if (step->at - tidied_at >= kMinuteMs) policy.forget_old(tidied_at = step->at);
+    RunUpdate update = step->rest ? *step->rest : RunUpdate{};
+    for (const auto& [sighting, version, previous, notified] : step->seen) {
+      update.observations.push_back({*sighting, previous, notified});
+      update.observations.back().sighting.version = version;
     }
+    policy.update(update, step->at);
     for (const uint64_t key : policy.take_changes().keys) {
       const auto found = policy.alerts().find(key);
       if (found == policy.alerts().end() || found->second.capped) continue;
       const Alert& alert = found->second;
       const std::pair start(alert.notice.starts_at, alert.severity);
-      if (std::exchange(notified[key], start) != start) {
-        outcome.notifications.push_back({step.at, alert.kind, alert.notice.labels});
+      if (std::exchange(told[key], start) != start) {
+        outcome.notifications.push_back({step->at, alert.kind, alert.notice.labels});
       }
     }
   }

@@ -1,15 +1,56 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "exporters/alerts/alert_policy.hpp"
+#include "exporters/alerts/run_sightings.hpp"
 
 namespace sparkwatch {
 
-// What logs would have told the alert policy, kept so that it can be told in the order in which it happened.
+// What one log would have told the alert policy, and when.
+class BacktestLog {
+ public:
+  BacktestLog(const NotificationRule& rule, std::string path) : rule_(rule), path_(std::move(path)) {}
+
+  void add_review(const Review& review);
+  void add_review(const RunReview& review);
+  void add_end(const Run& run);
+
+ private:
+  friend class Backtest;
+
+  // A stream repeats its finding in every batch, so versions share what they can.
+  struct Seen {
+    std::shared_ptr<const Sighting> sighting;
+    FindingVersion version;
+    std::optional<FindingVersion> previous;
+    bool notified = false;
+  };
+  struct Step {
+    Timestamp at = 0;
+    std::vector<Seen> seen;
+    std::shared_ptr<const RunUpdate> rest;
+  };
+
+  SightingContext context_of(const Run& run);
+  void add_step(const Run& run, bool finished);
+
+  const NotificationRule& rule_;
+  std::string path_;
+  Links no_links_;
+  uint64_t run_key_ = 0;
+  RunSightings sightings_;
+  ProgressById progress_;
+  std::map<uint64_t, std::shared_ptr<const Sighting>> shared_;  // by finding
+  std::set<uint64_t> below_minimum_;
+  std::vector<Step> steps_;
+};
+
+// Runs the alert policy on past logs, in the order in which things happened.
 class Backtest {
  public:
   struct Notification {
@@ -20,33 +61,23 @@ class Backtest {
 
   struct Outcome {
     std::vector<Notification> notifications;
+    int64_t runs = 0;
     int64_t capped = 0;
+    int64_t below_minimum = 0;  // findings that would have notified, had they lost more
   };
 
-  explicit Backtest(AlertOptions options) : options_(std::move(options)) {}
-
-  // These two are for the reviews and the end of one log.
-  void add_review(const Review& review, uint64_t run_key, const JobLabels& job);
-  void add_end(const Run& run);
-
-  void merge(Backtest log);
-  Outcome run();
+  // Of several logs of one run, the one that goes furthest counts.
+  void add(BacktestLog log, const Run& run);
+  [[nodiscard]] Outcome run(const AlertOptions& options) const;
 
  private:
-  // A stream repeats its finding in every batch, so versions share what they can.
-  struct Step {
-    Timestamp at = 0;
-    std::shared_ptr<const Sighting> sighting;
-    FindingVersion version;
-    std::optional<FindingVersion> previous;
-    std::optional<uint64_t> withdrawn;
-    std::shared_ptr<const EndedRun> ended;
+  struct KeptRun {
+    std::pair<Timestamp, bool> extent;  // its latest event, and whether it has an end
+    int64_t below_minimum = 0;
+    std::vector<BacktestLog::Step> steps;
   };
 
-  AlertOptions options_;
-  std::vector<Step> steps_;
-  std::map<uint64_t, Step> latest_;  // by finding
-  std::set<uint64_t> subjects_;
+  std::map<uint64_t, KeptRun> runs_;
 };
 
 }  // namespace sparkwatch

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "api/links.hpp"
 #include "model/hash.hpp"
-#include "reconstructor/query_shape.hpp"
 #include "text/time_text.hpp"
 
 namespace sparkwatch {
@@ -14,7 +14,6 @@ namespace {
 
 constexpr size_t kMaxLineBytes = 1024;
 constexpr int64_t kLateAfterMs = 2 * kMinuteMs;
-constexpr size_t kMaxSubjects = 5000;  // a shared server can run distinct queries for months
 
 std::string alert_name(std::string_view kind) {
   std::string name = "Spark";
@@ -26,16 +25,16 @@ std::string alert_name(std::string_view kind) {
   return name;
 }
 
-Labels query_labels(const Review& review, const JobLabels& job, const std::string& shape) {
-  Labels labels = job.all;
-  labels["user"] = label_value(owner(review.run, review.query));
+Labels query_labels(const Run& run, const Query& query, const std::string& shape) {
+  Labels labels = job_of(run, query).all;
+  labels["user"] = label_value(owner(run, query));
   labels["query"] = shape;
   return labels;
 }
 
-std::string description(const Review& review, const Finding& finding) {
-  std::string text = "Application " + label_value(review.run.name);
-  if (!review.run.id.empty()) text += fmt::format(" ({})", label_value(review.run.id));
+std::string description(const Run& run, const Finding& finding) {
+  std::string text = "Application " + label_value(run.name);
+  if (!run.id.empty()) text += fmt::format(" ({})", label_value(run.id));
   if (finding.execution_id) text += fmt::format(", execution {}", *finding.execution_id);
   if (!finding.stage_ids.empty()) text += fmt::format(", stage {}", finding.stage_ids.front());
   text += finding.provisional ? ", still running." : ".";
@@ -59,54 +58,77 @@ void add_history_links(Labels& annotations, const HistoryLinks& history, const F
     add("history_stage_url", history.stage(finding.stage_ids.front(), finding.stage_attempt));
 }
 
-}  // namespace
-
-Sighting sight(const Review& review, const Finding& finding, uint64_t run_key, const JobLabels& job, const Links& links,
-               int64_t query_key) {
-  Sighting sighting{.finding = finding_key(run_key, finding.id),
-                    .run_key = run_key,
-                    .version = {.severity = finding.severity,
-                                .root = finding.caused_by.empty(),
-                                .unit = unit_of(review.query),
-                                .observed_at = observed_at(finding, review.query)},
-                    .kind = finding.kind,
-                    .job = job,
-                    .annotations = {{"summary", plain_text(finding.summary, kMaxLineBytes)},
-                                    {"description", description(review, finding)}}};
+Sighting sight_in(const SightingContext& context, const Run& run, const Query& query, const Finding& finding,
+                  Timestamp observed_at) {
+  Sighting sighting{
+      .finding = finding_key(context.run_key, finding.id),
+      .run_key = context.run_key,
+      .version = {.severity = finding.severity, .root = finding.caused_by.empty(), .observed_at = observed_at},
+      .verdict = context.rule.judge(finding),
+      .is_history = observed_at < context.history_before,
+      .provisional = finding.provisional,
+      .lost_seconds = finding.lost_seconds.value_or(0),
+      .kind = finding.kind,
+      .job = job_of(run, query),
+      .annotations = {{"summary", plain_text(finding.summary, kMaxLineBytes)},
+                      {"description", description(run, finding)}}};
+  if (!finding.stage_ids.empty())
+    sighting.stage = stable_hash(std::to_string(finding.stage_ids.front()), context.run_key);
   if (finding.subjects.host.empty()) {
-    sighting.labels = query_labels(review, job, finding.shape);
+    sighting.labels = query_labels(run, query, finding.shape);
     sighting.subject = hash_of(sighting.labels);
   } else {
-    sighting.labels = job.directory;
+    sighting.labels = sighting.job.directory;
     sighting.labels["host"] = label_value(finding.subjects.host);
   }
   sighting.labels["alertname"] = alert_name(finding.kind);
   sighting.labels["cause"] = finding.cause;
   std::erase_if(sighting.labels, [](const auto& label) { return label.second.empty(); });
-  if (!review.run.id.empty()) sighting.annotations["app_id"] = label_value(review.run.id);
-  if (!links.own.empty())
-    sighting.annotations["sparkwatch_url"] = finding_url(links.own, run_key, query_key, finding.id);
-  add_history_links(sighting.annotations, {links.history_server, review.run}, finding);
+  if (!run.id.empty()) sighting.annotations["app_id"] = label_value(run.id);
+  add_history_links(sighting.annotations, {context.links.history_server, run}, finding);
   return sighting;
+}
+
+}  // namespace
+
+Sighting sight(const SightingContext& context, const Review& review, const Finding& finding, int64_t query_key) {
+  Sighting sighting = sight_in(context, review.run, review.query, finding, observed_at(finding, review.query));
+  sighting.version.unit = unit_of(review.query);
+  if (!context.links.own.empty()) {
+    sighting.annotations["sparkwatch_url"] = finding_url(context.links.own, context.run_key, query_key, finding.id);
+  }
+  return sighting;
+}
+
+Sighting sight(const SightingContext& context, const RunReview& review, const Finding& finding) {
+  const Run& run = review.run;
+  Sighting sighting = sight_in(context, run, {}, finding, std::max(finding.observed_at, run.latest_event_at));
+  sighting.about_run = true;
+  // Any of the job's later runs can clear it, whichever queries it names.
+  if (sighting.subject != 0) sighting.subject = subject_of(run, {}, {});
+  if (!context.links.own.empty()) {
+    sighting.annotations["sparkwatch_url"] =
+        fmt::format("{}/#/application?application={}", context.links.own, key_text(context.run_key));
+  }
+  return sighting;
+}
+
+void add_to_description(Sighting& sighting, const std::string& line) {
+  std::string& text = sighting.annotations["description"];
+  text.insert(std::min(text.find('\n'), text.size()), "\n" + line);
 }
 
 void note_lateness(Sighting& sighting, const Run& run, Timestamp now) {
   const Timestamp happened_at = sighting.version.observed_at;
   if (happened_at == 0 || now - std::max(happened_at, run.latest_event_at) < kLateAfterMs) return;
-  std::string& text = sighting.annotations["description"];
-  text.insert(std::min(text.find('\n'), text.size()),
-              fmt::format("\nLate: This happened at {}, {} before it was reported.", format_time(happened_at),
-                          format_duration(now - happened_at)));
+  add_to_description(sighting, fmt::format("Late: This happened at {}, {} before it was reported.",
+                                           format_time(happened_at), format_duration(now - happened_at)));
 }
 
 uint64_t finding_key(uint64_t run_key, const std::string& id) { return stable_hash(id, run_key); }
 
-void note_completed(std::set<uint64_t>& subjects, const Review& review, const JobLabels& job) {
-  // A stream's alert lapses instead, once its batches stop showing the problem.
-  if (!review.final || review.query.status != Status::completed || review.query.batch) return;
-  if (subjects.size() >= kMaxSubjects) return;
-  const std::string shape = review.findings.empty() ? query_shape(review.query) : review.findings.front().shape;
-  subjects.insert(hash_of(query_labels(review, job, shape)));
+uint64_t subject_of(const Run& run, const Query& query, const std::string& shape) {
+  return hash_of(query_labels(run, query, shape));
 }
 
 }  // namespace sparkwatch

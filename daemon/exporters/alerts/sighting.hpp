@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
 #include <string>
 
 #include "api/query_json.hpp"
 #include "exporters/labels.hpp"
+#include "pipeline/notification_rule.hpp"
 #include "pipeline/receiver.hpp"
 #include "store/finding_table.hpp"
 
@@ -17,28 +17,46 @@ struct Links {
   std::string history_server;
 };
 
+struct SightingContext {
+  const NotificationRule& rule;
+  const Links& links;
+  uint64_t run_key = 0;
+  Timestamp history_before = 0;
+};
+
 // One version of a finding, cut down to what may be sent to other systems.
 struct Sighting {
   uint64_t finding = 0;
   uint64_t run_key = 0;
   uint64_t subject = 0;  // 0 for a bad host, which no one job's clean run clears
+  uint64_t stage = 0;    // 0 if it has none
   FindingVersion version;
+  NotificationRule::Verdict verdict = NotificationRule::Verdict::notifies;
+  bool is_history = false;
+  bool provisional = false;
+  bool about_run = false;
+  double lost_seconds = 0;
   std::string kind;
-  JobLabels job;
+  Job job;
   Labels labels;  // all but `severity`
   Labels annotations;
+
+  [[nodiscard]] bool notifies() const { return verdict == NotificationRule::Verdict::notifies && !is_history; }
 };
 
-// `run` tells this application's log from every other, and `query_key` names the query that shows the finding.
-Sighting sight(const Review& review, const Finding& finding, uint64_t run_key, const JobLabels& job, const Links& links,
-               int64_t query_key);
+// `query_key` names the query that shows the finding.
+Sighting sight(const SightingContext& context, const Review& review, const Finding& finding, int64_t query_key);
+Sighting sight(const SightingContext& context, const RunReview& review, const Finding& finding);
+
+// Puts a line first among those that follow the description's opening.
+void add_to_description(Sighting& sighting, const std::string& line);
 
 // Has the description state its age if the log showed it late, as one in a bucket does.
 void note_lateness(Sighting& sighting, const Run& run, Timestamp now);
 
 uint64_t finding_key(uint64_t run_key, const std::string& id);
 
-// Adds the job, user and query of an execution that has run to a good end, since that can clear an alert.
-void note_completed(std::set<uint64_t>& subjects, const Review& review, const JobLabels& job);
+// The job, user and query whose clean run ends an alert. That of a whole run has no query and no shape.
+uint64_t subject_of(const Run& run, const Query& query, const std::string& shape);
 
 }  // namespace sparkwatch

@@ -13,7 +13,7 @@ TEST_CASE("the annotated default reads back as the built-in defaults") {
   CHECK(read.server == standard.server);
   CHECK(read.state_dir == standard.state_dir);
   CHECK(read.watching.poll_interval == standard.watching.poll_interval);
-  CHECK(read.alerts.kinds == standard.alerts.kinds);
+  CHECK(read.alerts.rule.kinds == standard.alerts.rule.kinds);
   CHECK(read.alerts.hold_ms == standard.alerts.hold_ms);
   CHECK(read.retention.max_bytes == standard.retention.max_bytes);
   CHECK(std::ranges::equal(read.labels.app_name_rules, standard.labels.app_name_rules,

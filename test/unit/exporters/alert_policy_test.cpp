@@ -32,14 +32,19 @@ struct Bench {
             .annotations = {{"summary", std::to_string(id)}}};
   }
 
-  void see(const Sighting& sighting) {
+  void see(Sighting sighting) {
+    const auto is_told = [](const FindingVersion& version) {
+      return version.root && version.severity > Severity::info;
+    };
+    if (!is_told(sighting.version)) sighting.verdict = NotificationRule::Verdict::never;
     std::optional<FindingVersion> previous;
     if (stored.contains(sighting.finding)) previous = stored[sighting.finding];
     stored[sighting.finding] = sighting.version;
-    policy.observe(sighting, previous, now);
+    policy.update({.observations = {{sighting, previous, previous && is_told(*previous)}}}, now);
   }
 
-  void run_clean(Timestamp started_at) { policy.end_run({{1}, started_at}, now); }
+  void withdraw(uint64_t id) { policy.update({.withdrawn = {id}}, now); }
+  void run_clean(Timestamp started_at) { policy.update({.ended = EndedRun{{1}, started_at}}, now); }
 
   // What an Alertmanager would have firing.
   std::vector<Notice> firing() {
@@ -149,11 +154,11 @@ TEST_CASE_FIXTURE(Bench, "only a rise in severity makes a new alert, which repla
 TEST_CASE_FIXTURE(Bench, "an alert ends when the last finding behind it is taken back") {
   see(finding(1));
   see(finding(2));
-  policy.withdraw(1, now);
+  withdraw(1);
   CHECK(firing().size() == 1);
   Sighting effect = finding(2);
   effect.version.root = false;
-  SUBCASE("withdrawn") { policy.withdraw(2, now); }
+  SUBCASE("withdrawn") { withdraw(2); }
   SUBCASE("milder than it seemed") { see(finding(2, Severity::info)); }
   SUBCASE("an effect of another") { see(effect); }
   CHECK(firing().empty());
@@ -187,6 +192,27 @@ TEST_CASE_FIXTURE(Bench, "past the rate cap one summary stands for a flood, and 
   CHECK(firing().size() == 1);
 }
 
+TEST_CASE("in any order, and whatever the drivers' clocks say, an alert is firing after a bad run and lasts a hold") {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    std::mt19937 random(seed);
+    Bench bench;
+    bench.policy.configure({});
+    for (uint64_t id = 1; id <= 30; ++id) {
+      const Timestamp logged_at = bench.now + (static_cast<int64_t>(random() % 600) - 300) * kMinuteMs;
+      if (random() % 2 == 0) {
+        bench.run_clean(logged_at);
+      } else {
+        Sighting sighting = bench.finding(id);
+        sighting.version.observed_at = logged_at;
+        bench.see(sighting);
+        REQUIRE(bench.firing().size() == 1);
+      }
+      bench.pass(static_cast<int64_t>(random() % 20) * kMinuteMs);
+      for (const auto& [labels, notice] : bench.heard) REQUIRE(notice.ends_at - notice.starts_at >= kHold);
+    }
+  }
+}
+
 TEST_CASE("a restart at any moment changes nothing that the policy decides") {
   for (unsigned seed = 0; seed < 20; ++seed) {
     std::mt19937 random(seed);
@@ -199,7 +225,7 @@ TEST_CASE("a restart at any moment changes nothing that the policy decides") {
       const auto severity = static_cast<Severity>(random() % 3);
       const uint64_t action = random() % 6;
       for (Bench* bench : {&steady, &restarted}) {
-        if (action == 0) bench->policy.withdraw(id, bench->now);
+        if (action == 0) bench->withdraw(id);
         if (action == 1) bench->run_clean(bench->now);
         if (action > 1) bench->see(bench->finding(id, severity, id % 3));
         bench->pass(static_cast<int64_t>(id) * kMinuteMs);

@@ -5,7 +5,8 @@ import type { Application, ApplicationDetail, Finding, Query, Severity } from ".
 
 export interface Report {
   findings: Finding[];
-  unread?: string[];
+  unread: string[];
+  complete: boolean;
   omitted_findings: number;
   omitted_applications: number;
   applications: Record<string, ApplicationDetail>;
@@ -37,13 +38,10 @@ function entry<Value>(entries: Record<string, Value>, key: unknown): Value {
 
 export function reportSource(report: Report): Source {
   const applications = Object.values(report.applications).map((detail) => detail.application);
-  const unread = report.unread ?? [];
-  const isWhole = ({ status, gaps }: Application) =>
-    status === "completed" && !gaps.length;
   return {
     live: false,
-    unread,
-    complete: applications.length > 0 && unread.length === 0 && applications.every(isWhole),
+    unread: report.unread,
+    complete: report.complete,
     omitted: { findings: report.omitted_findings, applications: report.omitted_applications },
     async findings(filters, count) {
       const found = report.findings.filter((finding) => passes(finding, filters));
