@@ -9,10 +9,7 @@
 namespace sparkwatch {
 
 bool RunInspection::waits_for_work() const {
-  constexpr auto kShells = std::to_array<std::string_view>(
-      {"Spark shell", "PySparkShell", "SparkR", "Databricks Shell", "Zeppelin", "livy-session"});
-  return run_.serves_users || std::ranges::any_of(outline_.queries(), &QueryOutline::is_batch) ||
-         std::ranges::any_of(kShells, [&](std::string_view name) { return run_.name.starts_with(name); });
+  return run_.serves_users || run_.is_shell() || std::ranges::any_of(outline_.queries(), &QueryOutline::is_batch);
 }
 
 Candidate& RunInspection::report(std::string_view cause, std::string_view anchor) {

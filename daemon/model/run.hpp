@@ -80,6 +80,8 @@ struct Run {
 
   // Tells this run from another that later takes the same file name. Settled before any stage or execution is reported.
   [[nodiscard]] std::string identity() const;
+  // A shell or a notebook, in which a person decides when the next query starts.
+  [[nodiscard]] bool is_shell() const;
   // True if the version is unknown.
   [[nodiscard]] bool spark_at_least(int major, int minor) const;
 };

@@ -12,6 +12,15 @@
 
 namespace sparkwatch {
 
+// Where the time of some queries went.
+struct TimeUse {
+  int64_t waiting_ms = 0;  // none of their tasks ran
+  int64_t skew_ms = 0;     // a stage waited for a task that had far more data than the others
+  int64_t core_ms = 0;     // what the run held, apart from `waiting_ms`
+
+  TimeUse& operator+=(const TimeUse& other);
+};
+
 // All the runs of the queries with one shape.
 struct QuerySummary {
   std::string shape;
@@ -26,6 +35,7 @@ struct QuerySummary {
 
   Workload completed;
   Workload cut_short;  // the runs that failed or have no end
+  TimeUse time_use;    // of the completed runs
   int64_t failed_runs = 0;
   PlanOutline planned;
   PlanOutline executed;  // of the completed runs, with their final join strategies
@@ -50,6 +60,9 @@ struct RunSummary {
   // Empty unless the command asks for shapes. Past its limit, those that took the least time make room.
   std::map<std::string, QuerySummary> by_shape;
   int64_t dropped_shapes = 0;
+  int64_t query_ms = 0;  // while one of them was open
+  bool has_stream = false;
+  std::map<std::string, std::set<std::string>> query_settings;  // the first few values that they ran with
 
   [[nodiscard]] int64_t total(Measure measure) const { return work.total(measure).value_or(0); }
 };

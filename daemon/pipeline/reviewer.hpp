@@ -26,7 +26,7 @@ class Reviewer : public Reconstructor::Observer {
         log_path_(std::move(log_path)),
         options_(options),
         receiver_(receiver),
-        summariser_(run.summary, options.max_shapes),
+        summariser_(run, options.max_shapes),
         judge_(run) {}
 
   // Brings the run's job up to date with its name, its properties and the configuration.

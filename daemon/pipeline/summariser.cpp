@@ -5,6 +5,8 @@
 #include <span>
 
 #include "compare/outline.hpp"
+#include "compare/setting_diff.hpp"
+#include "compare/time_use.hpp"
 #include "model/hash.hpp"
 #include "model/statistics.hpp"
 #include "plan/expressions.hpp"
@@ -139,7 +141,25 @@ Workload Summariser::workload_of(const Query& query) {
   return work;
 }
 
+void Summariser::add_open_period(Period period) {
+  constexpr size_t kMostPeriods = 1000;
+  for (; !open_periods_.empty() && open_periods_.back().to >= period.from; open_periods_.pop_back()) {
+    const Period last = open_periods_.back();
+    summary_.query_ms -= last.ms();
+    period = {std::min(period.from, last.from), std::max(period.to, last.to)};
+  }
+  summary_.query_ms += open_periods_.emplace_back(period).ms();
+  if (open_periods_.size() > kMostPeriods) open_periods_.pop_front();
+}
+
 void Summariser::add_to_shape(Query& query, const Workload& work) {
+  add_open_period({query.started_at, std::max(query.started_at, query.latest_event_at)});
+  summary_.has_stream |= query.batch.has_value();
+  compare::SettingValues settings;
+  compare::fill_in_settings(settings, query.properties);
+  compare::fill_in_settings(settings, run_.properties);
+  compare::merge_settings(summary_.query_settings, std::move(settings));
+
   const Plan initial = build_initial_plan(query);
   const ColumnNames names(initial);
   const Traits traits = traits_of(query, initial, names);
@@ -154,6 +174,7 @@ void Summariser::add_to_shape(Query& query, const Workload& work) {
                    .failed_runs = query.status == Status::failed ? 1 : 0,
                    .planned = compare::outline_of(initial, names)};
   (completed ? one.completed : one.cut_short) = work;
+  if (completed) one.time_use = compare::time_use_of(run_, query);
   if (completed) one.executed = compare::with_final_joins(one.planned, initial, names, query.plan);
 
   auto& shapes = summary_.by_shape;
