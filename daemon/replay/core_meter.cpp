@@ -11,7 +11,7 @@ void CoreMeter::advance(double to, double held, int64_t used) {
     time_ = to;
     return;
   }
-  const int64_t cores = std::max<int64_t>((used + executor_cores_ - 1) / executor_cores_, 1) * executor_cores_;
+  const int64_t cores = (used + executor_cores_ - 1) / executor_cores_ * executor_cores_;
   while (!needs_.empty() && needs_.back().cores <= cores) needs_.pop_back();
   needs_.push_back({cores, to + timeout_ms_});
   while (time_ < to) {

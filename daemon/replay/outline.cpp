@@ -42,8 +42,11 @@ std::vector<StageOutline::Cores> cores_during(const Run& run, const StageOutline
     const int32_t held = narrow(first[last].cores);
     steps.push_back({from_ms, held, from_ms > last_launch_ms ? std::max(held, steps.back().usable) : held});
   }
-  if (steps.back().usable > 0) return steps;
-  // The log has lost its executors' events.
+  // Logged times overlap a little. Tasks that needed far more cores than there were ran on executors whose events are
+  // lost.
+  constexpr double kMostOverlap = 1.25;
+  const double core_ms = mean_cores(run, stage.ran) * static_cast<double>(stage.ran.ms());
+  if (steps.back().usable > 0 && work_ms(stage.tasks) * stage.task_cpus <= kMostOverlap * core_ms) return steps;
   const int32_t used = narrow(most_at_once(stage.tasks) * stage.task_cpus);
   return {{0, stage.tasks.empty() ? 0 : used, used}};
 }

@@ -36,7 +36,7 @@ class Player {
     outcome_.step_ms.resize(states_.size());
     while (!ended_ && !events_.empty()) {
       now_ = events_.top().time;
-      meter_.advance(now_, held_, used_);
+      meter_.advance(now_, std::max(held_, static_cast<double>(used_)), used_);
       while (!events_.empty() && events_.top().time <= now_) {
         const Event event = events_.top();
         events_.pop();
@@ -142,12 +142,9 @@ class Player {
 
   void set_cores(int32_t step, int32_t at) {
     const StageOutline& stage = *schedule_.steps[step].stage;
-    const int64_t least = states_[step].least_cores;
-    const auto scaled = [&](int64_t cores) {
-      return static_cast<double>(std::max(cores, least)) * scenario_.cores_factor;
-    };
-    held_ = scaled(stage.cores[at].held);
-    const double usable = scaled(stage.cores[at].usable);
+    held_ = stage.cores[at].held * scenario_.cores_factor;
+    const double usable = static_cast<double>(std::max<int64_t>(stage.cores[at].usable, states_[step].least_cores)) *
+                          scenario_.cores_factor;
     usable_ = usable > 0 ? std::max<int64_t>(std::llround(usable), stage.task_cpus) : 0;
   }
 

@@ -87,6 +87,26 @@ int64_t count_of(const TaskGroups& tasks) {
                          [](int64_t sum, const TaskGroup& group) { return sum + group.count; });
 }
 
+// More tasks are as uneven as the ones that they are cut from. Fewer are even.
+TaskGroups repartitioned(const TaskGroups& tasks, int64_t count) {
+  const int64_t before = count_of(tasks);
+  if (count < before)
+    return {
+        {.ms = static_cast<float>(work_ms(tasks) / static_cast<double>(count)), .count = static_cast<int32_t>(count)}};
+  TaskGroups pieces;
+  int64_t cut = 0;
+  int64_t made = 0;
+  for (TaskGroup group : tasks) {
+    const int64_t share = (cut += group.count) * count / before - made;
+    made += share;
+    group.ms *= static_cast<float>(ratio(before, count));
+    group.pause_ms *= static_cast<float>(ratio(group.count, share));
+    group.count = static_cast<int32_t>(share);
+    pieces.push_back(group);
+  }
+  return pieces;
+}
+
 }  // namespace
 
 TaskGroups task_groups(const StageAttempt& attempt, Timestamp end) {
@@ -110,11 +130,17 @@ TaskGroups task_groups(const StageAttempt& attempt, Timestamp end) {
   // A short wait for a free slot is part of what a task costs. After a long one, the scheduler set the pace: it was
   // waiting for locality, for a failure to retry, or for itself.
   constexpr float kShortMs = 100;
+  double waits_ms = 0;
+  for (const TaskGroup& task : groups) waits_ms += task.pause_ms < task.launched_ms ? task.pause_ms : 0;
+  const double busy_ms = work_ms(groups);
+  const float usual_ms =
+      waits_ms <= busy_ms ? static_cast<float>(ratio(static_cast<int64_t>(busy_ms), std::ssize(groups))) : 0;
   float previous = 0;
   for (TaskGroup& task : groups) {
     const float waited = task.pause_ms;
     const float since_previous = task.launched_ms - previous;
-    if (waited < since_previous || waited <= std::max(kShortMs, task.ms / 10)) {
+    if (waited < since_previous ||
+        waited <= std::max({kShortMs, task.ms / 10, waited < task.launched_ms ? usual_ms : 0})) {
       task.ms += waited;
       task.launched_ms = std::max(task.launched_ms - waited, previous);
       task.pause_ms = 0;
@@ -203,9 +229,7 @@ TaskGroups with_fixes(TaskGroups tasks, std::span<const StageFix* const> fixes) 
     task.ms = static_cast<float>((task.ms + each_ms) * work_left);
     if (&task != &tasks.front()) task.pause_ms *= static_cast<float>(work_left);
   }
-  if (new_count == 0) return tasks;
-  const auto count = static_cast<int32_t>(std::min<int64_t>(new_count, INT32_MAX));
-  return {{.ms = static_cast<float>(work_ms(tasks) / count) + tasks.front().pause_ms, .count = count}};
+  return new_count == 0 ? tasks : repartitioned(tasks, std::min<int64_t>(new_count, INT32_MAX));
 }
 
 double work_ms(const TaskGroups& tasks) {

@@ -10,6 +10,8 @@ std::string alert_note(const NotificationRule& rule, const Finding& finding) {
   using Verdict = NotificationRule::Verdict;
   const Verdict verdict = rule.judge(finding);
   if (verdict == Verdict::never || verdict == Verdict::notifies) return {};
+  // By itself it has lost enough for the daily rule, whose verdict depends on the job's other runs.
+  if (rule.min_lost_core_hours && finding.lost_core_seconds >= *rule.min_lost_core_hours * 3600) return {};
   std::string note =
       verdict == Verdict::other_kind ? finding.kind + " is not in alerts.kinds" : "this " + below_minimum_text(rule);
   note += ", so it sends no alert";

@@ -60,12 +60,14 @@ Advice advise_dynamic_allocation(std::string_view lead, const SparkSettings& set
     if (!settings.is_on(spark::kShuffleService) && !settings.is_on(spark::kShuffleTracking) && run.spark_at_least(3, 0))
       changes.push_back(settings.propose(spark::kShuffleTracking, 1));
   }
-  if (settings[spark::kMinExecutors] > 1) changes.push_back(settings.propose(spark::kMinExecutors, 1));
+  if (settings[spark::kMinExecutors] > 0) changes.push_back(settings.propose(spark::kMinExecutors, 0));
   if (settings[spark::kIdleTimeout] * kSecondMs > idle_timeout_ms)
     changes.push_back(settings.propose(spark::kIdleTimeout, idle_timeout_ms / kSecondMs));
   if (changes.empty())
     return fmt::format(
-        "{} unpersist what is no longer read, since dynamic allocation keeps an executor that holds cached data", lead);
+        "{} unpersist what is no longer read and use a shuffle service, since dynamic allocation keeps an executor "
+        "that holds cached data or shuffle files",
+        lead);
   return advise_setting(lead, changes);
 }
 

@@ -118,11 +118,11 @@ struct SerialCheck : RunCheck {
     std::vector<const QueryOutline*> queries;
     for (const QueryOutline& query : inspection.outline().queries()) {
       if (!narrow.contains(query.key)) continue;
-      const bool runs_alone = queries.empty() || queries.back()->ran.to <= query.ran.from;
+      const Timestamp free_from = queries.empty() ? query.ran.from : queries.back()->ran.to;
       queries.push_back(&query);
-      if (narrow.at(query.key) == 0 || !runs_alone) continue;
+      if (narrow.at(query.key) == 0 || free_from > query.ran.from) continue;
       ++call_sites[query.call_site].queries;
-      call_sites[query.call_site].ms += query.ran.ms();
+      call_sites[query.call_site].ms += query.ran.to - free_from;
     }
     std::erase_if(call_sites,
                   [&](const auto& entry) { return !inspection.reaches(entry.second.queries, kSerialQueries); });

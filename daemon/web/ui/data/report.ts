@@ -1,7 +1,7 @@
 import type { Parameters } from "../route";
 import { hasWords, SEVERITIES } from "../words";
 import { Gone, Listing, Source } from "./source";
-import type { Application, ApplicationDetail, Finding, Query, Severity } from "./types";
+import type { ApplicationDetail, Finding, Query, Severity } from "./types";
 
 export interface Report {
   findings: Finding[];
