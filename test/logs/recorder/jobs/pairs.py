@@ -111,7 +111,7 @@ SAMPLED_PEAKS = {"executor.metrics.pollingInterval": "200ms", "eventLog.logStage
 @Pair("large-heap", "oversized_memory", WIDE | SAMPLED_PEAKS | partitions(48) | {"executor.memory": "8g"},
       fix={"executor.memory": "512m"}, workers=(16, 16))
 def large_heap(run: Run, fixed: bool) -> None:
-    """Executors ask for 8 GiB of heap and use a small part. The fix is about 1.5 times the logged peak."""
+    """Executors ask for 8 GiB of heap and use a small part. The fix is 512 MiB, about twice the peak."""
     slow_udfs(run, "rate")
     run.query("Rate against the shipment before", """
         select depot_id, sum(rate(grams - previous, 900))
