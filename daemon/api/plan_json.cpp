@@ -94,7 +94,7 @@ void add_codegen_groups(JsonWriter& json, const Plan& plan, const PlanDrawing& d
     json.begin_object()
         .member("id", plan[group].id)
         .member("number", plan[group].codegen_id)
-        .member("duration_ms", plan[group].total("duration"))
+        .member("duration_ms", plan[group].total(Meaning::codegen_time))
         .member("node_ids", ids)
         .end_object();
   }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "model/units.hpp"
+#include "plan/operator_kinds.hpp"
 #include "plan/plan_walks.hpp"
 #include "reconstructor/query_shape.hpp"
 
@@ -100,7 +101,7 @@ class Outliner {
         return count(
             {.topic = PlanTopic::window, .columns = sorted(names_.in(read_window(node).partition_keys)), .form = name});
       case Role::pass_through:
-        if (name == "Coalesce") count({.form = name});
+        if (is_coalesce(node)) count({.form = name});
         return;
       case Role::cache_scan:
       case Role::generate:

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "plan/dialect.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
@@ -151,6 +152,12 @@ bool Inspection::has_reported(std::string_view kind, StageRef ref) const {
 }
 
 std::vector<Candidate> Inspection::take_candidates() {
+  // Nobody wrote such a query or can change it. Its tasks can still fail, or meet a bad host.
+  if (!candidates_.empty() && reads_only_table_log(plan())) {
+    std::erase_if(candidates_, [](const Candidate& finding) {
+      return !finding.impact.failed_query && finding.subjects.host.empty();
+    });
+  }
   std::ranges::stable_sort(candidates_, std::greater(), [](const Candidate& finding) {
     return std::tuple(finding.impact.failed_query, finding.impact.much_data, finding.impact.delay_ms);
   });

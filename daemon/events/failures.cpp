@@ -8,6 +8,7 @@
 #include <initializer_list>
 
 #include "model/text.hpp"
+#include "plan/dialect.hpp"
 
 namespace sparkwatch::events {
 namespace {
@@ -59,7 +60,8 @@ Failure failure_from_exception(std::string_view class_name, std::string_view des
   if (class_name.find("Gpu") != std::string_view::npos && class_name.ends_with("OOM"))
     return {FailureKind::gpu_out_of_memory};
   if (mentions(class_name, {"OutOfMemory", "OOM"}) ||
-      mentions(description, {"OutOfMemoryError", "MemoryError", "GC overhead limit"})) {
+      mentions(description, {"OutOfMemoryError", "MemoryError", "GC overhead limit"}) ||
+      reports_native_memory_shortage(description)) {
     return {FailureKind::out_of_memory};
   }
   if (mentions(description, {"No space left on device", "Disk quota exceeded"})) return {FailureKind::disk_full};

@@ -1,8 +1,11 @@
 // Task ends are nearly all of a large log, so this file sets the speed of the whole program.
+#include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "events/failures.hpp"
 #include "events/readers.hpp"
+#include "plan/dialect.hpp"
 
 namespace sparkwatch::events {
 namespace {
@@ -11,6 +14,7 @@ namespace {
 // `Value` is the driver's running total, and Spark's internal accumulators repeat the task's metrics.
 void read_accumulable(Object accumulable, TaskEnd& end) {
   constexpr std::string_view kInternal = "internal.metrics.";
+  static const std::span<const std::string_view> kRowCounts = row_count_names();
   std::optional<int64_t> id;
   std::optional<int64_t> update;
   bool counts_rows = false;
@@ -23,7 +27,7 @@ void read_accumulable(Object accumulable, TaskEnd& end) {
       Key name;
       if (value.get_raw_json_string().get(name) != simdjson::SUCCESS) return;
       if (std::memcmp(name.raw(), kInternal.data(), kInternal.size()) == 0) return;
-      counts_rows = name == "number of output rows";
+      counts_rows = std::ranges::any_of(kRowCounts, [&](std::string_view each) { return name == each; });
     } else if (key == "Update") {
       int64_t number = 0;
       const bool quoted = value.type() == simdjson::ondemand::json_type::string;

@@ -3,11 +3,27 @@
 #include <algorithm>
 #include <array>
 
+#include "model/statistics.hpp"
+
 namespace sparkwatch {
 
 const char* name_of(Unit unit) {
   constexpr std::array kNames{"count", "bytes", "ms", "ns", "ratio"};
   return kNames.at(static_cast<size_t>(unit));
+}
+
+const Metric* Node::metric(Meaning meaning) const {
+  const auto found = std::ranges::find(metrics, meaning, &Metric::meaning);
+  return found == metrics.end() ? nullptr : &*found;
+}
+
+std::optional<int64_t> Node::total(Meaning meaning) const {
+  std::optional<int64_t> sum;
+  for (const Metric& each : metrics) {
+    if (each.meaning != meaning || !each.figures) continue;
+    sum = saturating_add(sum.value_or(0), each.figures->total / (each.unit == Unit::ns ? 1'000'000 : 1));
+  }
+  return sum;
 }
 
 const Metric* Node::metric(std::string_view metric_name) const {

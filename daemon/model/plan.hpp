@@ -24,10 +24,39 @@ struct Figures {
   int64_t max = 0;
 };
 
+// What a metric measures, whatever its engine or table format calls it.
+enum class Meaning : uint8_t {
+  unknown,
+  rows,
+  data_size,  // of a shuffle or a broadcast, uncompressed
+  peak_memory,
+  memory_spill,  // the size that the spilled data had in memory
+  disk_spill,
+  own_time,   // all of an operator's time, without its inputs'
+  step_time,  // a part of that
+  shuffle_write_time,
+  codegen_time,
+  shuffle_rows_written,
+  shuffle_bytes_written,
+  shuffle_rows_read,
+  shuffle_bytes_read,
+  partitions,
+  skewed_partitions,
+  skewed_splits,
+  files_read,
+  file_bytes_read,
+  files_skipped,  // by a table format's statistics; a skipped list of files counts as one
+  table_partitions_read,
+  files_written,
+  file_bytes_written,
+  table_partitions_written,
+};
+
 struct Metric {
   std::string name;
   int64_t accumulator = 0;
   Unit unit = Unit::count;
+  Meaning meaning = Meaning::unknown;
   std::optional<Figures> figures;  // empty if nothing reported it, which is not zero
 };
 
@@ -74,11 +103,15 @@ struct Node {
   NodeIndex subtree_end = 0;        // its descendants are the nodes after it and before this index
 
   Role role = Role::other;
+  uint8_t engine = 0;                 // 0 for Spark's own operators; see `engine_of`
   std::optional<int32_t> id;          // in the History Server's graph; empty for nodes that it hides
   std::optional<int32_t> codegen_id;  // the n of `*(n)`; 0 where Spark did not number its groups
   bool is_copy = false;               // repeats an earlier node with the same accumulators; never add it up
   std::vector<int32_t> stage_ids;     // the stages that ran it; for a shuffle, its writers and its readers
 
+  // The first metric with that meaning, and the sum of all that have it. Times are in milliseconds.
+  [[nodiscard]] const Metric* metric(Meaning meaning) const;
+  [[nodiscard]] std::optional<int64_t> total(Meaning meaning) const;
   // The first metric of that name, ignoring the legend that Spark 2 appends.
   [[nodiscard]] const Metric* metric(std::string_view metric_name) const;
   [[nodiscard]] std::optional<int64_t> total(std::string_view metric_name) const;

@@ -13,6 +13,13 @@ int depth_change(char letter) {
 
 }  // namespace
 
+std::string_view leading_word(std::string_view text) {
+  const auto end = std::ranges::find_if_not(text, [](char letter) {
+    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9');
+  });
+  return {text.begin(), end};
+}
+
 Expressions split_outside_brackets(std::string_view text, std::string_view separator) {
   Expressions parts;
   size_t start = 0;

@@ -12,6 +12,9 @@ namespace sparkwatch {
 
 using Expressions = std::vector<std::string_view>;
 
+// The letters and digits that the text starts with.
+std::string_view leading_word(std::string_view text);
+
 // Splits at separators that lie outside all brackets.
 Expressions split_outside_brackets(std::string_view text, std::string_view separator = ",");
 

@@ -8,9 +8,9 @@
 namespace sparkwatch {
 namespace {
 
-std::optional<int64_t> first_total(const Node& node, std::initializer_list<std::string_view> names) {
-  for (const std::string_view name : names) {
-    if (const std::optional<int64_t> total = node.total(name)) return total;
+std::optional<int64_t> first_total(const Node& node, std::initializer_list<Meaning> meanings) {
+  for (const Meaning meaning : meanings) {
+    if (const std::optional<int64_t> total = node.total(meaning)) return total;
   }
   return std::nullopt;
 }
@@ -27,30 +27,29 @@ std::span<const NodeIndex> inputs_of(const Plan& plan, NodeIndex node) {
 }
 
 std::optional<int64_t> own_rows(const Node& node) {
-  if (node.role == Role::shuffle) return first_total(node, {metric_names::kShuffleRowsWritten, metric_names::kRows});
-  return first_total(node, {metric_names::kRows, "output rows"});
+  if (node.role == Role::shuffle) return first_total(node, {Meaning::shuffle_rows_written, Meaning::rows});
+  return node.total(Meaning::rows);
 }
 
 std::optional<int64_t> own_time_ms(const Node& node) {
-  std::optional<int64_t> sum;
-  for (const std::string_view name :
-       {"scan time", "sort time", "time in aggregation build", "aggregate time", "time to build hash map",
-        "shuffle write time", "fetch wait time", "time to collect", "time to build", "time to broadcast",
-        "time to run Python workers", "task commit time", "job commit time", "exclusive time", "op time"}) {
-    const Metric* metric = node.metric(name);
-    if (metric == nullptr || !metric->figures) continue;
-    sum = saturating_add(sum.value_or(0), metric->figures->total / (metric->unit == Unit::ns ? 1'000'000 : 1));
-  }
-  return sum;
+  if (const std::optional<int64_t> whole = node.total(Meaning::own_time)) return whole;
+  const std::optional<int64_t> steps = node.total(Meaning::step_time);
+  const std::optional<int64_t> writing = node.total(Meaning::shuffle_write_time);
+  return writing ? saturating_add(steps.value_or(0), *writing) : steps;
 }
 
 std::optional<int64_t> own_bytes(const Node& node) {
-  return first_total(node, {metric_names::kFileBytesRead, "written output", metric_names::kShuffleBytesWritten,
-                            metric_names::kDataSize});
+  return first_total(node, {Meaning::file_bytes_read, Meaning::file_bytes_written, Meaning::shuffle_bytes_written,
+                            Meaning::data_size});
 }
 
 std::optional<int64_t> own_spill_bytes(const Node& node) {
-  return first_total(node, {metric_names::kSpill, "num bytes spilled to disk due to memory pressure"});
+  return first_total(node, {Meaning::memory_spill, Meaning::disk_spill});
+}
+
+bool is_shuffle_write_metric(const Metric& metric) {
+  return metric.meaning == Meaning::shuffle_rows_written || metric.meaning == Meaning::shuffle_bytes_written ||
+         metric.meaning == Meaning::shuffle_write_time || metric.meaning == Meaning::data_size;
 }
 
 }  // namespace sparkwatch

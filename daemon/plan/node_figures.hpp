@@ -21,7 +21,10 @@ std::optional<int64_t> own_time_ms(const Node& node);
 // The files that it read or wrote, or the data that it shuffled or broadcast.
 std::optional<int64_t> own_bytes(const Node& node);
 
-// The in-memory size of what it spilled.
+// The in-memory size of what it spilled, or the size on disk where an engine gives no other.
 std::optional<int64_t> own_spill_bytes(const Node& node);
+
+// Whether only the tasks that write a shuffle report it.
+bool is_shuffle_write_metric(const Metric& metric);
 
 }  // namespace sparkwatch

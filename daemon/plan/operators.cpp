@@ -4,6 +4,9 @@
 #include <array>
 #include <charconv>
 
+#include "plan/dialect.hpp"
+#include "plan/operator_kinds.hpp"
+
 namespace sparkwatch {
 namespace {
 
@@ -35,15 +38,82 @@ Expressions items_of(std::string_view text, std::string_view label = "") {
   return items;
 }
 
-}  // namespace
-
-std::string_view read_arguments(const Node& node) {
+std::string_view after_name(const Node& node) {
   const std::string_view text = node.text;
   const size_t space = text.find(' ');
   return space == std::string_view::npos ? std::string_view() : text.substr(space + 1);
 }
 
-Expressions read_list(const Node& node) { return list_after(node.text); }
+bool prints_columns_first(const Node& node) {
+  const Engine* engine = engine_of(node);
+  return engine != nullptr && std::ranges::count(engine->prints_columns_first, node.role) > 0;
+}
+
+// [input], [Partial], [keys], [functions], where an empty list is left out, and the mode with it if it is the last.
+Aggregate aggregate_from_lists(const Node& node) {
+  Aggregate aggregate;
+  bool has_mode = false;
+  Expressions lists;
+  for (const std::string_view argument : split_outside_brackets(read_arguments(node))) {
+    if (argument.starts_with('[') && argument.find_first_of("#(") != std::string_view::npos) {
+      lists.push_back(argument);
+    } else {
+      has_mode =
+          has_mode || contains(argument, "Partial") || contains(argument, "Final") || contains(argument, "Complete");
+    }
+  }
+  if (lists.size() > 1 || (has_mode && !lists.empty())) aggregate.functions = items_of(lists.back());
+  if (lists.size() > (aggregate.functions.empty() ? 0U : 1U)) aggregate.keys = items_of(lists.front());
+  return aggregate;
+}
+
+// unboundedpreceding$(), currentrow$(), or an offset that is negative if it precedes.
+std::string frame_bound(std::string_view bound) {
+  if (contains(bound, "unboundedpreceding")) return "UNBOUNDED PRECEDING";
+  if (contains(bound, "unboundedfollowing")) return "UNBOUNDED FOLLOWING";
+  if (contains(bound, "currentrow")) return "CURRENT ROW";
+  if (bound.starts_with('-')) return std::string(bound.substr(1)) + " PRECEDING";
+  // An interval has its sign inside, and is left as Spark writes it.
+  return std::string(bound) + (contains(bound, "-") ? "" : " FOLLOWING");
+}
+
+// specifiedwindowframe(RowFrame, -3, currentrow$())
+std::string frame_of(std::string_view call, std::string_view specification) {
+  constexpr auto kFrameless = std::to_array<std::string_view>(
+      {"row_number", "rank", "dense_rank", "percent_rank", "ntile", "cume_dist", "lag", "lead"});
+  if (std::ranges::count(kFrameless, call.substr(0, call.find('('))) > 0) return {};
+  const Expressions parts =
+      split_outside_brackets(bracketed(specification, specification.find('(', specification.find("windowframe("))));
+  if (parts.size() != 3) return {};
+  return (parts[0] == "RowFrame" ? "ROWS BETWEEN " : "RANGE BETWEEN ") + frame_bound(parts[1]) + " AND " +
+         frame_bound(parts[2]);
+}
+
+}  // namespace
+
+std::string_view operator_name(const Node& node) {
+  const std::string_view name = node.name;
+  const std::string_view first = leading_word(name);
+  if (node.role == Role::cache_scan) return "InMemoryTableScan";
+  const bool has_second_word =
+      first == "Execute" || (node.role == Role::scan && contains(first, "Scan") && !contains(first, "BatchScan"));
+  if (!has_second_word || !name.substr(first.size()).starts_with(' ')) return first;
+  const size_t end = first.size() + 1 + leading_word(name.substr(first.size() + 1)).size();
+  // Some scans are followed by their table, with no format before it.
+  return name.substr(end).starts_with('.') || name.substr(end).starts_with('_') ? first : trimmed(name.substr(0, end));
+}
+
+std::string_view read_arguments(const Node& node) {
+  const std::string_view arguments = after_name(node);
+  if (!prints_columns_first(node) || !arguments.starts_with('[')) return arguments;
+  const std::string_view columns = bracketed(arguments, 0);
+  const std::string_view rest = arguments.substr(std::min(columns.size() + 2, arguments.size()));
+  return contains(columns, "#") && rest.starts_with(", ") ? rest.substr(2) : arguments;
+}
+
+Expressions read_list(const Node& node) {
+  return list_after(prints_columns_first(node) ? read_arguments(node) : std::string_view(node.text));
+}
 
 Expressions read_udf_arguments(const Node& node) {
   Expressions arguments;
@@ -92,7 +162,7 @@ Join read_join(const Node& node) {
     }
   }
   // condition = [ leftOnly = null, rightOnly = null, both = null, full = (a#1 < b#2) ]
-  if (node.name.starts_with("Streaming")) join.condition = {};
+  if (is_stream_stream_join(node)) join.condition = {};
   return join;
 }
 
@@ -117,6 +187,8 @@ Shuffle read_shuffle(const Node& node) {
       .partitioning = first_mentioned(call.substr(0, call.find('(')), kPartitionings, Partitioning::unknown),
       .keys = split_outside_brackets(bracketed(call, call.find('(')))};
   if (arguments.size() > 1) shuffle.origin = first_mentioned(arguments[1], kOrigins, ShuffleOrigin::unknown);
+  if (arguments.size() > 2 && shuffle.origin == ShuffleOrigin::rebalance)
+    std::from_chars(arguments[2].data(), arguments[2].data() + arguments[2].size(), shuffle.advisory_bytes);
   if (shuffle.partitioning == Partitioning::single) shuffle.partitions = 1;
   if (!shuffle.keys.empty() && !contains(shuffle.keys.back(), "#")) {
     const std::string_view count = shuffle.keys.back();
@@ -133,7 +205,9 @@ ShuffleRead read_shuffle_read(const Node& node) {
 
 // HashAggregate(keys=[k#1], functions=[partial_sum(v#2)]); SortAggregate writes `key=`.
 Aggregate read_aggregate(const Node& node) {
-  Aggregate aggregate{.keys = items_of(node.text), .functions = items_of(node.text, "functions=")};
+  Aggregate aggregate = prints_columns_first(node)
+                            ? aggregate_from_lists(node)
+                            : Aggregate{.keys = items_of(node.text), .functions = items_of(node.text, "functions=")};
   aggregate.partial = std::ranges::any_of(aggregate.functions, [](std::string_view function) {
     return function.starts_with("partial_") || function.starts_with("merge_");
   });
@@ -149,6 +223,18 @@ Window read_window(const Node& node) {
     (contains(arguments[at], " NULLS ") ? window.order : window.partition_keys) = items_of(arguments[at]);
   }
   return window;
+}
+
+// sum(v#1) windowspecdefinition(k#2, specifiedwindowframe(...)) AS total#3
+std::vector<WindowFunction> read_window_functions(const Node& node) {
+  std::vector<WindowFunction> functions;
+  for (const std::string_view item : read_list(node)) {
+    const size_t specification = item.find("windowspecdefinition(");
+    if (specification == std::string_view::npos) continue;
+    const std::string_view call = item.substr(0, item.rfind(' ', specification));
+    functions.push_back({call, frame_of(call, item.substr(specification))});
+  }
+  return functions;
 }
 
 }  // namespace sparkwatch

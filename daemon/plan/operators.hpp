@@ -13,7 +13,7 @@
 // their literals; they can be cut short. Only ColumnNames gives text that may be sent elsewhere.
 namespace sparkwatch {
 
-Role role_of(std::string_view node_name);
+struct TableFormat;
 
 // The operator without its table, query, `(skew=true)` or codegen number: "Scan parquet", "SortMergeJoin".
 std::string_view operator_name(const Node& node);
@@ -47,6 +47,7 @@ struct Shuffle {
   Expressions keys;
   int64_t partitions = 0;
   ShuffleOrigin origin = ShuffleOrigin::unknown;
+  int64_t advisory_bytes = 0;  // if a write asks for partitions of a size of its own
 };
 Shuffle read_shuffle(const Node& node);
 
@@ -60,11 +61,13 @@ ShuffleRead read_shuffle_read(const Node& node);
 struct Scan {
   std::string table;  // its catalog name, or else the name of its root folder, or empty; may be sent elsewhere
   std::string format;
-  std::string_view location;
+  const TableFormat* table_format = nullptr;
+  std::string_view location;  // its paths, or a table format's snapshot and filters
   Expressions columns;
   Expressions pushed_filters;
   Expressions partition_filters;
   Expressions data_filters;
+  bool takes_filters = false;  // it can skip rows, and `pushed_filters` has all that it was given
 };
 Scan read_scan(const Node& node);
 
@@ -74,7 +77,10 @@ bool cannot_be_split(const Node& scan);
 // A column's type in a file scan's schema, without its precision or members: "string", "decimal". Empty if unknown.
 std::string_view read_column_type(const Node& scan, const std::string& column);
 
-// The name of the root folder that a command writes to, or empty.
+// Whether the schema of the files is logged whole, so that a column which it lacks is a partition column.
+bool has_whole_schema(const Node& scan);
+
+// The table that a command writes to, or else the name of its root folder, or empty.
 std::string read_written_table(const Node& node);
 
 struct Aggregate {
@@ -84,11 +90,17 @@ struct Aggregate {
 };
 Aggregate read_aggregate(const Node& node);
 
+struct WindowFunction {
+  std::string_view call;
+  std::string frame;  // in SQL's words; empty for a function that ignores its frame
+};
+
 struct Window {
   Expressions partition_keys;
   Expressions order;
 };
 Window read_window(const Node& node);
+std::vector<WindowFunction> read_window_functions(const Node& node);
 
 struct Cast {
   std::string_view operand;
@@ -103,7 +115,7 @@ Expressions read_udf_arguments(const Node& node);
 // The first bracketed list in the node's text: a Project's columns, a Sort's order.
 Expressions read_list(const Node& node);
 
-// What follows the operator's name: a Filter's condition.
+// What follows the operator's name, and the columns that some engines list first: a Filter's condition.
 std::string_view read_arguments(const Node& node);
 
 // A Generate's generator call, "explode(tags#3)", or a Filter's condition without a vendor's additions.

@@ -5,18 +5,28 @@
 
 #include "model/statistics.hpp"
 #include "plan/node_figures.hpp"
+#include "plan/operator_kinds.hpp"
 
 namespace sparkwatch {
 namespace {
 
-bool is_scaffolding(const Node& node) {
-  return node.role == Role::wrapper || node.role == Role::codegen || node.role == Role::reused ||
-         node.role == Role::adaptive_plan || node.role == Role::shuffle_read || node.role == Role::pass_through;
+// An engine's wrapper around the writer of a shuffle. Unlike a query stage, it runs in the stage that writes.
+bool is_map_stage(const Node& node) {
+  return node.role == Role::wrapper && !node.metrics.empty() && node.children.size() == 1;
+}
+
+// Databricks broadcasts from executor to executor, through a shuffle into one partition.
+bool stands_in_for_broadcast(const Plan& plan, NodeIndex shuffle) {
+  NodeIndex above = plan[shuffle].parent;
+  while (above != kNoNode && is_scaffolding(plan[above])) above = plan[above].parent;
+  if (above == kNoNode || plan[above].role != Role::join || !contains(plan[above].name, "Broadcast")) return false;
+  const bool is_left = is_below(plan, shuffle, plan[above].children.front());
+  return read_join(plan[above]).build_side == (is_left ? Side::left : Side::right);
 }
 
 bool writes_in(const Node& shuffle, const Stage& stage) {
-  return column_of(shuffle, metric_names::kShuffleBytesWritten, stage) != nullptr ||
-         column_of(shuffle, metric_names::kDataSize, stage) != nullptr;
+  return column_of(shuffle, Meaning::shuffle_bytes_written, stage) != nullptr ||
+         column_of(shuffle, Meaning::data_size, stage) != nullptr;
 }
 
 NodeIndex first_input(const Plan& plan, NodeIndex node) {
@@ -26,14 +36,19 @@ NodeIndex first_input(const Plan& plan, NodeIndex node) {
 
 std::optional<int64_t> counted_rows(const Node& node, const Stage* stage) {
   if (stage != nullptr && node.role != Role::shuffle) {
-    if (const MetricColumn* rows = column_of(node, metric_names::kRows, *stage)) return rows->total();
+    if (const MetricColumn* rows = column_of(node, Meaning::rows, *stage)) return rows->total();
   }
   if (const std::optional<int64_t> rows = own_rows(node)) return rows;
   // A count of zero is not logged.
-  return node.metric(metric_names::kRows) != nullptr && !node.stage_ids.empty() ? std::optional(0) : std::nullopt;
+  return node.metric(Meaning::rows) != nullptr && !node.stage_ids.empty() ? std::optional(0) : std::nullopt;
 }
 
 }  // namespace
+
+bool is_scaffolding(const Node& node) {
+  return node.role == Role::wrapper || node.role == Role::codegen || node.role == Role::reused ||
+         node.role == Role::adaptive_plan || node.role == Role::shuffle_read || node.role == Role::pass_through;
+}
 
 bool ran_in(const Node& node, const Stage& stage) { return std::ranges::binary_search(node.stage_ids, stage.id); }
 
@@ -73,9 +88,11 @@ std::vector<NodeIndex> operators_of(const Plan& plan, const Stage& stage) {
 std::vector<NodeIndex> shuffles_read_by(const Plan& plan, const Stage& stage) {
   std::vector<NodeIndex> shuffles;
   for (const NodeIndex reader : plan.nodes_in(stage.id)) {
-    if (plan[reader].is_copy) continue;
-    for (const NodeIndex child : plan[reader].children) {
-      if (plan[child].role == Role::shuffle && !writes_in(plan[child], stage)) shuffles.push_back(child);
+    if (plan[reader].is_copy || is_map_stage(plan[reader])) continue;
+    for (NodeIndex child : plan[reader].children) {
+      if (is_map_stage(plan[child])) child = plan[child].children.front();
+      if (plan[child].role == Role::shuffle && !writes_in(plan[child], stage) && !stands_in_for_broadcast(plan, child))
+        shuffles.push_back(child);
     }
   }
   std::ranges::sort(shuffles);
@@ -91,7 +108,7 @@ NodeIndex shuffle_written_by(const Plan& plan, const Stage& stage) {
 
 NodeIndex coalesce_in(const Plan& plan, const Stage& stage) {
   const std::span<const NodeIndex> nodes = plan.nodes_in(stage.id);
-  const auto found = std::ranges::find_if(nodes, [&](NodeIndex node) { return plan[node].name == "Coalesce"; });
+  const auto found = std::ranges::find_if(nodes, [&](NodeIndex node) { return is_coalesce(plan[node]); });
   return found == nodes.end() ? kNoNode : *found;
 }
 
@@ -105,7 +122,7 @@ std::vector<NodeIndex> union_inputs_by_task(const Plan& plan, const Stage& stage
       while (!enclosing.empty() && !is_below(plan, node, enclosing.back())) enclosing.pop_back();
       const Node& parent = plan[plan[node].parent];
       if (parent.role == Role::union_all && !parent.is_copy && ran_in(parent, stage)) enclosing.push_back(node);
-      for (const std::string_view metric : {metric_names::kRows, std::string_view("records read")}) {
+      for (const Meaning metric : {Meaning::rows, Meaning::shuffle_rows_read}) {
         const MetricColumn* column = column_of(plan[node], metric, stage);
         if (column == nullptr) continue;
         column->each_stored([&](size_t row, int64_t value) {
@@ -143,7 +160,7 @@ ShuffleRead reading_of(const Plan& plan, NodeIndex shuffle) {
 
 bool keeps_rows(const Node& node) {
   return is_scaffolding(node) || node.role == Role::project || node.role == Role::sort || node.role == Role::window ||
-         (node.role == Role::python && contains(node.name, "EvalPython"));
+         is_scalar_python_udf(node);
 }
 
 NodeIndex row_source(const Plan& plan, NodeIndex node) {
@@ -183,6 +200,40 @@ std::optional<int64_t> rows_from(const Plan& plan, NodeIndex node, const Stage* 
     } else {
       return std::nullopt;
     }
+  }
+  return sum;
+}
+
+TaskVolume read_from(const Plan& plan, NodeIndex shuffle, const Stage& stage, const Task& task) {
+  // Some engines read a shuffle with an operator of its own.
+  NodeIndex reader = shuffle;
+  while (plan[reader].metric(Meaning::shuffle_bytes_read) == nullptr && plan[reader].parent != kNoNode &&
+         is_scaffolding(plan[plan[reader].parent]))
+    reader = plan[reader].parent;
+  const bool is_own_operator = reader != shuffle && plan[reader].metric(Meaning::shuffle_bytes_read) != nullptr;
+  const Node& node = plan[is_own_operator ? reader : shuffle];
+  return {
+      .shuffle_read_bytes = value_in(node, Meaning::shuffle_bytes_read, stage, task),
+      .shuffle_read_rows = value_in(node, is_own_operator ? Meaning::rows : Meaning::shuffle_rows_read, stage, task)};
+}
+
+NodeIndex write_above(const Plan& plan, NodeIndex node) {
+  while (node != kNoNode && plan[node].role != Role::write) node = plan[node].parent;
+  return node;
+}
+
+const MetricColumn* column_of(const Node& node, Meaning meaning, const Stage& stage) {
+  const Metric* found = node.metric(meaning);
+  const MetricColumn* column = found == nullptr ? nullptr : stage.metrics.find(found->accumulator);
+  return column != nullptr && column->total() >= 0 ? column : nullptr;
+}
+
+int64_t value_in(const Node& node, Meaning meaning, const Stage& stage, const Task& task) {
+  int64_t sum = 0;
+  for (const Metric& metric : node.metrics) {
+    if (metric.meaning != meaning || task.metric_row == Task::kNotCounted) continue;
+    if (const MetricColumn* column = stage.metrics.find(metric.accumulator))
+      sum = saturating_add(sum, std::max<int64_t>(column->at(task.metric_row), 0));
   }
   return sum;
 }

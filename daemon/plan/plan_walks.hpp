@@ -13,6 +13,9 @@
 // Ways through a plan that several detectors need. Each gives kNoNode where there is nothing to find.
 namespace sparkwatch {
 
+// It only arranges or converts the work of other operators.
+bool is_scaffolding(const Node& node);
+
 bool ran_in(const Node& node, const Stage& stage);
 bool is_below(const Plan& plan, NodeIndex node, NodeIndex ancestor);
 
@@ -23,6 +26,7 @@ NodeIndex node_of(const Finding& finding, const Plan& plan);
 
 // The operators that a stage ran, parents first, without exchanges and wrappers.
 std::vector<NodeIndex> operators_of(const Plan& plan, const Stage& stage);
+// Without those that stand in for a broadcast.
 std::vector<NodeIndex> shuffles_read_by(const Plan& plan, const Stage& stage);
 NodeIndex shuffle_written_by(const Plan& plan, const Stage& stage);
 
@@ -55,7 +59,16 @@ NodeIndex shuffle_under(const Plan& plan, NodeIndex join, Side side);
 // is inflated by reuse and by skew splits. With a stage, operators in it count only what they gave there.
 std::optional<int64_t> rows_from(const Plan& plan, NodeIndex node, const Stage* stage = nullptr);
 
+// What one task read from one shuffle.
+TaskVolume read_from(const Plan& plan, NodeIndex shuffle, const Stage& stage, const Task& task);
+
+// The write that takes a node's rows, or kNoNode.
+NodeIndex write_above(const Plan& plan, NodeIndex node);
+
 // A metric's values in one stage, or null.
+const MetricColumn* column_of(const Node& node, Meaning meaning, const Stage& stage);
+// The sum of the node's metrics with that meaning, in one task.
+int64_t value_in(const Node& node, Meaning meaning, const Stage& stage, const Task& task);
 const MetricColumn* column_of(const Node& node, std::string_view metric, const Stage& stage);
 int64_t value_in(const Node& node, std::string_view metric, const Stage& stage, const Task& task);
 

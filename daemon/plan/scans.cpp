@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cctype>
+#include <initializer_list>
 
+#include "plan/dialect.hpp"
 #include "plan/operators.hpp"
 
 namespace sparkwatch {
@@ -51,47 +53,100 @@ std::string_view root_folder(const Expressions& paths, bool is_folder) {
   return last();
 }
 
+std::string_view before_any(std::string_view text, std::initializer_list<std::string_view> ends) {
+  for (const std::string_view end : ends) text = text.substr(0, text.find(end));
+  return text;
+}
+
+std::string_view after_label(std::string_view text, std::string_view label) {
+  const size_t at = text.find(label);
+  return at == std::string_view::npos ? std::string_view() : text.substr(at + label.size());
+}
+
+std::string reportable_table(std::string_view table) {
+  if (table.starts_with("spark_catalog.")) table.remove_prefix(table.find('.') + 1);
+  return std::string(is_table_name(table) ? table : "");
+}
+
+// BatchScan db.t[id#1] db.t (branch=null) [filters=day = 1, id IS NOT NULL, groupedBy=] RuntimeFilters: []
+// BatchScan db.t[id#1] IcebergScan(table=db.t, snapshotId=7, filters=day = 1, runtimeFilters=, groupedBy=) ...
+Scan read_described_scan(const Node& node, const TableFormat& format) {
+  const std::string_view description = before_any(after_label(node.text, "] "), {" RuntimeFilters: "});
+  std::string_view filters = before_any(after_label(description, "filters="), {", runtimeFilters=", ", groupedBy="});
+  if (filters.ends_with(']') && description.ends_with(filters)) filters.remove_suffix(1);
+  const std::string_view table = after_label(description, "(table=");
+  return {.table = reportable_table(before_any(table.empty() ? description : table, {",", " "})),
+          .format = std::string(format.name),
+          .table_format = &format,
+          .location = description,
+          .columns = attribute_list(node.text),
+          .pushed_filters = split_outside_brackets(filters),
+          .partition_filters = list_after(after_label(node.text, " RuntimeFilters: ")),
+          .takes_filters = true};
+}
+
+// struct<id:bigint,price:decimal(9,2)>. In a scan's text it can be cut short.
+std::string_view read_schema(const Node& scan) {
+  const std::string_view schema = scan.metadata_value("ReadSchema");
+  return schema.empty() ? before_any(after_label(scan.text, " ReadSchema: "), {", "}) : schema;
+}
+
 }  // namespace
 
 // The node is named "Scan parquet spark_catalog.db.orders", or only "Scan parquet" if it reads a path.
 Scan read_scan(const Node& node) {
+  const TableFormat* table_format = table_format_of(node);
+  if (table_format != nullptr && table_format->describes_scans) return read_described_scan(node, *table_format);
   const std::string_view name = operator_name(node);
+  const std::string_view pushed = attribute(node, "PushedFilters");
   Scan scan{.format = std::string(attribute(node, "Format")),
+            .table_format = table_format,
             .location = attribute(node, "Location"),
             .columns = attribute_list(node.text),
-            .pushed_filters = list_after(attribute(node, "PushedFilters")),
+            .pushed_filters = list_after(pushed),
             .partition_filters = list_after(attribute(node, "PartitionFilters")),
             .data_filters = list_after(attribute(node, "DataFilters"))};
+  scan.takes_filters = !pushed.empty() && (contains(name, "JDBC") || contains(scan.format, "arquet") ||
+                                           scan.format == "ORC" || scan.format == "orc");
+  if (const Engine* engine = engine_of(node); engine != nullptr && !engine->scan_filters_label.empty())
+    scan.pushed_filters = list_after(attribute(node, engine->scan_filters_label));
   const std::string_view rest = std::string_view(node.name).substr(std::min(name.size(), node.name.size()));
   std::string_view table = rest.starts_with(' ') ? trimmed(rest) : "";
   if (name == "Scan JDBCRelation") table = bracketed(rest, 0);
-  if (!is_table_name(table)) table = root_folder(list_after(scan.location), node.total(metric_names::kFilesRead) > 1);
-  if (table.starts_with("spark_catalog.")) table.remove_prefix(table.find('.') + 1);
-  if (is_table_name(table)) scan.table = table;
+  if (!is_table_name(table)) table = root_folder(list_after(scan.location), node.total(Meaning::files_read) > 1);
+  scan.table = reportable_table(table);
   return scan;
 }
 
-// struct<id:bigint,price:decimal(9,2)>
 bool cannot_be_split(const Node& scan) {
   // A folder's name says nothing of its files, but plain text is split long before one task holds all of a file.
   const Scan read = read_scan(scan);
+  if (read.table_format != nullptr) return false;
   return contains(read.location, ".gz") || read.format == "CSV" || read.format == "JSON" || read.format == "Text";
 }
 
+bool has_whole_schema(const Node& scan) {
+  const std::string_view schema = read_schema(scan);
+  return !schema.empty() && !contains(schema, "...");
+}
+
 std::string_view read_column_type(const Node& scan, const std::string& column) {
-  const std::string_view schema = scan.metadata_value("ReadSchema");
+  const std::string_view schema = read_schema(scan);
   const size_t field = std::min(schema.find("<" + column + ":"), schema.find("," + column + ":"));
   if (field == std::string_view::npos) return {};
   const std::string_view type = schema.substr(field + column.size() + 2);
-  return type.substr(0, type.find_first_not_of("abcdefghijklmnopqrstuvwxyz_"));
+  const size_t end = std::min(type.find_first_not_of("abcdefghijklmnopqrstuvwxyz_"), type.size());
+  return type.substr(end).starts_with("...") ? std::string_view() : type.substr(0, end);
 }
 
 // Execute InsertIntoHadoopFsRelationCommand s3://bucket/orders, false, Parquet, ...
+// AppendData ..., IcebergWrite(table=db.orders, format=PARQUET)
 std::string read_written_table(const Node& node) {
+  if (const std::string_view named = after_label(node.text, "Write(table="); !named.empty())
+    return reportable_table(before_any(named, {",", ")"}));
   const std::string_view text = std::string_view(node.text).substr(std::min(node.name.size(), node.text.size()));
   const std::string_view path = trimmed(text.substr(0, text.find(", ")));
-  const std::string_view table = contains(path, "/") ? root_folder({path}, true) : "";
-  return std::string(is_table_name(table) ? table : "");
+  return reportable_table(contains(path, "/") ? root_folder({path}, true) : "");
 }
 
 }  // namespace sparkwatch

@@ -74,6 +74,7 @@ inline constexpr auto kSettings = std::to_array<SparkSetting>({
     {"spark.sql.files.maxPartitionBytes", size, 128 * kMiB},
     {"spark.sql.files.maxRecordsPerFile"},
     {"spark.sql.files.openCostInBytes"},
+    {"spark.sql.iceberg.advisory-partition-size", number},
     {"spark.sql.join.preferSortMergeJoin"},
     {"spark.sql.optimizer.dynamicPartitionPruning.enabled"},
     {"spark.sql.optimizer.runtime.bloomFilter.enabled"},

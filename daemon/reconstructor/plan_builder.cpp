@@ -2,8 +2,8 @@
 
 #include "events/plan_tree.hpp"
 #include "model/redaction.hpp"
+#include "plan/plan_graph.hpp"
 #include "reconstructor/plan_figures.hpp"
-#include "reconstructor/plan_graph.hpp"
 
 namespace sparkwatch {
 

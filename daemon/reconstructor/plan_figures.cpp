@@ -4,8 +4,8 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "model/statistics.hpp"
-#include "plan/expressions.hpp"
 #include "plan/node_figures.hpp"
+#include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -104,7 +104,9 @@ void place_by_neighbours(Plan& plan, const std::vector<std::vector<int32_t>>& wr
         for (const int32_t id : given[input]) add_once(node.stage_ids, id);
       }
     }
-    given[index] = node.stage_ids;
+    // A wrapper with metrics of its own stands above a shuffle, but runs in the stage that writes it.
+    const bool passes_on = node.role == Role::wrapper && node.children.size() == 1;
+    given[index] = passes_on ? given[node.children.front()] : node.stage_ids;
   }
   for (Node& node : plan.nodes) {
     if (!node.stage_ids.empty() || node.parent == kNoNode || ends_stage(node)) continue;
@@ -125,11 +127,20 @@ void place_by_neighbours(Plan& plan, const std::vector<std::vector<int32_t>>& wr
   }
 }
 
-}  // namespace
-
-bool is_write_metric(const Metric& metric) {
-  return contains(metric.name, "writ") || metric.name.starts_with(metric_names::kDataSize);
+// Where an operator of its own reads a shuffle, the shuffle's metrics name only the stages that wrote it.
+void add_shuffle_readers(Plan& plan) {
+  for (NodeIndex index = 0; index < plan.size(); ++index) {
+    if (plan[index].role == Role::shuffle || plan[index].metric(Meaning::shuffle_bytes_read) == nullptr ||
+        !is_scaffolding(plan[index]))
+      continue;
+    NodeIndex below = index;
+    while (is_scaffolding(plan[below]) && plan[below].children.size() == 1) below = plan[below].children.front();
+    if (plan[below].role != Role::shuffle) continue;
+    for (const int32_t id : plan[index].stage_ids) add_once(plan[below].stage_ids, id);
+  }
 }
+
+}  // namespace
 
 void fill_figures(Plan& plan, const Query& query) {
   const std::vector<Contribution> all = contributions_to(query);
@@ -149,11 +160,12 @@ void fill_figures(Plan& plan, const Query& query) {
         // Old releases report -1 from tasks that merely carried the operator.
         if (part.stage == nullptr || part.total < 0) continue;
         add_once(node.stage_ids, part.stage->id);
-        if (node.role == Role::shuffle && is_write_metric(metric)) add_once(writers[index], part.stage->id);
+        if (node.role == Role::shuffle && is_shuffle_write_metric(metric)) add_once(writers[index], part.stage->id);
       }
     }
   }
   place_by_neighbours(plan, writers);
+  add_shuffle_readers(plan);
   for (NodeIndex index = 0; index < plan.size(); ++index) {
     for (const int32_t id : plan[index].stage_ids) plan.nodes_by_stage[id].push_back(index);
   }

@@ -5,6 +5,7 @@
 
 #include "model/units.hpp"
 #include "plan/node_figures.hpp"
+#include "plan/operator_kinds.hpp"
 #include "plan/operators.hpp"
 #include "text/terminal.hpp"
 
@@ -64,7 +65,7 @@ std::string window_detail(const Window& window) {
 }
 
 std::string shuffle_read_detail(const Node& node) {
-  const auto partitions = node.total("number of partitions");
+  const auto partitions = node.total(Meaning::partitions);
   const std::string kind(read_arguments(node));
   return partitions ? kind + (kind.empty() ? "" : ", ") + counted(*partitions, "partition") : kind;
 }
@@ -123,7 +124,7 @@ std::string node_name(const Node& node) { return printable(operator_name(node));
 std::string node_detail(const Node& node) {
   // The arguments of these are Spark's internals.
   if (node.role == Role::broadcast || node.role == Role::reused || node.role == Role::subquery) return {};
-  if (node.role == Role::scan && node.name != "Range") return printable(read_scan(node).table);
+  if (node.role == Role::scan && !is_range(node)) return printable(read_scan(node).table);
   const std::string detail = detail_by_role(node);
   return readable(detail.empty() ? own_words(node) : detail);
 }
@@ -140,9 +141,9 @@ std::vector<std::string> node_facts(const Node& node) {
   const bool reads_files = !scan.location.empty();
   add("columns", scan.columns, false);
   add("pushed filters", scan.pushed_filters, reads_files);
-  const auto partitions = node.total("number of partitions read");
+  const auto partitions = node.total(Meaning::table_partitions_read);
   add("partition filters", scan.partition_filters, partitions.has_value());
-  if (const auto files = node.total(metric_names::kFilesRead)) {
+  if (const auto files = node.total(Meaning::files_read)) {
     facts.push_back("read: " + counted(*files, "file") +
                     (partitions ? " in " + counted(*partitions, "partition") : ""));
   }

@@ -8,6 +8,7 @@
 
 #include "model/statistics.hpp"
 #include "model/units.hpp"
+#include "plan/operator_kinds.hpp"
 #include "plan/operators.hpp"
 #include "reconstructor/plan_builder.hpp"
 #include "text/node_text.hpp"
@@ -58,8 +59,8 @@ int64_t partitions_written(const Plan& plan, const Node& reader) {
 }
 
 std::string split_text(const Node& reader) {
-  const auto partitions = reader.total("number of skewed partitions");
-  const auto splits = reader.total("number of skewed partition splits");
+  const auto partitions = reader.total(Meaning::skewed_partitions);
+  const auto splits = reader.total(Meaning::skewed_splits);
   if (!partitions || !splits) return "split skewed partitions" + place_of(reader);
   return fmt::format("split {} into {}{}", counted(*partitions, "skewed partition"), format_count(*splits),
                      place_of(reader));
@@ -79,7 +80,7 @@ void add_read_changes(const Plan& plan, Changes& changes) {
     if (!read.coalesced) continue;
     ++coalesced;
     const int64_t written = partitions_written(plan, node);
-    const auto kept = node.total("number of partitions");
+    const auto kept = node.total(Meaning::partitions);
     all_measured = all_measured && written > 0 && kept;
     partitions_before = saturating_add(partitions_before, written);
     partitions_after = saturating_add(partitions_after, kept.value_or(0));
@@ -116,7 +117,7 @@ std::string exchange_counts(const Plan& plan) {
     if (node.is_copy) continue;
     shuffles += node.role == Role::shuffle ? 1 : 0;
     broadcasts += node.role == Role::broadcast ? 1 : 0;
-    reused += node.name == "ReusedExchange" ? 1 : 0;
+    reused += is_reused_exchange(node) ? 1 : 0;
   }
   return counted(shuffles, "shuffle") + ", " + counted(broadcasts, "broadcast") +
          (reused > 0 ? "; " + counted(reused, "reuse") + " of these" : "");

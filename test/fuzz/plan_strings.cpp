@@ -2,6 +2,7 @@
 // its text, and the keys and values of its metadata.
 #include "harness.hpp"
 #include "plan/column_names.hpp"
+#include "plan/dialect.hpp"
 #include "plan/operators.hpp"
 
 namespace sparkwatch::fuzz {
@@ -20,12 +21,12 @@ Plan read_plan(std::string_view input) {
     Node& node = plan.nodes.emplace_back();
     node.name = take_until('\t', line);
     node.text = take_until('\t', line);
-    node.role = role_of(node.name);
     while (!line.empty()) {
       const std::string_view key = take_until('\t', line);
       node.metadata.emplace_back(key, take_until('\t', line));
     }
   }
+  look_up_names(plan);
   return plan;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "detectors/advice/rewrites.hpp"
+#include "plan/dialect.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
@@ -12,15 +13,40 @@ Advice advise_on_splits(Inspection& inspection, StageRef ref, int64_t wanted) {
   const Plan& plan = inspection.plan();
   const SparkSettings settings = inspection.settings();
   int64_t file_bytes = 0;
+  const TableFormat* format = nullptr;
   for (const NodeIndex node : operators_of(plan, ref.stage)) {
-    if (plan[node].role == Role::scan) file_bytes += plan[node].total(metric_names::kFileBytesRead).value_or(0);
+    if (plan[node].role != Role::scan) continue;
+    file_bytes += plan[node].total(Meaning::file_bytes_read).value_or(0);
+    if (format == nullptr) format = table_format_of(plan[node]);
   }
   if (file_bytes == 0) return fmt::format("read the input in about {} partitions", wanted);
-  if (wanted < ref.stage.partitions) return {"compact the input into larger files"};
+  if (wanted < ref.stage.partitions)
+    return "compact the input into larger files" +
+           (format == nullptr ? "" : fmt::format(" with {}", format->compaction));
+  if (format != nullptr && !format->split_size.empty()) {
+    return fmt::format("read the files in about {} tasks: set {} to {}", wanted, format->split_size,
+                       round_size_down(file_bytes / wanted));
+  }
   const int64_t split = round_size_down(std::min(file_bytes / wanted, settings[spark::kFileSplitSize] / 2));
   if (split == settings[spark::kFileSplitSize]) return fmt::format("`repartition({})` right after the scan", wanted);
   return advise_setting(fmt::format("read the files in about {} tasks:", wanted),
                         {settings.propose(spark::kFileSplitSize, split)});
+}
+
+// A table's write asks for partitions of its own size, which overrides Spark's advisory size.
+Advice advise_on_write_size(Inspection& inspection, NodeIndex shuffle, int64_t bytes, std::string_view lead,
+                            std::vector<Proposal> changes) {
+  const NodeIndex write = write_above(inspection.plan(), shuffle);
+  const TableFormat* format = write == kNoNode ? nullptr : table_format_of(inspection.plan()[write]);
+  if (format != nullptr && format->write_partition_size != nullptr) {
+    changes.push_back(inspection.settings().propose(*format->write_partition_size, bytes));
+    return advise_setting(lead, changes, ", which also makes the files smaller");
+  }
+  const std::string lower =
+      fmt::format("lower the size of partition that the table's write asks for to {} (now {})", format_bytes(bytes),
+                  format_bytes(read_shuffle(inspection.plan()[shuffle]).advisory_bytes));
+  if (changes.empty()) return fmt::format("{} {}", lead, lower);
+  return advise_setting(lead, changes, ", and " + lower);
 }
 
 // A checkpoint pins the number of partitions of a stream's state.
@@ -39,7 +65,7 @@ Advice advise_on_state(const SparkSettings& settings, std::string_view lead, int
 int64_t uncompressed_input(Inspection& inspection, StageRef ref) {
   int64_t size = 0;
   for (const NodeIndex shuffle : shuffles_read_by(inspection.plan(), ref.stage)) {
-    size = saturating_add(size, inspection.plan()[shuffle].total(metric_names::kDataSize).value_or(0));
+    size = saturating_add(size, inspection.plan()[shuffle].total(Meaning::data_size).value_or(0));
   }
   return std::max(size, ref.attempt.volume.bytes_in());
 }
@@ -86,12 +112,14 @@ Advice advise_on_partitions(Inspection& inspection, StageRef ref, int64_t wanted
   if (wanted > shuffle.partitions || (!wants_more && wanted != shuffle.partitions))
     changes.push_back(settings.propose(count, wanted));
   const int64_t advisory = round_size_down(ref.attempt.volume.shuffle_read_bytes / wanted);
-  if (coalesces && wants_more && advisory < settings[spark::kAdvisorySize])
+  const std::string lead =
+      fmt::format("use about {} in place of {}:", counted(wanted, "partition"), format_count(ref.stage.partitions));
+  if (coalesces && wants_more && advisory < shuffle.advisory_bytes)
+    return advise_on_write_size(inspection, shuffles.front(), advisory, lead, changes);
+  if (coalesces && wants_more && shuffle.advisory_bytes == 0 && advisory < settings[spark::kAdvisorySize])
     changes.push_back(settings.propose(spark::kAdvisorySize, advisory));
   if (changes.empty()) return fmt::format("`repartition({})` before this step", wanted);
-  return advise_setting(
-      fmt::format("use about {} in place of {}:", counted(wanted, "partition"), format_count(ref.stage.partitions)),
-      changes);
+  return advise_setting(lead, changes);
 }
 
 }  // namespace sparkwatch

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "plan/join_semantics.hpp"
+#include "plan/operator_kinds.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
@@ -60,7 +61,7 @@ std::string single_partition_rewrite(const Node& node) {
     return "aggregate by a key first and then combine the results; or, if an approximate answer will do, use a "
            "function such as `approx_percentile`";
   }
-  if (node.name == "Coalesce") {
+  if (is_coalesce(node)) {
     return "if several files will do, drop the `coalesce(1)`; otherwise use `repartition(1)`, so that the work before "
            "it runs in parallel, and sort after it if the rows' order matters";
   }

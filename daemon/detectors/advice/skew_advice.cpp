@@ -6,6 +6,7 @@
 #include "detectors/advice/rewrites.hpp"
 #include "detectors/advice/unsplit_join.hpp"
 #include "plan/join_semantics.hpp"
+#include "plan/operator_kinds.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
@@ -25,7 +26,7 @@ void advise_on_broadcast(const Case& skew, const Join& join, Side small_side) {
   const SparkSettings settings = skew.inspection.settings();
   const NodeIndex shuffle = shuffle_under(plan, skew.origin.node, small_side);
   if (shuffle == kNoNode || !can_broadcast(join.type, small_side)) return;
-  const std::optional<int64_t> size = plan[shuffle].total(metric_names::kDataSize);
+  const std::optional<int64_t> size = plan[shuffle].total(Meaning::data_size);
   // A hash table takes a few times its rows' size, on the driver and on every executor.
   const int64_t memory = std::min(settings[spark::kDriverMemory], settings[settings.task_heap()]);
   if (!size || *size > std::min(memory / 16, 512 * kMiB)) return;
@@ -117,7 +118,7 @@ bool may_keep_state(const Case& skew) {
   const Plan& plan = skew.inspection.plan();
   if (!skew.inspection.is_stream()) return false;
   if (skew.origin.shuffle == kNoNode) return true;
-  return skew.origin.side ? plan[skew.origin.node].name.starts_with("Streaming") : is_stateful(plan);
+  return skew.origin.side ? is_stream_stream_join(plan[skew.origin.node]) : is_stateful(plan);
 }
 
 // A checkpoint pins the keys and the number of partitions of a stream's state, and AQE does not apply.
@@ -203,6 +204,8 @@ void advise_on_shuffle(const Case& skew) {
         salt_phrase(skew.pieces)));
   } else if (cause == "window_key") {
     advice.emplace_back(window_rewrite(read_window(plan[skew.origin.node]), skew.keys));
+  } else if (has_plan && is_unknown(plan[skew.origin.node])) {
+    advice.emplace_back(fmt::format("count the rows by {} to find the hot keys, and handle those apart", skew.keys));
   } else {
     if (!has_plan) advice.emplace_back("combine values before the shuffle with `reduceByKey` or `aggregateByKey`");
     advice.emplace_back(aggregate_rewrite(skew.keys, skew.pieces));

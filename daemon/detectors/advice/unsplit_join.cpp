@@ -30,7 +30,7 @@ NodeIndex dependant_of(const Plan& plan, NodeIndex join) {
 }
 
 int64_t mappers_of(Inspection& inspection, const Node& shuffle) {
-  const Metric* written = shuffle.metric(metric_names::kShuffleBytesWritten);
+  const Metric* written = shuffle.metric(Meaning::shuffle_bytes_written);
   const Stage* writer = written == nullptr ? nullptr : inspection.first_stage_with(*written);
   return writer == nullptr ? 0 : writer->partitions;
 }

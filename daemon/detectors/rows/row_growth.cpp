@@ -2,6 +2,7 @@
 
 #include "model/statistics.hpp"
 #include "plan/node_figures.hpp"
+#include "plan/operator_kinds.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
@@ -11,11 +12,11 @@ double RowGrowth::factor() const { return ratio(rows_out, larger_input()); }
 std::optional<RowGrowth> row_growth(const Plan& plan, NodeIndex node, const Stage& stage) {
   const bool is_join = plan[node].role == Role::join;
   if (!is_join && plan[node].role != Role::generate) return std::nullopt;
-  const MetricColumn* output = column_of(plan[node], metric_names::kRows, stage);
+  const MetricColumn* output = column_of(plan[node], Meaning::rows, stage);
   const std::span<const NodeIndex> inputs = inputs_of(plan, node);
   if (output == nullptr || inputs.size() != (is_join ? 2 : 1)) return std::nullopt;
   // A stream-stream join also matches the rows in its state, which the batch's input does not count.
-  if (plan[node].name.starts_with("Streaming")) return std::nullopt;
+  if (is_stream_stream_join(plan[node])) return std::nullopt;
   const Join join = is_join ? read_join(plan[node]) : Join{};
   if (join.type == JoinType::left_semi || join.type == JoinType::left_anti || join.type == JoinType::other)
     return std::nullopt;

@@ -2,15 +2,10 @@
 
 #include <algorithm>
 
+#include "plan/operator_kinds.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
-
-bool is_planner_term(std::string_view term) {
-  const bool checks_null = term.starts_with("isnotnull(") || term.starts_with("IsNotNull(") ||
-                           term.starts_with("*IsNotNull(") || term.starts_with("gpuisnotnull(");
-  return checks_null || contains(term, "might_contain(") || term == "dynamicpruningexpression(true)";
-}
 
 std::vector<SelectiveFilter> find_selective_filters(Inspection& inspection, const Threshold& least_rows,
                                                     const Threshold& least_dropped) {
@@ -24,7 +19,7 @@ std::vector<SelectiveFilter> find_selective_filters(Inspection& inspection, cons
     SelectiveFilter filter{node, source, own_rows(plan[source]).value_or(0), *rows_out};
     const std::string_view condition = read_first_argument(plan[node]);
     // A runtime filter may be what dropped them, and the planner has put that as low as it goes.
-    if (filter.dropped() < inspection.limit(least_dropped) || contains(condition, "might_contain(")) continue;
+    if (filter.dropped() < inspection.limit(least_dropped) || tests_runtime_filter(condition)) continue;
     filter.terms = conjuncts(condition);
     std::erase_if(filter.terms, is_planner_term);
     if (!filter.terms.empty()) filters.push_back(std::move(filter));

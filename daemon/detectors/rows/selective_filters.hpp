@@ -21,9 +21,6 @@ struct SelectiveFilter {
 std::vector<SelectiveFilter> find_selective_filters(Inspection& inspection, const Threshold& least_rows,
                                                     const Threshold& least_dropped);
 
-// Whether the planner added the term by itself, as opposed to the job asking for it.
-bool is_planner_term(std::string_view term);
-
 // Has the finding's fix shorten the stage in proportion to the rows that it need not have handled.
 void skip_dropped_rows(Inspection& inspection, const SelectiveFilter& filter, Candidate& finding);
 

@@ -1,6 +1,8 @@
 #include <array>
 
 #include "detectors/inspection.hpp"
+#include "plan/fallbacks.hpp"
+#include "plan/operator_kinds.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch::kinds::codegen_break {
@@ -11,15 +13,51 @@ constexpr Threshold kRows{"rows", count, 500'000, "This many rows pass through t
 constexpr Threshold kTime{"stage_time", duration, 3 * kSecondMs, "Its stage takes this long."};
 constexpr std::array kThresholds{&kRows, &kTime};
 
-void check(Inspection& inspection) {
+// The stage of an operator that many rows pass through, if it is long enough to matter.
+std::optional<StageRef> costly_stage(Inspection& inspection, NodeIndex node, int64_t rows) {
+  const std::optional<StageRef> ref = inspection.reaches(rows, kRows) ? inspection.stage_of(node) : std::nullopt;
+  return ref && inspection.reaches(wall_ms(ref->attempt), kTime) ? ref : std::nullopt;
+}
+
+void check_fallbacks(Inspection& inspection) {
+  for (const NodeIndex index : inspection.final_nodes(Role::pass_through)) {
+    const Plan& plan = inspection.plan();
+    const std::optional<Fallback> fallback = fallback_at(plan, index);
+    if (!fallback) continue;
+    const int64_t rows = rows_from(plan, index).value_or(0);
+    const std::optional<StageRef> ref = costly_stage(inspection, index, rows);
+    if (!ref) continue;
+
+    Candidate& finding = inspection.report(fallback->spark_operator);
+    finding.cause = "fallback";
+    finding.summary =
+        fmt::format("{} fell back from {} to Spark, which took {} one by one, in a stage of {}", finding.node,
+                    fallback->engine.name, counted(rows, "row"), format_duration(wall_ms(ref->attempt)));
+    finding.caption = fmt::format("rows leave {} here", fallback->engine.name);
+    finding.add("rows", rows);
+    finding.add("stage_ms", wall_ms(ref->attempt));
+    // Only the conversions are sure to go. What the operator would cost on the engine is unknown.
+    int64_t conversion_ms = 0;
+    for (const NodeIndex conversion : fallback->conversions)
+      conversion_ms = saturating_add(conversion_ms, own_time_ms(plan[conversion]).value_or(0));
+    if (conversion_ms > 0) {
+      finding.add("conversion_ms", conversion_ms);
+      finding.remove_work(*ref, static_cast<double>(conversion_ms));
+    }
+    finding.advice.emplace_back(
+        fmt::format("{}; then replace the expression or the type that it names", fallback->engine.fallback_advice));
+  }
+}
+
+void check_python_udfs(Inspection& inspection) {
   for (const NodeIndex index : inspection.final_nodes(Role::python)) {
     const Node& node = inspection.plan()[index];
-    if (!contains(node.name, "EvalPython")) continue;
+    if (!is_scalar_python_udf(node)) continue;
     const int64_t rows = rows_from(inspection.plan(), index).value_or(0);
-    const std::optional<StageRef> ref = inspection.reaches(rows, kRows) ? inspection.stage_of(index) : std::nullopt;
-    if (!ref || !inspection.reaches(wall_ms(ref->attempt), kTime)) continue;
+    const std::optional<StageRef> ref = costly_stage(inspection, index, rows);
+    if (!ref) continue;
 
-    const bool row_by_row = node.name.starts_with("Batch");
+    const bool row_by_row = sends_single_rows(node);
     Candidate& finding = inspection.report(index);
     finding.summary =
         fmt::format("{} sent {} of {} to a Python UDF{}, in a stage of {}", finding.node, counted(rows, "row"),
@@ -46,17 +84,27 @@ void check(Inspection& inspection) {
   }
 }
 
+void check(Inspection& inspection) {
+  check_python_udfs(inspection);
+  check_fallbacks(inspection);
+}
+
 }  // namespace
 
 extern const Detector kDetector{
     .kind = "codegen_break",
     .name = "Codegen break",
-    .title = "A Python UDF breaks whole-stage code generation on many rows",
-    .checks = R"(A Python UDF through which many rows pass, in a stage that takes some time.)",
+    .title = "Many rows leave compiled code, for a Python UDF or for row-by-row Spark",
+    .checks =
+        R"(A Python UDF through which many rows pass, in a stage that takes some time. With the cause `fallback`, an
+operator that a native engine leaves to Spark, so that its columns are first turned into rows. A fallback's cost is the
+time of the conversions, where the engine logs it.)",
     .hurts =
         R"(Every row is copied out of the generated code, serialised to a Python process and back, and the optimiser can
-neither look into the function nor push a filter through it.)",
-    .fix = R"(Use built-in functions, or else a pandas or Arrow UDF, which moves rows in batches.)",
+neither look into the function nor push a filter through it. After a fallback, the rest of the stage often stays on Spark.)",
+    .fix =
+        R"(Use built-in functions, or else a pandas or Arrow UDF, which moves rows in batches. For a fallback, ask the
+engine which expression or type it lacks, and replace that.)",
     .thresholds = kThresholds,
     .check = check,
     .depends_on = always<DependsOn::timing>};

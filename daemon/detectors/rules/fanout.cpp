@@ -109,7 +109,7 @@ void drop_surplus_rows(Inspection& inspection, StageRef ref, double surplus, Can
 // Most explodes are meant. One that piles its rows into a few tasks is worth a look all the same.
 bool is_even(const Node& node, const Stage& stage) {
   constexpr int64_t kMostOverMean = 3;
-  const MetricColumn* rows = column_of(node, metric_names::kRows, stage);
+  const MetricColumn* rows = column_of(node, Meaning::rows, stage);
   int64_t tasks = 0;
   int64_t most = 0;
   for (int32_t row = 0; rows != nullptr && row < stage.metrics.rows(); ++row) {

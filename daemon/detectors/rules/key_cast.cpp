@@ -51,7 +51,6 @@ bool check_key(Inspection& inspection, NodeIndex node, std::string_view key, std
 void check(Inspection& inspection) {
   for (const NodeIndex node : inspection.final_nodes(Role::join)) {
     const Plan& plan = inspection.plan();
-    if (!contains(plan[node].text, "cast(")) continue;
     int64_t rows = 0;
     for (const NodeIndex input : inputs_of(plan, node)) rows = std::max(rows, rows_from(plan, input).value_or(0));
     if (!inspection.reaches(rows, kRows)) continue;

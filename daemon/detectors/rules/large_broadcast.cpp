@@ -53,7 +53,7 @@ Advice how_to_avoid(const Plan& plan, NodeIndex broadcast, const SparkSettings& 
 void check(Inspection& inspection) {
   for (const NodeIndex index : inspection.final_nodes(Role::broadcast)) {
     const Node& node = inspection.plan()[index];
-    const int64_t bytes = node.total(metric_names::kDataSize).value_or(0);
+    const int64_t bytes = node.total(Meaning::data_size).value_or(0);
     if (!inspection.reaches(bytes, kSize)) continue;
     const SparkSettings settings = inspection.settings();
     const SparkSetting& heap = smallest_heap(settings);

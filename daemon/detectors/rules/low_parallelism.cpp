@@ -25,7 +25,7 @@ void advise(Inspection& inspection, StageRef ref, int64_t wanted, Candidate& fin
   const Plan& plan = inspection.plan();
   const SparkSettings settings = inspection.settings();
   const Node* source = finding.at == kNoNode ? nullptr : &plan[finding.at];
-  const int64_t files = source == nullptr ? 0 : source->total(metric_names::kFilesRead).value_or(0);
+  const int64_t files = source == nullptr ? 0 : source->total(Meaning::files_read).value_or(0);
   if (ref.attempt.planned_tasks > wanted) {
     finding.cause = "last_wave";
   } else if (source != nullptr && source->role == Role::shuffle && reading_of(plan, finding.at).coalesced) {

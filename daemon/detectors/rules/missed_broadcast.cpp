@@ -1,6 +1,7 @@
 #include <array>
 
 #include "detectors/inspection.hpp"
+#include "plan/operator_kinds.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch::kinds::missed_broadcast {
@@ -16,13 +17,13 @@ void check_side(Inspection& inspection, NodeIndex node, Side side) {
   const NodeIndex small = shuffle_under(plan, node, side);
   const NodeIndex large = shuffle_under(plan, node, other(side));
   if (small == kNoNode || large == kNoNode) return;
-  const int64_t small_bytes = plan[small].total(metric_names::kDataSize).value_or(0);
-  const int64_t large_bytes = plan[large].total(metric_names::kDataSize).value_or(0);
+  const int64_t small_bytes = plan[small].total(Meaning::data_size).value_or(0);
+  const int64_t large_bytes = plan[large].total(Meaning::data_size).value_or(0);
   if (small_bytes == 0 || inspection.reaches(small_bytes - 1, kSmall) || !inspection.reaches(large_bytes, kLarge) ||
       large_bytes / 10 < small_bytes)
     return;
   const Join join = read_join(plan[node]);
-  if (!join.shuffled() || !can_broadcast(join.type, side) || plan[node].name.starts_with("Streaming")) return;
+  if (!join.shuffled() || !can_broadcast(join.type, side) || is_stream_stream_join(plan[node])) return;
 
   const std::string table_name = table_behind(plan, inspection.names(), small, join.keys(side));
   const std::string table = named(table_name, fmt::format("its {} side", name_of(side)));

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "detectors/inspection.hpp"
+#include "plan/dialect.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch::kinds::small_files {
@@ -13,10 +14,9 @@ constexpr Threshold kSize{"average_size", size, 2 * kMiB, "They are smaller than
 constexpr Threshold kWarningFiles{"warning_files", count, 100'000, "This many are a warning."};
 constexpr std::array kThresholds{&kFiles, &kSize, &kWarningFiles};
 
-Candidate* report(Inspection& inspection, NodeIndex index, std::string_view files_metric, std::string_view verb) {
+Candidate* report(Inspection& inspection, NodeIndex index, int64_t files, std::optional<int64_t> bytes,
+                  std::string_view verb) {
   const Node& node = inspection.plan()[index];
-  const int64_t files = node.total(files_metric).value_or(0);
-  const std::optional<int64_t> bytes = own_bytes(node);
   if (files == 0 || !bytes || !inspection.reaches(files, kFiles) || inspection.reaches(*bytes / files, kSize))
     return nullptr;
   Candidate& finding = inspection.report(index);
@@ -38,36 +38,56 @@ Candidate* report(Inspection& inspection, NodeIndex index, std::string_view file
   return &finding;
 }
 
-std::string files_wanted(const Node& node) { return counted(own_bytes(node).value_or(0) / (128 * kMiB) + 1, "file"); }
+std::string files_wanted(std::optional<int64_t> bytes) { return counted(bytes.value_or(0) / (128 * kMiB) + 1, "file"); }
+
+void check_scan(Inspection& inspection, NodeIndex index) {
+  const Node& scan = inspection.plan()[index];
+  const int64_t files = scan.total(Meaning::files_read).value_or(0);
+  const std::optional<int64_t> bytes = scan.total(Meaning::file_bytes_read);
+  Candidate* finding = report(inspection, index, files, bytes, "read");
+  if (finding == nullptr) return;
+  if (2 * scan.total(Meaning::table_partitions_read).value_or(0) > files) {
+    finding->advice.emplace_back(
+        "partition the table more coarsely, since each of its partitions holds only a file or two");
+    return;
+  }
+  const TableFormat* format = table_format_of(scan);
+  finding->advice.emplace_back(fmt::format("compact them into about {}{}, and have the job that writes them make fewer",
+                                           files_wanted(bytes),
+                                           format == nullptr ? "" : fmt::format(" with {}", format->compaction)));
+}
+
+void check_write(Inspection& inspection, NodeIndex index) {
+  const Plan& plan = inspection.plan();
+  const Node& write = plan[index];
+  // An engine's writer stands under Spark's command, and either can have the figures.
+  const NodeIndex outer = write_above(plan, write.parent);
+  const Node& command = outer == kNoNode ? write : plan[outer];
+  if (outer != kNoNode && command.total(Meaning::files_written) > 0) return;
+  const int64_t files = write.total(Meaning::files_written).value_or(0);
+  std::optional<int64_t> bytes = write.total(Meaning::file_bytes_written);
+  if (!bytes) bytes = command.total(Meaning::file_bytes_written);
+  Candidate* finding = report(inspection, index, files, bytes, "wrote");
+  if (finding == nullptr) return;
+  const int64_t folders = write.total(Meaning::table_partitions_written).value_or(0);
+  if (2 * folders > files) {
+    finding->advice.emplace_back(
+        fmt::format("partition the output by a coarser column: it has {}", counted(folders, "partition")));
+  } else if (const TableFormat* format = table_format_of(command)) {
+    finding->advice.emplace_back(std::string(format->fewer_files_advice));
+    finding->advice.emplace_back(fmt::format("compact what is there with {}", format->compaction));
+  } else if (folders > 0) {
+    finding->advice.emplace_back(
+        fmt::format("`repartition` by the partition columns before the write, so that one task writes each of the {}",
+                    counted(folders, "partition")));
+  } else {
+    finding->advice.emplace_back(fmt::format("`repartition` before the write, to make about {}", files_wanted(bytes)));
+  }
+}
 
 void check(Inspection& inspection) {
-  for (const NodeIndex index : inspection.final_nodes(Role::scan)) {
-    Candidate* finding = report(inspection, index, metric_names::kFilesRead, "read");
-    if (finding == nullptr) continue;
-    const Node& scan = inspection.plan()[index];
-    const bool one_each =
-        2 * scan.total("number of partitions read").value_or(0) > scan.total(metric_names::kFilesRead);
-    finding->advice.push_back(
-        one_each ? "partition the table more coarsely, since each of its partitions holds only a file or two"
-                 : fmt::format("compact them into about {}, and have the job that writes them make fewer",
-                               files_wanted(scan)));
-  }
-  for (const NodeIndex index : inspection.final_nodes(Role::write)) {
-    Candidate* finding = report(inspection, index, "number of written files", "wrote");
-    if (finding == nullptr) continue;
-    const Node& write = inspection.plan()[index];
-    const int64_t folders = write.total("number of dynamic part").value_or(0);
-    if (2 * folders > write.total("number of written files")) {
-      finding->advice.push_back(
-          fmt::format("partition the output by a coarser column: it has {}", counted(folders, "partition")));
-    } else if (folders > 0) {
-      finding->advice.push_back(
-          fmt::format("`repartition` by the partition columns before the write, so that one task writes each of the {}",
-                      counted(folders, "partition")));
-    } else {
-      finding->advice.push_back(fmt::format("`repartition` before the write, to make about {}", files_wanted(write)));
-    }
-  }
+  for (const NodeIndex scan : inspection.final_nodes(Role::scan)) check_scan(inspection, scan);
+  for (const NodeIndex write : inspection.final_nodes(Role::write)) check_write(inspection, write);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "detectors/advice/partition_advice.hpp"
 #include "detectors/tasks/slow_tasks.hpp"
+#include "plan/fallbacks.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch::kinds::spill {
@@ -19,6 +20,11 @@ constexpr std::array kThresholds{&kDiskBytes, &kInputShare};
 // To write it and to read it back, serialised and compressed, on a disk that other tasks share.
 constexpr int64_t kSpillBytesPerSecond = 50 * kMiB;
 
+// Native engines give only the size on disk.
+int64_t spill_size(const TaskVolume& volume) {
+  return volume.memory_spill_bytes > 0 ? volume.memory_spill_bytes : volume.disk_spill_bytes;
+}
+
 struct Spillers {
   int64_t tasks = 0;
   int64_t hot_tasks = 0;
@@ -30,9 +36,9 @@ Spillers find_spillers(const Inspection& inspection, const StageAttempt& attempt
   const Typical typical = typical_of(successes_of(attempt));
   Spillers spillers;
   for (const Task& task : attempt.tasks) {
-    if (task.volume.memory_spill_bytes + task.volume.disk_spill_bytes == 0) continue;
+    if (spill_size(task.volume) == 0) continue;
     ++spillers.tasks;
-    if (spillers.worst == nullptr || task.volume.memory_spill_bytes > spillers.worst->volume.memory_spill_bytes)
+    if (spillers.worst == nullptr || spill_size(task.volume) > spill_size(spillers.worst->volume))
       spillers.worst = &task;
     if (typical.peers > 0 && typical.data_ratio(task) >= inspection.limit(kSkewDataRatio)) {
       ++spillers.hot_tasks;
@@ -50,10 +56,11 @@ NodeIndex find_operator(const Plan& plan, StageRef ref) {
   const NodeIndex shuffle = shuffle_written_by(plan, ref.stage);
   int64_t explained = 0;
   for (const NodeIndex node : operators) explained = saturating_add(explained, spilled(node));
-  if (explained > 0 && (shuffle == kNoNode || explained >= ref.attempt.volume.memory_spill_bytes / 2)) return *most;
+  if (explained > 0 && (shuffle == kNoNode || explained >= spill_size(ref.attempt.volume) / 2)) return *most;
   // Before they had the metric, these could spill too; so can the sort that a write adds.
   const auto suspect = std::ranges::find_if(operators, [&](NodeIndex node) {
-    return (plan[node].role == Role::window && plan[node].metric(metric_names::kSpill) == nullptr) ||
+    return (plan[node].role == Role::window && plan[node].metric(Meaning::memory_spill) == nullptr &&
+            plan[node].metric(Meaning::disk_spill) == nullptr) ||
            plan[node].role == Role::write;
   });
   return suspect != operators.end() ? *suspect : shuffle;
@@ -62,13 +69,13 @@ NodeIndex find_operator(const Plan& plan, StageRef ref) {
 // How many times the memory that it had the worst task would need, with some to spare.
 double overflow_of(const Plan& plan, StageRef ref, NodeIndex node, const Task& worst) {
   constexpr double kHeadroom = 1.5;
-  const int64_t held = node == kNoNode ? 0 : value_in(plan[node], "peak memory", ref.stage, worst);
-  return held == 0 ? 2 : std::clamp(kHeadroom * (1 + ratio(worst.volume.memory_spill_bytes, held)), 2.0, 64.0);
+  const int64_t held = node == kNoNode ? 0 : value_in(plan[node], Meaning::peak_memory, ref.stage, worst);
+  return held == 0 ? 2 : std::clamp(kHeadroom * (1 + ratio(spill_size(worst.volume), held)), 2.0, 64.0);
 }
 
 // Enough tasks for each to hold about 128 MB, and for the worst of them to fit.
 int64_t partitions_needed(Inspection& inspection, StageRef ref, double overflow) {
-  const int64_t bytes = std::max(uncompressed_input(inspection, ref), ref.attempt.volume.memory_spill_bytes);
+  const int64_t bytes = std::max(uncompressed_input(inspection, ref), spill_size(ref.attempt.volume));
   return std::max(bytes / kGoodPartitionBytes + 1, static_cast<int64_t>(std::ceil(ref.stage.partitions * overflow)));
 }
 
@@ -95,13 +102,30 @@ void remove_spill(StageRef ref, bool is_in_few_tasks, Candidate& finding) {
   }
 }
 
+std::string spill_text(const TaskVolume& volume) {
+  const std::string memory = format_bytes(volume.memory_spill_bytes);
+  if (volume.disk_spill_bytes == 0) return fmt::format("spilled {}, none of it to disk", memory);
+  return fmt::format("spilled {} to disk{}", format_bytes(volume.disk_spill_bytes),
+                     volume.memory_spill_bytes > 0 ? fmt::format(" ({} in memory)", memory) : "");
+}
+
+Advice advise_on_memory(Inspection& inspection, StageRef ref, NodeIndex node, double overflow) {
+  const SparkSettings settings = inspection.settings();
+  const Plan& plan = inspection.plan();
+  const bool is_own = node != kNoNode && plan[node].role != Role::shuffle;
+  const Engine* engine = is_own ? engine_of(plan[node]) : engine_in(plan, ref.stage);
+  if (engine != nullptr && !engine->memory_advice.empty() &&
+      !(engine->uses_off_heap && settings.is_on(spark::kOffHeap)))
+    return fmt::format("or {}", engine->memory_advice);
+  return advise_more_memory("or give each task more memory:", settings, settings.execution_memory(),
+                            static_cast<int64_t>(std::ceil(overflow)));
+}
+
 void report(Inspection& inspection, StageRef ref) {
   const TaskVolume& volume = ref.attempt.volume;
   const Spillers spillers = find_spillers(inspection, ref.attempt);
   const NodeIndex node = find_operator(inspection.plan(), ref);
-  const bool is_skew =
-      spillers.hot_tasks > 0 && spillers.of_hot_tasks.memory_spill_bytes >= volume.memory_spill_bytes / 2;
-  const SparkSettings settings = inspection.settings();
+  const bool is_skew = spillers.hot_tasks > 0 && spill_size(spillers.of_hot_tasks) >= spill_size(volume) / 2;
 
   Candidate& finding = inspection.report(ref, node);
   finding.cause = is_skew ? "skew" : "undersized_partitions";
@@ -114,11 +138,7 @@ void report(Inspection& inspection, StageRef ref) {
 
   const bool while_writing = node != kNoNode && inspection.plan()[node].role == Role::shuffle;
   const std::string what = node == kNoNode ? "Tasks" : while_writing ? "The shuffle write" : finding.node;
-  const std::string spilled =
-      volume.disk_spill_bytes > 0
-          ? fmt::format("spilled {} to disk ({} in memory)", format_bytes(volume.disk_spill_bytes),
-                        format_bytes(volume.memory_spill_bytes))
-          : fmt::format("spilled {}, none of it to disk", format_bytes(volume.memory_spill_bytes));
+  const std::string spilled = spill_text(volume);
   finding.summary = fmt::format("{} in stage {} {}, in {} of {}", what, ref.stage.id, spilled,
                                 format_count(spillers.tasks), counted(std::ssize(ref.attempt.tasks), "task"));
   finding.caption = spilled;
@@ -142,22 +162,39 @@ void report(Inspection& inspection, StageRef ref) {
                                         ref.stage.partitions == 1
                                             ? "one task has all the data"
                                             : "the tasks are of similar size, and too large for their memory",
-                                        format_bytes(spillers.worst->volume.memory_spill_bytes)));
+                                        format_bytes(spill_size(spillers.worst->volume))));
     finding.advice.push_back(advise_on_partitions(inspection, ref, wanted));
   }
 
   // What never reaches the disk left a GPU's memory, and not the heap.
   constexpr double kMostGrowth = 6;  // beyond this, more memory is no advice that anyone would take
-  if (volume.disk_spill_bytes > 0 && overflow <= kMostGrowth && !slight) {
-    finding.advice.push_back(advise_more_memory("or give each task more memory:", settings, settings.execution_memory(),
-                                                static_cast<int64_t>(std::ceil(overflow))));
-  }
+  if (volume.disk_spill_bytes > 0 && overflow <= kMostGrowth && !slight)
+    finding.advice.push_back(advise_on_memory(inspection, ref, node, overflow));
   allow_for_missing_events(finding, completeness(ref.attempt));
+}
+
+// Some engines count a spill only in their operators. This is the attempt as if its tasks had reported it.
+std::optional<StageAttempt> with_operators_spill(const Plan& plan, StageRef ref) {
+  std::optional<StageAttempt> attempt;
+  for (const NodeIndex node : plan.nodes_in(ref.stage.id)) {
+    if (plan[node].is_copy || plan[node].total(Meaning::disk_spill).value_or(0) <= 0) continue;
+    if (!attempt) attempt = ref.attempt;
+    for (Task& task : attempt->tasks) {
+      const int64_t bytes = value_in(plan[node], Meaning::disk_spill, ref.stage, task);
+      task.volume.disk_spill_bytes = saturating_add(task.volume.disk_spill_bytes, bytes);
+      attempt->volume.disk_spill_bytes = saturating_add(attempt->volume.disk_spill_bytes, bytes);
+    }
+  }
+  return attempt && attempt->volume.disk_spill_bytes > 0 ? attempt : std::nullopt;
 }
 
 void check(Inspection& inspection) {
   for (const StageRef& ref : inspection.stages()) {
-    if (ref.attempt.volume.disk_spill_bytes + ref.attempt.volume.memory_spill_bytes > 0) report(inspection, ref);
+    if (spill_size(ref.attempt.volume) > 0) {
+      report(inspection, ref);
+    } else if (inspection.is_final()) {
+      if (const auto attempt = with_operators_spill(inspection.plan(), ref)) report(inspection, {ref.stage, *attempt});
+    }
   }
 }
 
@@ -181,8 +218,8 @@ not account for it. The cause is `skew` if most of it is in tasks with far more 
     .fix =
         R"(Use more partitions. The finding works out how many this run's bytes call for, at about 128 MB each or less if
 tasks had less memory than that, and names what decides the number: the shuffle partitions, AQE's advisory size, the
-size of file splits, or a `repartition` in the code. More memory helps too: off-heap memory where that is on, and
-otherwise the heap. For a hot task, fix the skew.)",
+size of file splits, or a `repartition` in the code. More memory helps too, in the pool that the
+operator uses: off-heap memory where that is on, a GPU's own, or else the heap. For a hot task, fix the skew.)",
     .thresholds = kThresholds,
     .check = check,
     .effect_of = kEffectOf,

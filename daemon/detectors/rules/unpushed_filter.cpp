@@ -2,6 +2,8 @@
 #include <array>
 
 #include "detectors/rows/selective_filters.hpp"
+#include "plan/dialect.hpp"
+#include "plan/operator_kinds.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch::kinds::unpushed_filter {
@@ -29,13 +31,8 @@ Candidate& report(Inspection& inspection, const SelectiveFilter& filter, const E
 void check_above_scan(Inspection& inspection, const SelectiveFilter& filter) {
   const Node& node = inspection.plan()[filter.source];
   Scan scan = read_scan(node);
-  // Only these formats can skip rows, and only a scan that lists its pushed filters shows that one is missing.
-  const bool can_skip =
-      contains(node.name, "JDBC") || contains(scan.format, "arquet") || scan.format == "ORC" || scan.format == "orc";
-  const bool lists_them = contains(node.text, "PushedFilters") || !node.metadata_value("PushedFilters").empty();
   std::erase_if(scan.pushed_filters, is_planner_term);
-  const bool samples = std::ranges::any_of(filter.terms, [](std::string_view term) { return contains(term, "rand("); });
-  if (!can_skip || !lists_them || !scan.pushed_filters.empty() || samples) return;
+  if (!scan.takes_filters || !scan.pushed_filters.empty() || std::ranges::any_of(filter.terms, is_random)) return;
   Candidate& finding = report(inspection, filter, filter.terms, "read from " + named(scan.table, "its table"),
                               "and was not pushed into the scan");
   finding.name_table(scan.table);
@@ -45,13 +42,14 @@ void check_above_scan(Inspection& inspection, const SelectiveFilter& filter) {
       "if the same rows can be picked by comparing the bare column with constants of its own type, without a function "
       "or a cast around it, do that; or store the computed value as a column");
   finding.advice.emplace_back(
-      "sort or cluster the table by that column, since a pushed filter skips only row groups whose range rules them "
-      "out");
+      fmt::format("sort or cluster the table by that column{}, since a pushed filter skips only row groups whose range "
+                  "rules them out",
+                  scan.table_format == nullptr ? "" : fmt::format(" ({})", scan.table_format->clustering)));
 }
 
 // A UDF's filter tests the UDF's result, so it is the UDF's arguments that say which side it needs.
 Expressions what_it_tests(const Plan& plan, const SelectiveFilter& filter, std::string_view term) {
-  if (!contains(term, "pythonUDF")) return {term};
+  if (!tests_python_udf(term)) return {term};
   for (NodeIndex below = filter.node; below < filter.source; ++below) {
     if (plan[below].role == Role::python) return read_udf_arguments(plan[below]);
   }
@@ -104,7 +102,7 @@ extern const Detector kDetector{
     .name = "Unpushed filter",
     .title = "A filter threw away nearly all of its rows, later than it could have",
     .checks =
-        R"(A Filter that drops nearly all of a large input, and either sits on a Parquet, ORC or JDBC scan to which nothing
+        R"(A Filter that drops nearly all of a large input, and either sits on a Parquet, ORC, Iceberg or JDBC scan to which nothing
 but null checks was pushed, or sits above a join although it needs only the columns of one side.)",
     .hurts = R"(The rows are read and decoded, or even shuffled and joined, only to be dropped.)",
     .fix = R"(Compare the bare column with a constant, so that the scan can skip row groups. Filter before the join.)",

@@ -2,14 +2,11 @@
 
 #include <algorithm>
 
+#include "plan/operator_kinds.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
 namespace {
-
-int64_t bytes_read(const Node& shuffle, const Stage& stage, const Task& task) {
-  return value_in(shuffle, "local bytes read", stage, task) + value_in(shuffle, "remote bytes read", stage, task);
-}
 
 // Of `nodes`, the one from which the hot task took the largest share of its data.
 template <typename Share>
@@ -50,7 +47,7 @@ void blame_consumer(SkewOrigin& origin, Inspection& inspection) {
     origin.cause = "window_key";
   } else if (planned && shuffle.partitioning == Partitioning::hash && consumer != kNoNode &&
              (role == Role::aggregate || role == Role::python || role == Role::other)) {
-    origin.cause = contains(plan[consumer].name, "CoGroup") ? "join_key" : "aggregation_key";
+    origin.cause = is_cogroup(plan[consumer]) ? "join_key" : "aggregation_key";
   } else {
     origin.cause = "repartition_key";
     origin.node = origin.shuffle;
@@ -83,24 +80,25 @@ SkewOrigin find_skew_origin(Inspection& inspection, const SlowGroup& group) {
     std::vector<NodeIndex> scans = operators_of(plan, stage);
     std::erase_if(scans,
                   [&](NodeIndex node) { return plan[node].role != Role::scan && plan[node].role != Role::cache_scan; });
-    const auto rows = [&](NodeIndex scan) { return value_in(plan[scan], metric_names::kRows, stage, hot); };
+    const auto rows = [&](NodeIndex scan) { return value_in(plan[scan], Meaning::rows, stage, hot); };
     blame_scan(origin, plan, heaviest(scans, plan, group, rows));
     return origin;
   }
 
   origin.shuffle = heaviest(shuffles_read_by(plan, stage), plan, group, [&](NodeIndex shuffle) {
-    return ratio(bytes_read(plan[shuffle], stage, hot), hot.volume.shuffle_read_bytes) +
-           ratio(value_in(plan[shuffle], "records read", stage, hot), hot.volume.shuffle_read_rows);
+    const TaskVolume read = read_from(plan, shuffle, stage, hot);
+    return ratio(read.shuffle_read_bytes, hot.volume.shuffle_read_bytes) +
+           ratio(read.shuffle_read_rows, hot.volume.shuffle_read_rows);
   });
   if (origin.shuffle == kNoNode) {
     origin.cause = cause_without_plan(inspection.query(), stage);
     return origin;
   }
-  if (const int64_t hot_bytes = bytes_read(plan[origin.shuffle], stage, hot); hot_bytes > 0) {
+  if (const int64_t hot_bytes = read_from(plan, origin.shuffle, stage, hot).shuffle_read_bytes; hot_bytes > 0) {
     std::vector<int64_t> sizes;
     for (const Task& task : group.ref.attempt.tasks) {
       if (task.metric_row != Task::kNotCounted && task.index != hot.index)
-        sizes.push_back(bytes_read(plan[origin.shuffle], stage, task));
+        sizes.push_back(read_from(plan, origin.shuffle, stage, task).shuffle_read_bytes);
     }
     origin.hot_bytes = hot_bytes;
     origin.median_bytes = median(std::move(sizes));

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "plan/column_names.hpp"
+#include "plan/dialect.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -10,7 +11,9 @@ namespace {
 using Names = std::vector<std::string>;
 
 Node node(const std::string& name, const std::string& rest) {
-  return {.name = name, .text = name + rest, .role = role_of(name)};
+  Plan plan{.nodes = {{.name = name, .text = name + rest}}};
+  look_up_names(plan);
+  return plan[0];
 }
 
 std::string table_at(const std::string& paths) {

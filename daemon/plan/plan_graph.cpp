@@ -1,4 +1,4 @@
-#include "reconstructor/plan_graph.hpp"
+#include "plan/plan_graph.hpp"
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -7,7 +7,8 @@
 #include <set>
 
 #include "model/hash.hpp"
-#include "plan/operators.hpp"
+#include "model/text.hpp"
+#include "plan/dialect.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -114,11 +115,8 @@ class GraphBuilder {
 
 void build_graph(Plan& plan) {
   boost::unordered_flat_set<int64_t> seen(plan.nodes.size());
-  boost::unordered_flat_map<std::string_view, Role, std::hash<std::string_view>> roles;
+  look_up_names(plan);
   for (Node& node : plan.nodes) {
-    const auto [known, is_new] = roles.try_emplace(node.name);
-    if (is_new) known->second = role_of(node.name);
-    node.role = known->second;
     node.is_copy = (node.parent != kNoNode && plan[node.parent].is_copy) ||
                    (!node.metrics.empty() && !seen.insert(node.metrics.front().accumulator).second);
   }
