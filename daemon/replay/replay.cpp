@@ -57,7 +57,7 @@ class Player {
     int32_t step = 0;
     int32_t amount = 0;  // tasks, or the index of a change of cores
 
-    bool operator>(const Event& other) const { return time > other.time; }
+    bool operator>(const Event& other) const { return time != other.time ? time > other.time : amount > other.amount; }
   };
   struct State {
     std::vector<int32_t> children;

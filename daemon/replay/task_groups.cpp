@@ -82,23 +82,24 @@ void keep_one_attempt(TaskGroups& tasks, const std::unordered_set<int32_t>& indi
   std::erase_if(tasks, [](const TaskGroup& task) { return task.count == 0; });
 }
 
-int64_t count_of(const TaskGroups& tasks) {
-  return std::accumulate(tasks.begin(), tasks.end(), int64_t{0},
-                         [](int64_t sum, const TaskGroup& group) { return sum + group.count; });
-}
-
-// More tasks are as uneven as the ones that they are cut from. Fewer are even.
+// More tasks are as uneven as the ones that they are cut from, and a hot one stays whole. Fewer are even.
 TaskGroups repartitioned(const TaskGroups& tasks, int64_t count) {
   const int64_t before = count_of(tasks);
   if (count < before)
     return {
         {.ms = static_cast<float>(work_ms(tasks) / static_cast<double>(count)), .count = static_cast<int32_t>(count)}};
+  constexpr double kHot = 3;
+  const double all_ms = work_ms(tasks);
   TaskGroups pieces;
   int64_t cut = 0;
   int64_t made = 0;
   for (TaskGroup group : tasks) {
     const int64_t share = (cut += group.count) * count / before - made;
     made += share;
+    if (group.count == 1 && before > 1 && group.ms > kHot * (all_ms - group.ms) / static_cast<double>(before - 1)) {
+      pieces.push_back(group);
+      continue;
+    }
     group.ms *= static_cast<float>(ratio(before, count));
     group.pause_ms *= static_cast<float>(ratio(group.count, share));
     group.count = static_cast<int32_t>(share);
@@ -230,6 +231,11 @@ TaskGroups with_fixes(TaskGroups tasks, std::span<const StageFix* const> fixes) 
     if (&task != &tasks.front()) task.pause_ms *= static_cast<float>(work_left);
   }
   return new_count == 0 ? tasks : repartitioned(tasks, std::min<int64_t>(new_count, INT32_MAX));
+}
+
+int64_t count_of(const TaskGroups& tasks) {
+  return std::accumulate(tasks.begin(), tasks.end(), int64_t{0},
+                         [](int64_t sum, const TaskGroup& group) { return sum + group.count; });
 }
 
 double work_ms(const TaskGroups& tasks) {

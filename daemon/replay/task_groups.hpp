@@ -31,6 +31,7 @@ TaskGroups task_groups(const StageAttempt& attempt, Timestamp end);
 // an index in `named`, and the tasks of slow executors stay apart from the rest.
 TaskGroups merged(TaskGroups tasks, size_t most, const std::unordered_set<int32_t>& named = {});
 TaskGroups with_fixes(TaskGroups tasks, std::span<const StageFix* const> fixes);
+int64_t count_of(const TaskGroups& tasks);
 double work_ms(const TaskGroups& tasks);
 
 }  // namespace sparkwatch

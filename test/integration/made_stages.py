@@ -49,7 +49,7 @@ def query_log(path: Path, *stages: list[Task], plan: Json | None = None, executo
               settings: dict[str, str] | None = None, from_files: bool = False, other_seconds: float = 0) -> Path:
     """One query whose stages run one after another, each task on the first free core."""
     events: list[Json] = [{"Event": "SparkListenerEnvironmentUpdate", "Spark Properties": settings or {}}]
-    events += [{"Event": "SparkListenerExecutorAdded", "Timestamp": 1000, "Executor ID": str(number),
+    events += [{"Event": "SparkListenerExecutorAdded", "Timestamp": START, "Executor ID": str(number),
                 "Executor Info": {"Host": f"node-{number}", "Total Cores": cores}} for number in range(executors)]
     events.append({"Event": SQL + "SQLExecutionStart", "executionId": 0, "sparkPlanInfo": plan or operator("Project"),
                    "time": START})

@@ -18,7 +18,8 @@ def test_json_has_the_documented_shape():
     assert report["schema"] == 1
     (application,) = report["applications"]
     assert application.keys() == {"id", "attempt", "name", "user", "spark_version", "status", "skipped_lines", "gaps",
-                                  "executions", "stages", "findings"}
+                                  "executions", "stages", "findings", "app_name", "labels", "started_at",
+                                  "duration_seconds", "lost_seconds", "lost_core_seconds", "account"}
     assert (application["status"], application["skipped_lines"], application["gaps"]) == ("completed", 0, [])
     nodes = [node for run in application["executions"] for node in run["nodes"]]
     assert {frozenset(node) for node in nodes} == {frozenset({"id", "name", "stage_ids", "metrics"})}
@@ -27,7 +28,8 @@ def test_json_has_the_documented_shape():
         ("count", "total"), *((unit, "total", "min", "median", "max") for unit in ("bytes", "ms", "ns"))}
     assert application["findings"][0].keys() == {
         "id", "kind", "cause", "severity", "execution_id", "stage_ids", "node_id", "node", "query", "user", "summary",
-        "notes", "evidence", "advice", "lost_seconds", "caused_by"}
+        "notes", "evidence", "advice", "lost_seconds", "lost_core_seconds", "joint_lost_seconds", "occurrences",
+        "caused_by"}
 
 
 def test_findings_are_unique_ordered_and_point_at_listed_nodes():

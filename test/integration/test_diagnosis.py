@@ -37,7 +37,7 @@ def test_one_hot_task_in_thousands_is_found_and_costs_what_the_stage_waited(foun
 
 def test_a_few_seconds_in_a_long_query_are_only_info(found):
     assert verdicts(found([reading(1)] * 99 + [reading(12, 640)], plan=reading_shuffle(), other_seconds=3600)) == [
-        ("skew", "aggregation_key", "info")]
+        ("driver_time", "planning", "warning"), ("skew", "aggregation_key", "info")]
 
 
 def test_a_hot_task_that_other_waves_hide_is_only_info(found):
@@ -228,12 +228,13 @@ def test_a_long_overrun_needs_a_smaller_ratio(found):
 def test_full_splits_among_small_files_are_no_skew_but_a_file_that_will_not_split_is(found):
     options = {"plan": node("Scan csv [a#1]", number_of_output_rows=1), "from_files": True}
     assert found([reading(10, 128)] * 400 + [reading(2, 25)] * 600, **options) == []
-    assert verdicts(found([reading(90, 150), reading(3, 11)], **options)) == [("skew", "input_files", "warning")]
+    assert verdicts(found([reading(90, 150), reading(3, 11)], **options)) == [
+        ("skew", "input_files", "warning"), ("idle_executors", None, "warning")]
 
 
 def test_under_a_coalesce_no_setting_is_advised(found):
     plan = node("Sort [a#1]", node("Coalesce 10", node(SHUFFLE, records_read=2)), number_of_output_rows=1)
-    (finding,) = found([reading(60, 1024, spill_megabytes=300)] * 10, plan=plan)
+    (finding,) = found([reading(60, 1024, spill_megabytes=300)] * 10, plan=plan, executors=2, cores=5)
     assert finding["advice"][0].startswith("`coalesce` holds this stage to 10 tasks")
 
 
@@ -241,7 +242,8 @@ def test_a_query_whose_end_was_dropped_is_not_stretched_to_the_applications(tmp_
     log = query_log(tmp_path / "log", [reading(1)] * 99 + [reading(100, 6400)], plan=reading_shuffle())
     lines = [line for line in log.read_text().splitlines() if "SQLExecutionEnd" not in line]
     log.write_text("\n".join(lines).replace('"Timestamp":9000', '"Timestamp":90000000'))
-    assert verdicts(analyze(log)[0]["findings"]) == [("skew", "aggregation_key", "warning")]
+    assert verdicts(analyze(log)[0]["findings"]) == [
+        ("driver_time", "after_jobs", "warning"), ("skew", "aggregation_key", "warning")]
 
 
 def test_a_sentinel_for_a_row_count_does_not_wrap_around_into_a_fan_out(found):

@@ -81,7 +81,7 @@ class Waits {
         std::ranges::any_of(open_, [&](const QueryOutline* query) { return query->writes && query->ran.to <= gap.to; });
     for (const QueryOutline* query : open_)
       add(query->ran.to > gap.to ? planning : writes ? commit : between_jobs, query->ran.to, query);
-    for (size_t at = next_; at < by_start_.size() && by_start_[at]->ran.from < gap.to; ++at) {
+    for (size_t at = next_; at < by_start_.size() && by_start_[at]->ran.from <= gap.to; ++at) {
       add(is_first && at == 0 ? before_jobs : between_jobs, by_start_[at]->ran.from, by_start_[at]);
       add(planning, by_start_[at]->ran.to, by_start_[at]);
     }

@@ -11,9 +11,7 @@ namespace {
 
 // The times at which a stage had tasks waiting, and fewer than `cores` to run them on.
 void add_waits(const StageOutline& stage, int64_t cores, std::vector<Period>& waits) {
-  int64_t tasks = 0;
-  for (const TaskGroup& group : stage.tasks) tasks += group.count;
-  const int64_t needed = std::min(cores, std::max<int64_t>(tasks, 1) * stage.task_cpus);
+  const int64_t needed = std::min(cores, std::max<int64_t>(count_of(stage.tasks), 1) * stage.task_cpus);
   const int64_t last_launch =
       stage.tasks.empty() ? stage.ran.ms() : static_cast<int64_t>(stage.tasks.back().launched_ms);
   for (size_t at = 0; at < stage.cores.size(); ++at) {
