@@ -22,6 +22,8 @@ namespace sparkwatch {
   KIND(missed_broadcast)           \
   KIND(key_cast)                   \
   KIND(repeated_work)              \
+  KIND(unused_cache)               \
+  KIND(unused_columns)             \
   KIND(codegen_break)              \
   KIND(oversized_partitions)       \
   KIND(low_parallelism)            \

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -52,6 +53,7 @@ struct Rdd {
   std::string_view call_site;
   std::array<int64_t, 2> parents{-1, -1};
   int32_t partitions = 0;
+  bool cached = false;
 };
 
 Rdd read_rdd(Object info) {
@@ -61,6 +63,11 @@ Rdd read_rdd(Object info) {
     if (key == "Name") rdd.name = text(value);
     if (key == "Callsite") rdd.call_site = text(value);
     if (key == "Number of Partitions") rdd.partitions = narrow(integer(value));
+    if (key == "Storage Level") {
+      each_field(value, [&](Key place, Value& used) {
+        if (place == "Use Memory" || place == "Use Disk") rdd.cached |= static_cast<bool>(used.get_bool());
+      });
+    }
     if (key == "Parent IDs") {
       for (Value parent : value.get_array()) rdd.parents.at(rdd.parents[0] < 0 ? 0 : 1) = integer(parent);
     }
@@ -77,9 +84,31 @@ std::vector<Rdd> read_rdds(Value& infos, size_t most) {
   return rdds;
 }
 
-Lineage lineage_of(const std::vector<Rdd>& rdds) {
-  Lineage lineage;
+// An RDD's id is above its parents'. Those behind a cache are listed although they do not run, and those made by the
+// same call as the first only read the input.
+std::vector<int64_t> computed_among(const std::vector<Rdd>& rdds) {
+  constexpr size_t kMostKept = 16;
+  const Rdd& first = *std::ranges::min_element(rdds, {}, &Rdd::id);
+  int64_t given = first.id;
   for (const Rdd& rdd : rdds) {
+    if (rdd.cached || rdd.name.ends_with("CheckpointRDD")) given = std::max(given, rdd.id);
+  }
+  std::vector<int64_t> ids;
+  for (const Rdd& rdd : rdds) {
+    if (rdd.id > given && rdd.call_site != first.call_site) ids.push_back(rdd.id);
+  }
+  std::ranges::sort(ids, std::greater());
+  ids.resize(std::min(ids.size(), kMostKept));
+  return ids;
+}
+
+Lineage lineage_of(const std::vector<Rdd>& rdds) {
+  if (rdds.empty()) return {};
+  Lineage lineage{.computed_rdds = computed_among(rdds),
+                  .rdd_call_site = std::string(rdds.front().call_site),
+                  .rdd_partitions = rdds.front().partitions};
+  for (const Rdd& rdd : rdds) {
+    if (rdd.cached) lineage.cached_rdds.push_back(rdd.id);
     if (rdd.name == "ShuffledRDD" || rdd.name == "CoGroupedRDD") {
       lineage.shuffle_operation = rdd.call_site.substr(0, rdd.call_site.find(' '));
     }

@@ -72,6 +72,10 @@ struct Lineage {
   std::string shuffle_operation;  // the call whose shuffle the stage reads, such as "groupByKey"
   // The partitions on the two sides of a cartesian product. Each side is read once for each partition of the other.
   std::array<int32_t, 2> cartesian_partitions{1, 1};
+  std::vector<int64_t> cached_rdds;    // that the stage reads or fills
+  std::vector<int64_t> computed_rdds;  // the last few that it makes from its input or a cache, the very last first
+  std::string rdd_call_site;           // of its last RDD
+  int32_t rdd_partitions = 0;          // of that RDD; the stage may run fewer
 };
 
 struct Stage {

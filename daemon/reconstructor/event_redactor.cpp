@@ -53,6 +53,7 @@ void EventRedactor::redact(events::Event& event) {
     redact(job->context);
   } else if (auto* submitted = std::get_if<events::StageSubmitted>(&event)) {
     redactor_->redact(submitted->stage.call_site);
+    if (submitted->stage.lineage) redactor_->redact(submitted->stage.lineage->rdd_call_site);
     redact(submitted->context);
   }
 }

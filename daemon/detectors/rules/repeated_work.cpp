@@ -3,14 +3,19 @@
 #include <map>
 
 #include "detectors/inspection.hpp"
+#include "detectors/reuse/result_ledger.hpp"
+#include "detectors/run_inspection.hpp"
 #include "plan/join_semantics.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch::kinds::repeated_work {
 namespace {
 
-constexpr Threshold kRows{"rows", Threshold::Type::count, 1'000'000, "Each of the repeats handles this many rows."};
-constexpr std::array kThresholds{&kRows};
+constexpr Threshold kRows{"rows", Threshold::Type::count, 1'000'000,
+                          "Within a query, each repeat handles this many rows."};
+constexpr Threshold kTaskTime{"task_time", Threshold::Type::duration, 5 * kSecondMs,
+                              "Queries are compared with each other if their tasks took this long in all."};
+constexpr std::array kThresholds{&kRows, &kTaskTime};
 
 using Repeats = std::map<std::string, std::vector<NodeIndex>>;
 
@@ -139,18 +144,78 @@ void check(Inspection& inspection) {
   check_shuffles(inspection);
 }
 
+// "The SortMergeJoin on `id` of `orders`, `items`", and the thing to cache.
+std::pair<std::string, std::string> describe_result(const RepeatedResult& result) {
+  if (result.is_rdd) return {"The RDD from " + named(result.rdd_call_site, "one call"), "that RDD"};
+  const std::string tables = result.subjects.tables.empty() ? "" : " of " + named(result.subjects.tables, "");
+  const std::string columns = result.subjects.columns.empty() ? "" : " on " + named(result.subjects.columns, "");
+  if (result.operator_name.empty())
+    return {fmt::format("The same function{}{}", columns, tables), "the DataFrame that has its result as a column"};
+  return {fmt::format("The same {}{}{}", result.operator_name, columns, tables), "the DataFrame that it gives"};
+}
+
+void report_result(RunInspection& inspection, uint64_t fingerprint, const RepeatedResult& result,
+                   const std::vector<AvoidableWork>& saved) {
+  constexpr size_t kMostPlaces = 3;
+  Candidate& finding = inspection.report("no_cache", fmt::to_string(fingerprint));
+  avoid_work(finding, saved);
+  const size_t repeats = result.repeats.size();
+  finding.occurrences = static_cast<int64_t>(repeats);
+  finding.subjects = result.subjects;
+  const auto [what, to_cache] = describe_result(result);
+  finding.summary = fmt::format("{} was computed {} times{}", what, repeats + 1,
+                                result.rows > 0 ? fmt::format(", for {} each time", counted(result.rows, "row")) : "");
+  std::vector<std::string> places;
+  for (size_t at = 0; at < std::min(repeats, kMostPlaces); ++at) places.push_back(result.repeats[at].place);
+  if (repeats > kMostPlaces) places.push_back(fmt::format("{} more", repeats - kMostPlaces));
+  finding.notes.push_back(fmt::format("first in {}, and again in {}", result.first_place, listed(places)));
+  finding.add("times", repeats + 1);
+  finding.add("rows", result.rows);
+  finding.advice.emplace_back(fmt::format("call `cache()` on {} before {}, {}and `unpersist()` it after the last use",
+                                          to_cache, result.first_place,
+                                          result.is_rdd ? "" : "with only the columns that those queries use, "));
+}
+
+class AcrossQueries : public RunCheck {
+ public:
+  void watch_query(Inspection& inspection) override {
+    // A stream's batches have new rows, and a server's users expect the table as it is now.
+    if (inspection.is_stream() || inspection.run().serves_users) return;
+    int64_t ms = 0;
+    for (const StageRef& ref : inspection.stages()) ms += task_time_ms(ref.attempt);
+    results_.add_query(inspection, inspection.query().status == Status::completed && inspection.reaches(ms, kTaskTime));
+  }
+
+  void conclude(RunInspection& inspection) override {
+    for (const auto& [fingerprint, result] : results_.repeats_in(inspection.outline())) {
+      std::vector<AvoidableWork> saved;
+      for (const RepeatedResult::Repeat& repeat : result.repeats)
+        std::ranges::copy(result.saved_in(repeat), std::back_inserter(saved));
+      if (!saved.empty()) report_result(inspection, fingerprint, result, saved);
+    }
+  }
+
+ private:
+  ResultLedger results_;
+};
+
 }  // namespace
 
 extern const Detector kDetector{
     .kind = "repeated_work",
     .name = "Repeated work",
-    .title = "A scan, a sort or a shuffle was done again",
+    .title = "The same work was done again",
     .checks =
         R"(Within one query: the same files scanned more than once, the same rows sorted for several windows, and rows
-shuffled twice in a row. A reused exchange, a cache and a scan for Spark's own bloom filter are not repeats.)",
+shuffled twice in a row. A reused exchange, a cache and a scan for Spark's own bloom filter are not repeats.
+
+Across a run (`no_cache`): a join, an aggregate, a window, a function call or an RDD that a later query computes again,
+where a cache would cost less than half as much. Files, filters and row counts must all be the same, with no write to
+the table in between. The queries of a stream or a shared server are not compared.)",
     .hurts = R"(Each repeat costs as much as the first.)",
     .fix = R"(Make one pass, cache what is shared, or let the functions share one window.)",
     .thresholds = kThresholds,
-    .check = check};
+    .check = check,
+    .new_run_check = new_check<AcrossQueries>};
 
 }  // namespace sparkwatch::kinds::repeated_work
