@@ -219,6 +219,8 @@ detectors:
     enabled: true
     # The scan reads this many of the table's partitions.
     partitions: 10
+    # Or it reads this many files of a table format, and skips none.
+    files: 100
     # It gives this many rows.
     rows: 1000000
     # The filter above it drops this share of them.
@@ -276,13 +278,25 @@ detectors:
     # One side of the join has this many rows.
     rows: 100000
 
-  # A scan, a sort or a shuffle was done again
+  # The same work was done again
   repeated_work:
     enabled: true
-    # Each of the repeats handles this many rows.
+    # Within a query, each repeat handles this many rows.
     rows: 1000000
+    # Queries are compared with each other if their tasks took this long in all.
+    task_time: 5s
 
-  # A Python UDF breaks whole-stage code generation on many rows
+  # Data was cached and never read again
+  unused_cache:
+    enabled: true
+    # The tasks that filled the cache took this long in all.
+    task_time: 10s
+
+  # Columns were carried into a cache and never read
+  unused_columns:
+    enabled: true
+
+  # Many rows leave compiled code, for a Python UDF or for row-by-row Spark
   codegen_break:
     enabled: true
     # This many rows pass through the operator.
