@@ -72,6 +72,21 @@ const Stage* Inspection::first_stage_with(const Metric& metric) {
   return found == stages_by_accumulator_.end() ? nullptr : found->second;
 }
 
+double Inspection::cores_wanted_beside(StageRef ref, Period period) const {
+  double cores = 0;
+  const auto add = [&](Period ran, int64_t wanted) {
+    const Period both{std::max(ran.from, period.from), std::min(ran.to, period.to)};
+    if (both.ms() > 0)
+      cores += static_cast<double>(std::min<int64_t>(wanted, ref.attempt.cores)) * ratio(both.ms(), period.ms());
+  };
+  for (const StageOutline& stage : subject_.neighbours(period)) add(stage.ran, count_of(stage.tasks) * stage.task_cpus);
+  for (const auto& [stage, attempt] : stages_) {
+    if (&stage != &ref.stage)
+      add({attempt.submitted_at, attempt.latest_event_at}, int64_t{attempt.planned_tasks} * attempt.task_cpus);
+  }
+  return cores;
+}
+
 bool Inspection::is_major(StageRef ref) const {
   return is_major_stage(wall_ms(ref.attempt), whole_duration_ms(query().duration_ms()), subject_.tuning);
 }

@@ -123,7 +123,7 @@ def test_driver_time_has_its_cause(tmp_path, cause, queries, cluster):
         log.write_text(before + start + re.sub(r"\b18000\d{8}\b", lambda time: str(int(time[0]) + 100_000), after))
     (finding,) = analyze(log)[0]["findings"]
     assert (finding["kind"], finding["cause"], finding["severity"]) == ("driver_time", cause, "warning")
-    assert (finding["lost_seconds"], finding["lost_core_seconds"]) == (approx(98, abs=1), approx(98 * 64, abs=64))
+    assert (finding["lost_seconds"], finding["lost_core_seconds"]) == (approx(100, abs=1), approx(100 * 64, abs=64))
 
 
 def test_a_shell_that_waits_for_its_user_has_idle_executors_and_no_driver_time(run):
@@ -190,7 +190,7 @@ def test_a_mostly_idle_run_gets_no_all_clear(tmp_path):
 def test_a_run_too_long_to_keep_is_folded_and_loses_nothing(run):
     report = run(*(Query([Stage([1] * 4)], pause=12) for _ in range(4500)), on=Cluster(executors=1, cores=4))
     (finding,) = report["findings"]
-    assert (finding["cause"], finding["lost_seconds"]) == ("between_jobs", approx(45_000, rel=0.02))
+    assert (finding["cause"], finding["lost_seconds"]) == ("between_jobs", approx(4500 * 11.85, rel=0.02))
     assert report["account"]["scaling"][2]["seconds"] == approx(report["duration_seconds"], rel=0.001)
 
 

@@ -11,10 +11,14 @@ namespace sparkwatch::kinds::driver_time {
 namespace {
 
 using enum Threshold::Type;
-constexpr Threshold kUsualGap{"usual_gap", duration, 2 * kSecondMs, "This much of each gap between stages is normal."};
+constexpr Threshold kUsualGap{"usual_gap", duration, 2 * kSecondMs,
+                              "A gap between stages counts if it is longer than this."};
 constexpr Threshold kStartUp{"start_up", duration, 15 * kSecondMs,
-                             "So is this much more, once the first executor is there."};
+                             "The first gap counts from this long after the first executor came."};
 constexpr std::array kThresholds{&kUsualGap, &kStartUp};
+
+// What Spark itself needs between two stages.
+constexpr int64_t kLeastGapMs = 250;
 
 struct Cause {
   std::string_view name;
@@ -62,10 +66,10 @@ class Waits {
     const bool is_last = gap.to >= run.latest_event_at;
     if (run.cores.empty()) return;
     const auto start_up = static_cast<int64_t>(inspection_.limit(kStartUp));
-    const Timestamp counts_from = std::max(gap.from, run.cores.front().from + (is_first ? start_up : 0)) +
-                                  static_cast<int64_t>(inspection_.limit(kUsualGap));
+    const Timestamp counts_from = std::max(gap.from, run.cores.front().from + (is_first ? start_up : 0));
+    if (!inspection_.reaches(gap.to - counts_from, kUsualGap)) return;
     const auto add = [&](CauseIndex cause, Timestamp to, const QueryOutline* query) {
-      const Period counted{std::max(gap.from, counts_from), std::min(to, gap.to)};
+      const Period counted{std::max(gap.from, counts_from + kLeastGapMs), std::min(to, gap.to)};
       gap.from = std::max(gap.from, to);
       const bool is_outside = cause != commit && cause != planning;
       if (counted.ms() > 0 && !(is_outside && inspection_.waits_for_work()))

@@ -67,6 +67,9 @@ void check_stage(Inspection& inspection, StageRef ref) {
   const int64_t rows = attempt.volume.rows_in();
   const int64_t wanted = waves > 1 ? (waves - 1) * slots : rows > 0 ? std::min(slots, rows) : slots;
   if (!inspection.reaches(typical.ms, kTaskTime) || !ends_in_waves || (waves == 1 && wanted <= tasks)) return;
+  const Timestamp last_wave_at = attempt.latest_event_at - wall_ms(attempt) + (waves - 1) * typical.ms;
+  const double beside = inspection.cores_wanted_beside(ref, {last_wave_at, last_wave_at + typical.ms});
+  if (1 - ratio(tasks + std::llround(beside) / attempt.task_cpus, waves * slots) < inspection.limit(kUnused)) return;
 
   const std::vector<NodeIndex> shuffles = shuffles_read_by(inspection.plan(), ref.stage);
   const std::vector<NodeIndex> operators = operators_of(inspection.plan(), ref.stage);
@@ -97,8 +100,7 @@ void check(Inspection& inspection) {
 std::unordered_map<int64_t, int64_t> narrow_queries(const RunOutline& outline) {
   std::unordered_map<int64_t, std::array<int64_t, 2>> times;
   for (const StageOutline& stage : outline.stages()) {
-    int64_t cores = 0;
-    for (const TaskGroup& group : stage.tasks) cores += int64_t{group.count} * stage.task_cpus;
+    const int64_t cores = count_of(stage.tasks) * stage.task_cpus;
     times[stage.query_key][4 * cores <= stage.cores.back().usable ? 0 : 1] += stage.ran.ms();
   }
   std::unordered_map<int64_t, int64_t> narrow;
@@ -170,7 +172,7 @@ extern const Detector kDetector{
     .name = "Low parallelism",
     .title = "There were too few tasks for the slots",
     .checks =
-        R"(A stage of long tasks that left many slots unused. The cause is `coalesced` if AQE merged its partitions,
+        R"(A stage of long tasks that left many slots unused, also by other stages. The cause is `coalesced` if AQE merged its partitions,
 `unsplittable_input` for compressed text files, `last_wave` if a few tasks were left over for a wave of their own, and
 otherwise `few_partitions`. `serial_jobs` is about the run: a loop of queries that each use at most a quarter of the slots.)",
     .hurts = R"(The stage takes as long as its tasks, however many cores stand by.)",
