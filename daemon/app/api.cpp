@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "api/answers.hpp"
+#include "api/fleet_json.hpp"
 #include "api/json_writer.hpp"
 #include "app/pages.hpp"
 #include "config/user_input.hpp"
@@ -74,6 +75,12 @@ class Parameters {
     return wall_clock() - age_ms;
   }
 
+  [[nodiscard]] std::optional<std::string> label() const {
+    auto label = (*this)["label"];
+    if (label && !contains(*label, "=")) throw UsageError("`label` must be NAME=VALUE");
+    return label;
+  }
+
   [[nodiscard]] uint64_t run() const {
     return required(whole_number<uint64_t>((*this)["application"].value_or(""), 16),
                     "`application` must be an application's `key`, which is 16 hexadecimal digits");
@@ -121,9 +128,7 @@ Lookup findings_lookup(const Request& request) {
 
 RunFilter run_filter(const Request& request, bool with_history) {
   const Parameters given(request, {"app_name", "label", "max_age", "search", "limit", "cursor"});
-  RunFilter filter{with_history, given["app_name"], given["label"], given.since(), given.search()};
-  if (filter.label && !contains(*filter.label, "=")) throw UsageError("`label` must be NAME=VALUE");
-  return filter;
+  return {with_history, given["app_name"], given.label(), given.since(), given.search()};
 }
 
 Lookup applications_lookup(const Request& request) {
@@ -132,6 +137,19 @@ Lookup applications_lookup(const Request& request) {
 
 Lookup runs_lookup(const Request& request) {
   return [filter = run_filter(request, true)](Database& database) { return runs_answer(database, filter); };
+}
+
+Lookup jobs_lookup(const Request& request) {
+  const Parameters given(request, {"app_name", "label", "max_age", "order", "team_label", "limit"});
+  const std::string order = given["order"].value_or("allocated");
+  if (order != "allocated" && order != "recoverable") throw UsageError("`order` must be allocated or recoverable");
+  FleetFilter filter{.app_name = given["app_name"],
+                     .started_since = given.since(),
+                     .team_label = given["team_label"].value_or("team"),
+                     .by_recoverable = order == "recoverable",
+                     .most_jobs = given.search().limit};
+  if (const auto label = given.label()) filter.labels = {*label};
+  return [filter](Database& database) { return jobs_answer(database, filter); };
 }
 
 Lookup application_lookup(const Request& request) {
@@ -178,6 +196,7 @@ std::vector<Route> api_routes(const std::function<DaemonState*()>& state) {
   return {{"/", Access::trusted, [](const Request&) { return page_response(); }},
           route("/api/v1/findings", findings_lookup),
           route("/api/v1/applications", applications_lookup),
+          route("/api/v1/jobs", jobs_lookup),
           route("/api/v1/runs", runs_lookup),
           route("/api/v1/application", application_lookup),
           route("/api/v1/query", query_lookup)};

@@ -7,7 +7,9 @@
 #include "app/read_logs.hpp"
 #include "config/daemon_settings.hpp"
 #include "exporters/alerts/backtest.hpp"
+#include "report/run_archive.hpp"
 #include "text/alert_note.hpp"
+#include "text/table.hpp"
 #include "text/time_text.hpp"
 
 namespace sparkwatch {
@@ -15,6 +17,7 @@ namespace {
 
 struct Totals {
   Backtest backtest;
+  RunArchive archive;
   Timestamp first_at = INT64_MAX;
   Timestamp last_at = 0;
 };
@@ -22,7 +25,7 @@ struct Totals {
 class BacktestReceiver : public BatchReceiver {
  public:
   BacktestReceiver(const NotificationRule& rule, const std::string& path, Totals& totals)
-      : log_(rule, path), totals_(totals) {}
+      : log_(rule, path), path_(path), totals_(totals) {}
 
   void on_review(const Review& review) override { log_.add_review(review); }
   void on_run_review(const RunReview& review) override { log_.add_review(review); }
@@ -32,6 +35,7 @@ class BacktestReceiver : public BatchReceiver {
 
   void finish(const Run& run) override {
     log_.add_end(run);
+    totals_.archive.add(run, path_);
     totals_.backtest.add(std::move(log_), run);
     if (run.started_at != 0) totals_.first_at = std::min(totals_.first_at, run.started_at);
     totals_.last_at = std::max(totals_.last_at, run.latest_event_at);
@@ -39,49 +43,36 @@ class BacktestReceiver : public BatchReceiver {
 
  private:
   BacktestLog log_;
+  std::string path_;
   Totals& totals_;
 };
 
 using Row = std::array<std::string, 4>;
-
-std::string day_of(Timestamp time) { return format_time(time).substr(0, std::string_view("2026-01-31").size()); }
 
 Row row_of(const Backtest::Notification& notification) {
   const Labels& labels = notification.labels;
   std::string job = "(past the rate cap)";
   if (labels.contains("app_name")) job = labels.at("app_name");
   if (labels.contains("host")) job = fmt::format("(host {})", labels.at("host"));
-  return {day_of(notification.at), notification.kind.empty() ? "summary" : notification.kind, printable(job),
+  return {format_day(notification.at), notification.kind.empty() ? "summary" : notification.kind, job,
           labels.at("severity")};
 }
 
 std::string table(const std::vector<Backtest::Notification>& notifications) {
-  const Row heading{"Day (UTC)", "Kind", "Job", "Severity"};
   std::map<Row, int64_t> counts;
   for (const auto& notification : notifications) ++counts[row_of(notification)];
-  std::array<size_t, std::tuple_size_v<Row>> widths{};
-  for (size_t column = 0; column < widths.size(); ++column) {
-    widths[column] = heading[column].size();
-    for (const auto& [row, count] : counts) widths[column] = std::max(widths[column], display_width(row[column]));
-  }
-  const auto line = [&](const Row& row, const std::string& count) {
-    std::string text;
-    for (size_t column = 0; column < row.size(); ++column) {
-      text += row[column] + std::string(widths[column] - display_width(row[column]) + 2, ' ');
-    }
-    return fmt::format("{}{:>13}\n", text, count);
-  };
-  std::string text = line(heading, "Notifications");
-  for (const auto& [row, count] : counts) text += line(row, std::to_string(count));
-  return text + "\n";
+  Table table{{{"Day (UTC)"}, {"Kind"}, {"Job"}, {"Severity"}, {"Notifications", true}}};
+  for (const auto& [row, count] : counts)
+    table.rows.emplace_back(row.begin(), row.end()).push_back(std::to_string(count));
+  return table.text({}) + "\n";
 }
 
 std::string verdict(const Totals& totals, const Backtest::Outcome& outcome) {
   std::string text = fmt::format("{} from {}", counted(std::ssize(outcome.notifications), "notification"),
                                  counted(outcome.runs, "application"));
   if (totals.first_at <= totals.last_at) {
-    const std::string first = day_of(totals.first_at);
-    const std::string last = day_of(totals.last_at);
+    const std::string first = format_day(totals.first_at);
+    const std::string last = format_day(totals.last_at);
     text += first == last ? " on " + first : fmt::format(" between {} and {}", first, last);
   }
   if (outcome.capped > 0) text += fmt::format(". The rate cap held back {}", counted(outcome.capped, "alert"));
@@ -100,6 +91,7 @@ int run_backtest(std::span<const std::string> paths, const DaemonConfig& config)
   const auto unread = read_logs(paths, options, console, [&](const std::string& path) {
     return std::make_unique<BacktestReceiver>(config.alerts.rule, path, totals);
   });
+  totals.archive.judge(options, [&](const RunVerdict& verdict) { totals.backtest.add(verdict, config.alerts.rule); });
   const Backtest::Outcome outcome = totals.backtest.run(config.alerts);
   if (!outcome.notifications.empty()) console.write(table(outcome.notifications));
   console.write(verdict(totals, outcome));

@@ -24,6 +24,7 @@ class Parser {
     add_analyze();
     add_plan();
     add_compare();
+    add_jobs();
     add_log_options(add(Command::backtest, "backtest", "List the notifications that past logs would have sent"), "PATH",
                     kPathHelp);
     add_explain();
@@ -163,6 +164,30 @@ class Parser {
     add_choice(compare, "--format", "text|json", "The form of the report (default text)",
                [this](const std::string& format) { return (result_.json = format == "json") || format == "text"; });
     add_fail_on(compare, "Exit with status 1 if a new or worsened finding is at least this severe");
+  }
+
+  void add_jobs() {
+    CLI::App& jobs = add(Command::jobs, "jobs", "Rank jobs and teams by cost, with their top fixes and slow runs");
+    add_log_options(jobs, "PATH", kPathHelp);
+    add_choice(jobs, "--format", "text|json|csv|markdown", "The form of the report (default text)",
+               [this](const std::string& format) {
+                 result_.json = format == "json";
+                 result_.csv = format == "csv";
+                 result_.markdown = format == "markdown";
+                 return result_.json || result_.csv || result_.markdown || format == "text";
+               });
+    add_choice(jobs, "--order", "allocated|recoverable", "Rank by what was held, or by what fixes would free",
+               [this](const std::string& order) {
+                 return (result_.fleet.by_recoverable = order == "recoverable") || order == "allocated";
+               });
+    jobs.add_option("--label", result_.fleet.labels, "Show only the jobs with this label; repeat it for several")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false)
+        ->check(
+            [](const std::string& label) { return label.find('=') == std::string::npos ? "expected NAME=VALUE" : ""; });
+    jobs.add_option("--team-label", result_.fleet.team_label, "The label that groups jobs into teams (default team)")
+        ->type_name("NAME");
+    add_shard(jobs);
   }
 
   void add_explain() {

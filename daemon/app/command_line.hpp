@@ -7,11 +7,23 @@
 
 #include "model/finding.hpp"
 #include "report/formats.hpp"
+#include "store/fleet.hpp"
 #include "web/server.hpp"
 
 namespace sparkwatch {
 
-enum class Command : uint8_t { print, watch, analyze, plan, compare, backtest, explain, check_config, default_config };
+enum class Command : uint8_t {
+  print,
+  watch,
+  analyze,
+  plan,
+  compare,
+  jobs,
+  backtest,
+  explain,
+  check_config,
+  default_config
+};
 
 // What the command line asks for. Empty fields were not given.
 struct Invocation {
@@ -31,8 +43,10 @@ struct Invocation {
 
   bool json = false;
   bool html = false;
+  bool csv = false;
   std::optional<Severity> fail_on;
   PlanChoice plans;
+  FleetFilter fleet;
 
   std::string kind;
   bool markdown = false;

@@ -9,6 +9,7 @@
 #include "app/compare_command.hpp"
 #include "app/console.hpp"
 #include "app/daemon_commands.hpp"
+#include "app/jobs_command.hpp"
 #include "app/logging.hpp"
 #include "app/pages.hpp"
 #include "app/read_logs.hpp"
@@ -121,6 +122,10 @@ int run(const Invocation& invocation) {
     case Command::watch:
       start_logging(LogStyle::daemon);
       return run_watch([&] { return configure(invocation); });
+    case Command::jobs: {
+      const DaemonConfig config = configure(invocation);
+      return run_jobs(paths_of(config), config, invocation);
+    }
     case Command::backtest: {
       const DaemonConfig config = configure(invocation);
       return run_backtest(paths_of(config), config);

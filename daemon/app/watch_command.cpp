@@ -9,6 +9,7 @@
 #include "app/heap.hpp"
 #include "exporters/metrics/health_metrics.hpp"
 #include "pipeline/clock.hpp"
+#include "recorder/history_judge.hpp"
 #include "recorder/log_recorder.hpp"
 #include "store/state_directory.hpp"
 
@@ -20,6 +21,7 @@ using namespace std::chrono_literals;
 constexpr auto kStopPatience = 2s;
 constexpr auto kTidyEvery = 5s;
 constexpr auto kTidyAgainAfter = 100ms;
+constexpr auto kJudgeEvery = 1s;
 
 bool watches_alike(const DaemonSettings& one, const DaemonSettings& other) {
   return one.paths == other.paths && one.config.analysis.mapped_properties == other.config.analysis.mapped_properties &&
@@ -51,7 +53,14 @@ class Daemon {
     if (!state_) open_state();
     if (state_ && !watching_) start_watching();
     if (state_ && watch_) state_->note_polls(watch_->status());
-    return state_ && state_->tidy() ? kTidyAgainAfter : kTidyEvery;
+    if (!state_) return kTidyEvery;
+    bool more = judge_by_history(*state_, snapshot().second);
+    if (steady_now() >= tidy_at_) {
+      const bool more_to_tidy = state_->tidy();
+      tidy_at_ = steady_now() + (more_to_tidy ? 0s : kTidyEvery);
+      more |= more_to_tidy;
+    }
+    return more ? kTidyAgainAfter : kJudgeEvery;
   }
 
   void reload(const std::function<DaemonConfig()>& load) {
@@ -178,6 +187,7 @@ class Daemon {
   std::shared_ptr<const DaemonSettings> settings_;
   std::string state_problem_;
   bool watching_ = false;
+  SteadyTime tidy_at_;
   std::atomic<int64_t> failures_to_open_ = 0;
   std::atomic<bool> config_loaded_ = true;
   std::atomic<bool> serves_pages_ = false;  // a handler can run before `server_` is whole, so it must not ask that

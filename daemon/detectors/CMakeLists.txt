@@ -1,1 +1,1 @@
-sparkwatch_layer(detectors PUBLIC sparkwatch_reconstructor)
+sparkwatch_layer(detectors PUBLIC sparkwatch_compare)

@@ -7,9 +7,9 @@
 
 namespace sparkwatch {
 
-Workload Workload::one_run() {
+Workload Workload::of_runs(int64_t runs) {
   Workload run;
-  run.runs_ = 1;
+  run.runs_ = runs;
   for (const MeasureInfo& info : kMeasures) {
     if (info.adds_up) run.add(info.measure, 0);
   }

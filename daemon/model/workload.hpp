@@ -54,8 +54,8 @@ constexpr const MeasureInfo& info_of(Measure measure) { return kMeasures.at(stat
 // The figures of some runs of a query, added up.
 class Workload {
  public:
-  // Of one run, in which whatever adds up is zero so far.
-  static Workload one_run();
+  // In which whatever adds up is zero so far.
+  static Workload of_runs(int64_t runs);
 
   void add(Measure measure, int64_t value);
   void raise(Measure measure, int64_t value);

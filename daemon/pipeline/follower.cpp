@@ -177,6 +177,11 @@ Slice Follower::read(const Request& request, bool changed, SteadyTime now) {
   // What a live log holds is what its job is running, and no other log can wait for that to end.
   if (caught_up_) memory_.shrink_to(0);
   if (has_news) receiver_->commit(analysis_->run(), reader.position(), std::nullopt);
+  if (caught_up_ && analysis_->run().status == Status::running && now - open_run_told_at_ >= 1s) {
+    open_run_told_at_ = now;
+    const bool silence_counts = !reader.is_held_up() && is_written_directly(request.log, reader.files());
+    receiver_->on_open_run(analysis_->open_run(silence_counts ? (now - changed_at_) / 1ms : 0));
+  }
   return slice;
 }
 

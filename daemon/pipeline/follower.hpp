@@ -83,6 +83,7 @@ class Follower {
   SteadyTime changed_at_;
   std::optional<SteadyTime> held_up_since_;
   std::optional<SteadyTime> replaced_at_;
+  SteadyTime open_run_told_at_;
   SteadyTime silence_reviewed_at_;
 };
 

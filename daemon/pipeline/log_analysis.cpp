@@ -117,6 +117,12 @@ void LogAnalysis::close() {
   reviewer_.review_run(true);
 }
 
+OpenRun LogAnalysis::open_run(int64_t log_silent_ms) {
+  OpenRun open{.run = run_, .now = run_.latest_event_at + log_silent_ms};
+  reconstructor_.each_open_query([&](const Query& query) { open.queries.push_back(&query); });
+  return open;
+}
+
 bool LogAnalysis::review_silence(int64_t log_silent_ms) {
   const std::optional<int64_t> unflushed = most_bytes_unflushed(reader_.codec(), run_);
   if (!unflushed || run_.status != Status::running) return false;

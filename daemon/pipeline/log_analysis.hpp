@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <stdexcept>
 
+#include "detectors/history.hpp"
 #include "pipeline/event_stream.hpp"
 #include "pipeline/receiver.hpp"
 #include "pipeline/reviewer.hpp"
@@ -30,6 +31,7 @@ class LogAnalysis {
 
   // Looks for stages that have been silent too long, given how long the log itself has been. True if it found one.
   bool review_silence(int64_t log_silent_ms);
+  OpenRun open_run(int64_t log_silent_ms);
 
   void note_gap(std::string sentence) { run_.note_gap(std::move(sentence)); }
 

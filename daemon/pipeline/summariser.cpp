@@ -124,7 +124,7 @@ void Summariser::add_query(Query& query) {
 }
 
 Workload Summariser::workload_of(const Query& query) {
-  Workload work = Workload::one_run();
+  Workload work = Workload::of_runs(1);
   work.add(Measure::time, std::max<int64_t>(query.duration_ms(), 0));
   std::erase_if(counted_stages_, [](const auto& entry) { return entry.second.expired(); });
   for (const auto& stage : query.stages) {

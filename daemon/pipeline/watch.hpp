@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "detectors/history.hpp"
 #include "pipeline/receiver.hpp"
 #include "watcher/layout.hpp"
 #include "watcher/source.hpp"
@@ -25,6 +26,9 @@ class FollowReceiver : public LogReceiver {
  public:
   // Before the reading begins, and whenever they change.
   virtual void on_files(const LogFiles& /*files*/) {}
+
+  // About once a second while a log without an end is read as far as it goes, after `commit`.
+  virtual void on_open_run(const OpenRun& /*open*/) {}
 
   // After each time slice, and at most about 20 ms after a review: everything before `end` has been passed on.
   // `finished` is set, to a signature of the log's files, when the log has ended or is given up for idle. It is then

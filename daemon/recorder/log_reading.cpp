@@ -71,6 +71,12 @@ void LogReading::on_skipped_line(const SkippedLine& line, Position position) {
                ++lines_named_ == kMostSkippedLinesNamed ? "; any more in this log are only counted" : "");
 }
 
+void LogReading::on_open_run(const OpenRun& open) {
+  if (!identified_) return;
+  refresh(open.run);
+  history_.check(open);
+}
+
 void LogReading::commit(const Run& run, Position end, std::optional<uint64_t> finished) {
   if (!run.id.empty() && !identified_) refresh(run);
   if (identified_) storage_.flush(run);
@@ -140,6 +146,7 @@ void LogReading::record(Database& database, const Run& run, bool ended) {
   const RunUpdate update = alerts_.take_update(run, log_.finished.has_value(), storage_.withdrawn(), progress);
   counts_.count_findings(progress);
   storage_.save(database, run, progress, ended);
+  if (log_.finished) history_.finish(database, run);
   state_.alerts().decide([&](AlertPolicy& policy, Timestamp now) { policy.update(update, now); });
 }
 

@@ -9,6 +9,7 @@
 #include "recorder/recorded_run.hpp"
 #include "recorder/run_alerts.hpp"
 #include "recorder/run_counts.hpp"
+#include "recorder/run_history.hpp"
 #include "store/log_table.hpp"
 #include "store/run_marks.hpp"
 
@@ -25,6 +26,7 @@ class LogReading : public FollowReceiver {
   void on_run_review(const RunReview& review) override;
   void on_stage(const Run& run, const StageSummary& stage, Position position) override;
   void on_skipped_line(const SkippedLine& line, Position position) override;
+  void on_open_run(const OpenRun& open) override;
   void commit(const Run& run, Position end, std::optional<uint64_t> finished) override;
 
  private:
@@ -47,6 +49,7 @@ class LogReading : public FollowReceiver {
   RunStorage storage_{recorded_};
   RunAlerts alerts_{recorded_};
   RunCounts counts_{recorded_};
+  RunHistory history_{state_, recorded_};
 };
 
 }  // namespace sparkwatch

@@ -44,12 +44,13 @@ RunUpdate RunAlerts::take_update(const Run& run, bool finished, const std::vecto
   return update;
 }
 
-void RunAlerts::print() const {
-  if (news_.empty()) return;
-  // Nothing depends on standard output, so a closed one is no reason to fail.
-  std::fwrite(news_.data(), 1, news_.size(), stdout);
+void print_news(std::string_view text) {
+  if (text.empty()) return;
+  std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
 }
+
+void RunAlerts::print() const { print_news(news_); }
 
 void RunAlerts::clear() {
   sightings_.discard_update();

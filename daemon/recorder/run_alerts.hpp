@@ -2,12 +2,16 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "exporters/alerts/run_sightings.hpp"
 #include "recorder/recorded_run.hpp"
 
 namespace sparkwatch {
+
+// Nothing depends on standard output, so a closed one is no reason to fail.
+void print_news(std::string_view text);
 
 // What a watched run tells the alert policy and the terminal. Only the latest version of each finding since the last
 // commit counts, so a finished log that is read at one go makes no noise about what its later lines take back.

@@ -113,6 +113,15 @@ void unlist_run(Database& database, uint64_t key) {
   database.execute("UPDATE runs SET listed = 0 WHERE run = ?", key);
 }
 
+Job job_with(const std::vector<std::string>& labels) {
+  Job job;
+  for (const std::string& label : labels) {
+    const size_t equals = label.find('=');
+    job.all[label.substr(0, equals)] = label.substr(equals + 1);
+  }
+  return job;
+}
+
 std::optional<StoredRun> load_run(Database& database, uint64_t key) {
   static const std::string kLoad =
       "SELECT " + kRunColumns +
@@ -127,10 +136,7 @@ std::optional<StoredRun> load_run(Database& database, uint64_t key) {
   for (size_t at = 0; at + 2 < scaling.size(); at += 3) {
     stored.run.account.scaling.push_back({scaling[at], scaling[at + 1], scaling[at + 2]});
   }
-  for (const std::string& label : labels) {
-    const size_t equals = label.find('=');
-    stored.run.job.all[label.substr(0, equals)] = label.substr(equals + 1);
-  }
+  stored.run.job = job_with(labels);
   return stored;
 }
 

@@ -54,6 +54,8 @@ void save_run(Database& database, const RunEntry& entry, const Run& run);
 // Takes a run off the pages, with its queries and findings.
 void unlist_run(Database& database, uint64_t key);
 
+// From a row of `jobs`.
+Job job_with(const std::vector<std::string>& labels);
 std::optional<StoredRun> load_run(Database& database, uint64_t key);
 std::vector<ShapeRow> load_shapes(Database& database, uint64_t key);
 // The latest start first.

@@ -242,8 +242,42 @@ CREATE TABLE shapes (
   failed INTEGER NOT NULL,
   time_ms INTEGER, task_time_ms INTEGER, tasks INTEGER, input_bytes INTEGER, input_rows INTEGER, shuffle_bytes INTEGER,
   disk_spill_bytes INTEGER, peak_rows INTEGER, output_rows INTEGER, skewed_rows INTEGER, skewed_bytes INTEGER,
+  -- Only in a good run. `plan` is a hash in `job_texts`.
+  execution_id INTEGER, job_id INTEGER, waiting_ms INTEGER, skew_ms INTEGER, core_ms INTEGER, plan INTEGER,
   PRIMARY KEY (run, shape)
 ) WITHOUT ROWID;
+
+-- The runs that baselines are drawn from: compare::PastRun and RunOrigin.
+CREATE TABLE good_runs (
+  run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  job INTEGER NOT NULL,
+  started_at INTEGER NOT NULL, ended_at INTEGER NOT NULL, length_ms INTEGER NOT NULL, waiting_ms INTEGER NOT NULL,
+  skew_ms INTEGER NOT NULL, input_bytes INTEGER NOT NULL, input_rows INTEGER NOT NULL, cores REAL NOT NULL,
+  work INTEGER NOT NULL, plans INTEGER NOT NULL, settings INTEGER NOT NULL,
+  feature_sketch TEXT NOT NULL, table_sketch TEXT NOT NULL,
+  news_until INTEGER NOT NULL,
+  directory TEXT NOT NULL,
+  regressed INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX good_runs_of_job ON good_runs (job, started_at);
+CREATE INDEX good_runs_of_work ON good_runs (job, work, started_at);
+
+CREATE TABLE job_texts (
+  job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  hash INTEGER NOT NULL,
+  used_at INTEGER NOT NULL,  -- the start of the latest run that has it
+  items TEXT NOT NULL,
+  UNIQUE (job, hash)
+);
+CREATE INDEX job_texts_by_use ON job_texts (job, used_at);
+
+-- The jobs whose runs from `started_since` on await a verdict.
+CREATE TABLE unjudged (
+  job INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+  started_since INTEGER NOT NULL,
+  whole_since INTEGER NOT NULL  -- on the wall clock: no run of the job has come in out of order since
+);
+CREATE INDEX unjudged_by_start ON unjudged (started_since);
 
 CREATE TABLE queries (
   run INTEGER NOT NULL,
@@ -356,13 +390,20 @@ CREATE TABLE expired_findings (
   PRIMARY KEY (run, id)
 ) WITHOUT ROWID;
 
-CREATE TRIGGER run_added AFTER INSERT ON runs BEGIN UPDATE totals SET history_bytes = history_bytes + 400; END;
+CREATE TRIGGER run_added AFTER INSERT ON runs BEGIN UPDATE totals SET history_bytes = history_bytes + 650; END;
 CREATE TRIGGER run_removed AFTER DELETE ON runs BEGIN
-  UPDATE totals SET history_bytes = history_bytes - 400;
+  UPDATE totals SET history_bytes = history_bytes - 650;
+  DELETE FROM job_texts WHERE job = old.job AND used_at < (SELECT min(started_at) FROM runs WHERE job = old.job);
   DELETE FROM jobs WHERE job = old.job AND NOT EXISTS (SELECT 1 FROM runs WHERE job = old.job);
 END;
-CREATE TRIGGER shape_added AFTER INSERT ON shapes BEGIN UPDATE totals SET history_bytes = history_bytes + 70; END;
-CREATE TRIGGER shape_removed AFTER DELETE ON shapes BEGIN UPDATE totals SET history_bytes = history_bytes - 70; END;
+CREATE TRIGGER shape_added AFTER INSERT ON shapes BEGIN UPDATE totals SET history_bytes = history_bytes + 90; END;
+CREATE TRIGGER shape_removed AFTER DELETE ON shapes BEGIN UPDATE totals SET history_bytes = history_bytes - 90; END;
+CREATE TRIGGER text_added AFTER INSERT ON job_texts BEGIN
+  UPDATE totals SET history_bytes = history_bytes + 70 + length(new.items);
+END;
+CREATE TRIGGER text_removed AFTER DELETE ON job_texts BEGIN
+  UPDATE totals SET history_bytes = history_bytes - 70 - length(old.items);
+END;
 
 CREATE TEMP TABLE statuses AS SELECT key AS number, value AS word FROM json_each('["running", "completed", "failed"]');
 

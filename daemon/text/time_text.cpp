@@ -14,4 +14,9 @@ std::string format_time(Timestamp time) {
   return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(static_cast<std::time_t>(time / kSecondMs)), time % kSecondMs);
 }
 
+std::string format_day(Timestamp time) {
+  const std::string text = format_time(time);
+  return text.substr(0, text.find('T'));
+}
+
 }  // namespace sparkwatch

@@ -8,5 +8,6 @@ namespace sparkwatch {
 
 // RFC 3339, in UTC.
 std::string format_time(Timestamp time);
+std::string format_day(Timestamp time);
 
 }  // namespace sparkwatch

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "exporters/alerts/slow_runs.hpp"
 #include "model/hash.hpp"
 
 namespace sparkwatch {
@@ -62,6 +63,18 @@ void Backtest::add(BacktestLog log, const Run& run) {
   if (is_new || extent > kept->second.extent) {
     kept->second = {extent, std::ssize(log.below_minimum_), std::move(log.steps_)};
   }
+}
+
+void Backtest::add(const RunVerdict& verdict, const NotificationRule& rule) {
+  const Run& run = verdict.stored.run;
+  const uint64_t key = verdict.stored.entry.key;
+  const Links no_links;
+  RunUpdate update = slow_run_update({rule, no_links, key}, run, verdict.regression, false);
+  KeptRun& kept = runs_[key];
+  for (const Observation& observation : update.observations) {
+    kept.below_minimum += observation.sighting.verdict == NotificationRule::Verdict::below_minimum ? 1 : 0;
+  }
+  kept.steps.push_back({.at = run.latest_event_at, .rest = std::make_shared<const RunUpdate>(std::move(update))});
 }
 
 Backtest::Outcome Backtest::run(const AlertOptions& options) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "exporters/alerts/run_sightings.hpp"
+#include "store/verdicts.hpp"
 
 namespace sparkwatch {
 
@@ -68,6 +69,8 @@ class Backtest {
 
   // Of several logs of one run, the one that goes furthest counts.
   void add(BacktestLog log, const Run& run);
+  // After all logs.
+  void add(const RunVerdict& verdict, const NotificationRule& rule);
   [[nodiscard]] Outcome run(const AlertOptions& options) const;
 
  private:

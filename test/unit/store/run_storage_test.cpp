@@ -61,7 +61,7 @@ TEST_CASE_FIXTURE(StoredRuns, "a finding about a run is served whole, until the 
 
 TEST_CASE_FIXTURE(StoredRuns, "a run leaves the pages after a month, and its history after thirteen") {
   run.summary.queries = 1;
-  run.summary.by_shape["abc"].completed = Workload::one_run();
+  run.summary.by_shape["abc"].completed = Workload::of_runs(1);
   review({{.id = "a", .scope = Scope::run}});
   pass_days(29);
   CHECK(runs(false) == 1);

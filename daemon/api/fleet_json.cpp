@@ -1,0 +1,132 @@
+#include "api/fleet_json.hpp"
+
+#include <algorithm>
+
+#include "api/account_json.hpp"
+#include "api/finding_json.hpp"
+#include "api/json_writer.hpp"
+#include "api/model_json.hpp"
+#include "store/finding_table.hpp"
+#include "store/run_table.hpp"
+#include "text/time_text.hpp"
+
+namespace sparkwatch {
+namespace {
+
+double as_seconds(int64_t ms) { return static_cast<double>(ms) / kSecondMs; }
+
+JsonWriter& add_fleet_totals(JsonWriter& json, const FleetTotals& totals) {
+  return json.member("run_count", totals.runs)
+      .member("failed_runs", totals.failed_runs)
+      .member("regressions", totals.regressions)
+      .member("allocated_core_seconds", as_seconds(totals.allocated_core_ms))
+      .member("busy_core_seconds", as_seconds(totals.busy_core_ms))
+      .member("lost_core_seconds", as_seconds(totals.lost_core_ms))
+      .member("cost", totals.cost)
+      .member("lost_cost", totals.lost_cost);
+}
+
+void add_members(JsonWriter& json, const TopFix& fix) {
+  json.member("app_name", fix.app_name)
+      .member("run_count", fix.runs)
+      .member("lost_seconds", fix.lost_seconds)
+      .member("lost_core_seconds", fix.lost_core_seconds);
+  json.key("finding").raw(finding_json(fix.finding));
+}
+
+void add_members(JsonWriter& json, const compare::Sizing& sizing) {
+  const auto unless_zero = [](int64_t bytes) { return bytes > 0 ? std::optional(bytes) : std::nullopt; };
+  json.member("run_count", sizing.runs)
+      .member("cores", sizing.cores)
+      .member("busy_share", sizing.busy_share)
+      .member("enough_cores", sizing.enough_cores)
+      .member("time_factor", sizing.time_factor)
+      .member("core_time_factor", sizing.core_time_factor)
+      .member("executor_heap_bytes", unless_zero(sizing.executor_heap_bytes))
+      .member("peak_heap_bytes", unless_zero(sizing.peak_heap_bytes));
+}
+
+void add_members(JsonWriter& json, const compare::Growth& growth) {
+  json.member("days", growth.days)
+      .member("before_seconds", as_seconds(growth.before_ms))
+      .member("after_seconds", as_seconds(growth.after_ms))
+      .member("input_factor", growth.input_factor);
+}
+
+void add_object(JsonWriter& json, std::string_view name, const auto& maybe) {
+  json.key(name);
+  if (!maybe) {
+    json.null();
+    return;
+  }
+  add_members(json.begin_object(), *maybe);
+  json.end_object();
+}
+
+JsonWriter& add_job(JsonWriter& json, const FleetJob& job) {
+  json.member("app_name", job.job.app_name()).key("labels").begin_object();
+  for (const auto& [name, value] : job.job.all) {
+    if (name != "app_name") json.key(name).value(value);
+  }
+  add_fleet_totals(json.end_object(), job.totals)
+      .member("last_started_at", format_time(job.last_started_at))
+      .member("usual_seconds", job.usual_ms ? std::optional(as_seconds(*job.usual_ms)) : std::nullopt);
+  add_object(json, "top_fix", job.top_fix);
+  json.key("last_regression").raw(job.last_regression ? finding_json(*job.last_regression) : "null");
+  add_object(json, "sizing", job.sizing);
+  add_object(json, "trend", job.growth);
+  return json;
+}
+
+// Leaves `jobs` open.
+void begin_fleet(JsonWriter& json, const Fleet& fleet) {
+  add_fleet_totals(json.member("job_count", fleet.job_count), fleet.totals).member("team_label", fleet.team_label);
+  json.key("teams").begin_array();
+  for (const FleetTeam& team : fleet.teams) {
+    json.begin_object().member("name", team.name.empty() ? std::nullopt : std::optional(team.name));
+    add_object(add_fleet_totals(json.member("job_count", team.jobs), team.totals), "top_fix", team.top_fix);
+    json.end_object();
+  }
+  json.end_array().key("jobs").begin_array();
+}
+
+void write_fleet_run(JsonWriter& json, Database& database, uint64_t key) {
+  const Run run = load_run(database, key).value().run;
+  add_run_members(json.begin_object(), run)
+      .member("started_at", format_time(run.started_at))
+      .member("duration_seconds", as_seconds(std::max<int64_t>(run.duration_ms(), 0)))
+      .member("status", name_of(run.status))
+      .member("gaps", run.gaps);
+  add_account(json, run.account).key("findings").begin_array();
+  for (const StoredFinding& stored : load_worst_findings(database, key, std::nullopt, INT32_MAX)) {
+    json.raw(finding_json(stored.finding));
+  }
+  json.end_array().end_object();
+}
+
+}  // namespace
+
+std::string jobs_answer(Database& database, const FleetFilter& filter) {
+  const Fleet fleet = load_fleet(database, filter);
+  JsonWriter json;
+  begin_fleet(json.begin_object(), fleet);
+  for (const FleetJob& job : fleet.jobs) add_job(json.begin_object(), job).end_object();
+  return json.end_array().end_object().take();
+}
+
+void write_jobs_report(Database& database, const Fleet& fleet, const std::vector<std::string>& unread,
+                       const std::function<void(std::string_view)>& write) {
+  JsonWriter json;
+  begin_fleet(json.begin_object().member("schema", 1).member("unread", unread), fleet);
+  for (const FleetJob& job : fleet.jobs) {
+    add_job(json.begin_object(), job).key("runs").begin_array();
+    for (const uint64_t key : runs_of_job(database, job.id)) {
+      write_fleet_run(json, database, key);
+      write(json.take());
+    }
+    json.end_array().end_object();
+  }
+  write(json.end_array().end_object().take() + "\n");
+}
+
+}  // namespace sparkwatch

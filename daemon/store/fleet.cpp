@@ -1,0 +1,148 @@
+#include "store/fleet.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "model/statistics.hpp"
+#include "store/database.hpp"
+#include "store/finding_table.hpp"
+#include "store/history_table.hpp"
+#include "store/run_table.hpp"
+
+namespace sparkwatch {
+namespace {
+
+static_assert(static_cast<int>(Scope::job) == 3, "it is stored");
+
+void add_totals(FleetTotals& whole, const FleetTotals& part) {
+  for (const auto count : {&FleetTotals::runs, &FleetTotals::failed_runs, &FleetTotals::regressions,
+                           &FleetTotals::allocated_core_ms, &FleetTotals::busy_core_ms, &FleetTotals::lost_core_ms}) {
+    whole.*count = saturating_add(whole.*count, part.*count);
+  }
+  for (const auto money : {&FleetTotals::cost, &FleetTotals::lost_cost}) {
+    if (part.*money) whole.*money = (whole.*money).value_or(0) + *(part.*money);
+  }
+}
+
+std::vector<FleetJob> load_jobs(Database& database, const FleetFilter& filter) {
+  std::vector<FleetJob> jobs;
+  const auto rows = database.query("SELECT job, labels FROM jobs WHERE ?1 IS NULL OR app_name = ?1", filter.app_name);
+  std::vector<std::string> labels;
+  for (FleetJob job; read_row(*rows, job.id, labels);) {
+    const auto has = [&](const std::string& label) { return std::ranges::count(labels, label) > 0; };
+    if (!std::ranges::all_of(filter.labels, has)) continue;
+    job.job = job_with(labels);
+    FleetTotals& totals = job.totals;
+    read_row(*database.query(
+                 "SELECT count(*), total(status = 2), total(regressed), total(allocated_core_ms), total(busy_core_ms), "
+                 "total(lost_core_ms), sum(cost), sum(cost * lost_core_ms / max(allocated_core_ms, 1)), "
+                 "max(runs.started_at) FROM runs LEFT JOIN good_runs USING (run) "
+                 "WHERE runs.job = ? AND runs.started_at >= ?",
+                 job.id, filter.started_since),
+             totals.runs, totals.failed_runs, totals.regressions, totals.allocated_core_ms, totals.busy_core_ms,
+             totals.lost_core_ms, totals.cost, totals.lost_cost, job.last_started_at);
+    if (totals.runs > 0) jobs.push_back(job);
+  }
+  return jobs;
+}
+
+std::optional<TopFix> load_top_fix(Database& database, const FleetJob& job, Timestamp started_since) {
+  const Timestamp recent_since =
+      std::max(started_since, database.number("SELECT min(started_at) FROM (SELECT started_at FROM runs WHERE job = ? "
+                                              "ORDER BY started_at DESC LIMIT ?)",
+                                              job.id, compare::kRunsForSizing));
+  TopFix fix{.app_name = job.job.app_name()};
+  int64_t sequence = 0;
+  // Beside `max`, SQLite takes `sequence` from the row that has the maximum.
+  const auto rows = database.query(
+      "SELECT sequence, total(findings.lost_core_seconds) AS core_seconds, total(lost_seconds) AS seconds, "
+      "count(DISTINCT run), max(started_at) AS latest FROM runs CROSS JOIN findings USING (run) "
+      "WHERE job = ? AND started_at >= ? AND listed AND root AND scope IS NOT 3 AND intended IS NOT 1 "
+      "GROUP BY kind, cause, shape HAVING latest >= ? AND core_seconds + seconds > 0 "
+      "ORDER BY core_seconds DESC, seconds DESC, kind LIMIT 1",
+      job.id, started_since, recent_since);
+  if (!read_row(*rows, sequence, fix.lost_core_seconds, fix.lost_seconds, fix.runs)) return std::nullopt;
+  fix.finding = finding_at(database, sequence).finding;
+  return fix;
+}
+
+void add_recent_runs(Database& database, FleetJob& job) {
+  const auto rows =
+      database.query("SELECT run, length_ms FROM good_runs WHERE job = ? ORDER BY started_at DESC LIMIT ?", job.id,
+                     compare::kRunsForSizing);
+  std::vector<Account> accounts;
+  std::vector<int64_t> lengths;
+  int64_t length_ms = 0;
+  for (uint64_t key = 0; read_row(*rows, key, length_ms);) {
+    accounts.push_back(load_run(database, key).value().run.account);
+    lengths.push_back(length_ms);
+  }
+  if (!lengths.empty()) job.usual_ms = median(lengths);
+  job.sizing = compare::sizing_of(accounts);
+  job.growth = compare::growth_in(load_good_runs(database, job.id, compare::kGrowthWindowMs));
+}
+
+std::optional<Finding> load_last_regression(Database& database, const FleetJob& job, Timestamp started_since) {
+  const int64_t sequence = database.number(
+      "SELECT sequence FROM good_runs CROSS JOIN findings USING (run) "
+      "WHERE job = ? AND started_at >= ? AND regressed AND scope = 3 ORDER BY started_at DESC LIMIT 1",
+      job.id, started_since);
+  return sequence == 0 ? std::nullopt : std::optional(finding_at(database, sequence).finding);
+}
+
+std::vector<FleetTeam> teams_of(const std::vector<FleetJob>& jobs, const std::string& label) {
+  std::map<std::string, FleetTeam> by_name;
+  for (const FleetJob& job : jobs) {
+    const std::string name = job.job.all.contains(label) ? job.job.all.at(label) : "";
+    FleetTeam& team = by_name.try_emplace(name, FleetTeam{name}).first->second;
+    ++team.jobs;
+    add_totals(team.totals, job.totals);
+    if (job.top_fix && (!team.top_fix || job.top_fix->lost_core_seconds > team.top_fix->lost_core_seconds)) {
+      team.top_fix = job.top_fix;
+    }
+  }
+  std::vector<FleetTeam> teams;
+  if (by_name.size() == by_name.count("")) return teams;
+  for (auto& [name, team] : by_name) teams.push_back(std::move(team));
+  return teams;
+}
+
+}  // namespace
+
+Fleet load_fleet(Database& database, const FleetFilter& filter) {
+  Fleet fleet{.jobs = load_jobs(database, filter), .team_label = filter.team_label};
+  fleet.job_count = std::ssize(fleet.jobs);
+  const bool in_money =
+      std::ranges::all_of(fleet.jobs, [](const FleetJob& job) { return job.totals.cost.has_value(); });
+  const auto weight = [&](const auto& row) {
+    const FleetTotals& totals = row.totals;
+    const double allocated = in_money ? totals.cost.value_or(0) : static_cast<double>(totals.allocated_core_ms);
+    const double lost = in_money ? totals.lost_cost.value_or(0) : static_cast<double>(totals.lost_core_ms);
+    return filter.by_recoverable ? std::pair(lost, allocated) : std::pair(allocated, lost);
+  };
+  std::ranges::sort(fleet.jobs, {}, [](const FleetJob& job) -> const Labels& { return job.job.all; });
+  std::ranges::stable_sort(fleet.jobs, std::greater(), weight);
+  for (FleetJob& job : fleet.jobs) {
+    add_totals(fleet.totals, job.totals);
+    job.top_fix = load_top_fix(database, job, filter.started_since);
+  }
+  fleet.teams = teams_of(fleet.jobs, filter.team_label);
+  std::ranges::stable_sort(fleet.teams, std::greater(), weight);
+  fleet.jobs.resize(std::min(fleet.jobs.size(), filter.most_jobs));
+  for (FleetJob& job : fleet.jobs) {
+    add_recent_runs(database, job);
+    if (job.totals.regressions > 0) job.last_regression = load_last_regression(database, job, filter.started_since);
+  }
+  return fleet;
+}
+
+std::vector<uint64_t> runs_of_job(Database& database, int64_t job) {
+  std::vector<uint64_t> keys;
+  const auto rows = database.query("SELECT run FROM runs WHERE job = ? ORDER BY started_at, id, attempt", job);
+  for (uint64_t key = 0; read_row(*rows, key);) keys.push_back(key);
+  return keys;
+}
+
+}  // namespace sparkwatch
