@@ -18,6 +18,9 @@ class Table:
     partitioned_by: tuple[str, ...] = ()
 
 
+# Zipf's law over 27,000 keys: the commonest has 15% of the rows, and the next 8%.
+ZIPF_KEY = f"bigint(pow(1 - {draw(1, 10**6)} / 1e6 * 0.87, -5))"
+
 TABLES = {
     "depots": Table(300, 1, ("id depot_id", "concat('Depot ', id) depot_name", "id % 12 region_id")),
     "merchants": Table(600_000, 2, (
@@ -42,9 +45,8 @@ TABLES = {
     "pickups": Table(1_800_000, 3, ("id pickup_id", "if(id % 150 = 0, -1, id) postcode", f"{draw(1, 9000)} metres")),
     "dropoffs": Table(1_800_000, 3, ("id dropoff_id", "if(id % 150 = 0, -1, id) postcode", f"{draw(2, 9000)} metres")),
     "addresses": Table(48_000, 96, ("id address_id", f"concat({draw(1, 400)}, ' Harbour Road') street")),
-    # Shippers follow Zipf's law: the largest sends 15% of the shipments, and the next 8%.
     "shipments": Table(480_000, 96, (
-        "id shipment_id", f"bigint(pow(1 - {draw(1, 10**6)} / 1e6 * 0.87, -5)) shipper_id", f"{draw(2, 300)} depot_id",
+        "id shipment_id", f"{ZIPF_KEY} shipper_id", f"{draw(2, 300)} depot_id",
         f"{draw(3, 30_000)} + 50 grams", "hex(xxhash64(id)) barcode")),
     "shippers": Table(30_000, 3, ("id shipper_id", f"{draw(1, 30)} + 70 discount")),
     "trips": Table(60_000, 20, ("id trip_id", f"{draw(1, 300)} depot_id", f"{draw(2, 90_000)} metres")),

@@ -24,6 +24,11 @@ def slow_udfs(run: Run, *names: str) -> None:
         run.spark.udf.registerJavaFunction(name, "Slow", "long")
 
 
+def rows(tasks: int) -> str:
+    """SQL for a thousand rows a task. It takes far less real CPU than reading files."""
+    return f"range(0, {tasks * 1000}, 1, {tasks})"
+
+
 def warm_up(run: Run) -> None:
     """Loads and compiles the code of scans, shuffles, joins and aggregates."""
     slow_udfs(run, "slow")

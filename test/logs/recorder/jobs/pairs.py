@@ -6,7 +6,7 @@ from functools import partial
 
 from ..job import NO_BROADCAST, Job, Run, partitions
 from ..session import Conf
-from ..wide import WIDE, fail_once, slow_down, slow_udfs
+from ..wide import WIDE, fail_once, rows, slow_down, slow_udfs
 
 PairBody = Callable[[Run, bool], None]
 
@@ -60,12 +60,13 @@ def slow_host(run: Run, fixed: bool) -> None:
         select sum(rate(grams, 1100)) from (select /*+ repartition(40, barcode) */ * from shipments)""")
 
 
-@Pair("few-partitions", "low_parallelism", WIDE | partitions(7), fix=partitions(96))
+@Pair("few-partitions", "low_parallelism", WIDE | partitions(7), fix=partitions(32), master="local[32]")
 def few_partitions(run: Run, fixed: bool) -> None:
-    """A costly stage has 7 shuffle partitions on 48 slots. The fix makes 96."""
-    weigh(run, 1200)
-    run.query("Rate each shipment", """
-        select sum(rate(grams, 520)) from (select shipment_id, max(grams) grams from shipments group by 1)""")
+    """A costly stage has 7 shuffle partitions on 32 slots. The fix makes 32."""
+    slow_udfs(run, "rate")
+    run.query("Rate each shipment", f"""
+        select sum(rate(grams, 8000))
+        from (select hash(id), max(rate(id, 12000)) grams from {rows(32)} group by 1)""")
 
 
 @Pair("driver-work", "driver_time", WIDE | partitions(24), master="local[40]")
