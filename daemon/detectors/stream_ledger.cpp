@@ -49,16 +49,10 @@ bool StreamLedger::record(Fault& fault, const Stream& stream, const Subject& bat
   const int64_t number = batch.query.batch.value().number;
   if (!fault.recent.emplace(number, candidate.impact).second) return false;
   keep_window(fault.recent, number);
-  if (fault.recent.size() == 1) fault.worst_cost_ms = -1;  // a new episode
-  ++fault.batches;
-  fault.lost_ms += std::llround(candidate.lost_seconds.value_or(0) * kSecondMs);
-  fault.lost_core_seconds += candidate.lost_core_seconds.value_or(0);
-  if (const int64_t cost = std::max(candidate.impact.lost_ms.value_or(0), candidate.impact.delay_ms);
-      cost > fault.worst_cost_ms) {
-    fault.worst = candidate;
-    fault.worst_batch = number;
-    fault.worst_cost_ms = cost;
-  }
+  if (fault.recent.size() == 1) fault.batches.forget_worst();  // a new episode
+  const int64_t cost_ms = std::max(candidate.impact.lost_ms.value_or(0), candidate.impact.delay_ms);
+  // Batches are graded together, so only their costs rank them.
+  if (fault.batches.add(candidate, {Severity::info, static_cast<double>(cost_ms)})) fault.worst_batch = number;
 
   Impact sum{.lost_ms = 0, .ceiling = candidate.impact.ceiling};
   for (const auto& [each, impact] : fault.recent) {
@@ -96,21 +90,17 @@ std::vector<Finding> StreamLedger::inspect_batch(const Subject& batch) {
   std::vector<Finding> findings;
   for (const Candidate& latest : updated) {
     const Fault& fault = stream.faults.at(latest.id);
-    Finding& finding = findings.emplace_back(fault.worst_batch == which.number ? latest : fault.worst);
+    Finding& finding = findings.emplace_back(
+        fault.batches.with_totals(fault.worst_batch == which.number ? latest : fault.batches.worst()));
     finding.severity = fault.severity;
     finding.caused_by = latest.caused_by;
     finding.observed_at = latest.observed_at;
     finding.paid_with.clear();
-    finding.occurrences = fault.batches;
-    if (finding.lost_seconds) {
-      finding.lost_seconds = finding.joint_lost_seconds = ratio(fault.lost_ms, kSecondMs);
-      finding.lost_core_seconds = fault.lost_core_seconds;
-    }
     finding.summary += fmt::format(", in batch {}; it happened in {} of the stream's last {} batches",
                                    fault.worst_batch, fault.recent.size(), stream.recent_durations.size());
     finding.evidence.insert(
         finding.evidence.end(),
-        {{"batches", fault.batches}, {"worst_batch", fault.worst_batch}, {"latest_batch", which.number}});
+        {{"batches", fault.batches.count()}, {"worst_batch", fault.worst_batch}, {"latest_batch", which.number}});
   }
   while (stream.faults.size() > kMostFaultsOfAStream) {
     stream.faults.erase(std::ranges::min_element(stream.faults, {},

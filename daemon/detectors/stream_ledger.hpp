@@ -7,6 +7,7 @@
 
 #include "detectors/impact.hpp"
 #include "detectors/inspect.hpp"
+#include "detectors/recurrence.hpp"
 
 namespace sparkwatch {
 
@@ -22,13 +23,9 @@ class StreamLedger {
  private:
   struct Fault {
     std::map<int64_t, Impact> recent;  // by batch number
-    int64_t batches = 0;
-    int64_t lost_ms = 0;
-    double lost_core_seconds = 0;
+    Recurrence batches;
     Severity severity = Severity::info;
-    Finding worst;
     int64_t worst_batch = 0;
-    int64_t worst_cost_ms = -1;
   };
   struct Stream {
     std::map<int64_t, int64_t> recent_durations;  // by batch number

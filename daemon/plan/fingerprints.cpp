@@ -59,6 +59,21 @@ uint64_t with_operator(const Node& node, uint64_t hash) {
   return node.role == Role::aggregate ? hash : mixed_with(hash, static_cast<uint64_t>(own_rows(node).value_or(0)));
 }
 
+// What an operator's calls work on, past the projections whose formulas they do not use.
+NodeIndex input_of_calls(const Plan& plan, NodeIndex caller, const Expressions& calls) {
+  const auto is_used = [&](std::string_view item) {
+    const size_t alias = item.rfind(" AS ");
+    if (alias == std::string_view::npos) return contains(item, " more field");
+    return std::ranges::any_of(calls, [&](std::string_view call) { return contains(call, item.substr(alias + 4)); });
+  };
+  NodeIndex input = caller + 1;
+  while (plan[input].role == Role::project && plan[input].children.size() == 1 &&
+         std::ranges::none_of(read_list(plan[input]), is_used)) {
+    ++input;
+  }
+  return input;
+}
+
 bool gives_reusable_rows(const Node& node) {
   if (node.role == Role::aggregate) return !contains(node.text, "partial_") && !contains(node.text, "functions=[]");
   return node.role == Role::join || node.role == Role::window || node.role == Role::generate;
@@ -118,8 +133,10 @@ std::vector<ReusableResult> ResultFingerprints::results_of(const Plan& plan) {
     if (node.role == Role::subquery || node.is_copy || node.stage_ids.empty() || given[index] == kUnknownRows) continue;
     if (gives_reusable_rows(node)) {
       results.push_back({index, output[index]});
-    } else if (const uint64_t fingerprint = with_calls(node, given[index]); fingerprint != kUnknownRows) {
-      results.push_back({index, fingerprint, true});
+    } else if (const Expressions calls = costly_calls(node); !calls.empty()) {
+      const uint64_t input = node.children.size() == 1 ? output[input_of_calls(plan, index, calls)] : given[index];
+      const uint64_t fingerprint = with_calls(node, input);
+      if (fingerprint != kUnknownRows) results.push_back({index, fingerprint, true});
     }
   }
   return results;

@@ -107,6 +107,13 @@ def test_a_join_is_recognised_whichever_columns_each_query_keeps(tmp_path: Path)
     assert found["summary"].startswith("The same BroadcastHashJoin on `shop` of `payments`, `shops` was computed 2")
 
 
+@pytest.mark.parametrize("formula, repeats", [("(hour#1 % 24) AS key#4", 1), ("(cents#1 / 100) AS amount#2", 0)])
+def test_only_the_formulas_that_a_function_uses_tell_it_apart(tmp_path: Path, formula: str, repeats: int) -> None:
+    inputs = [scan(1, "amount#2"), node(f"Project [{formula}]", scan(2, "hour#1"))]
+    log = run_log(tmp_path, *(Action(node("Filter (score(amount#2) > 0)", each)) for each in inputs))
+    assert len(of_kind("repeated_work", log)) == repeats
+
+
 BATCH = {"sql.streaming.queryId": "stream"}
 NOT_REPEATS = {
     "plain scans": [Action(scan(1, "amount#2")), Action(scan(2, "amount#2"))],
