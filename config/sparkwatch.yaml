@@ -157,7 +157,7 @@ detectors:
     overrun: 3s
     # With fewer bytes than this, and fewer than `rows`, it must overrun as a straggler would.
     bytes: 16MB
-    # The floor in rows that goes with `bytes`.
+    # The minimum in rows that goes with `bytes`.
     rows: 500000
 
   # A task was far slower than the median on similar input
@@ -171,6 +171,9 @@ detectors:
     warm_up: 10s
     # A task that overruns by this much need only be at twice the median, in time and, for skew, in data.
     long_overrun: 10m
+    # A slow host or executor takes this many times as long as the others. In a single stage it takes at
+    # least twice.
+    host_ratio: 1.5
     # A running stage must be silent this long to be reported.
     silence: 1m
     # And this many times as long as its unfinished tasks would need at the pace of its finished ones.
@@ -323,9 +326,9 @@ detectors:
   # The cluster waited for the driver
   driver_time:
     enabled: true
-    # This much of each gap between stages is normal.
+    # A gap between stages counts if it is longer than this.
     usual_gap: 2s
-    # So is this much more, once the first executor is there.
+    # The first gap counts from this long after the first executor came.
     start_up: 15s
 
   # Fewer executors would take about as long

@@ -17,6 +17,7 @@ namespace sparkwatch {
 struct Candidate : Finding {
   Impact impact;
   Fix fix;
+  bool repeats_query_fixes = false;  // of a finding about a run, whose total has that saving already
   NodeIndex at = kNoNode;
   std::optional<std::string> keys;  // tell apart the findings of a stream, whose stages are new in each batch
 

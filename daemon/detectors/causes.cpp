@@ -19,6 +19,16 @@ bool feeds(const Plan& plan, NodeIndex root, NodeIndex effect) {
   return true;
 }
 
+// The root may be of an earlier query, so it is found by its anchor: a cached plan keeps its accumulators.
+bool filled_cache(const Plan& plan, const Finding& root, NodeIndex scan) {
+  if (scan == kNoNode || plan[scan].role != Role::cache_scan || root.node_anchor <= 0) return false;
+  for (NodeIndex node = scan + 1; node < plan[scan].subtree_end; ++node) {
+    if (operator_name(plan[node]) == root.node && anchor_of(plan, node) == root.node_anchor) return true;
+    if (plan[node].role == Role::shuffle || plan[node].role == Role::broadcast) node = plan[node].subtree_end - 1;
+  }
+  return false;
+}
+
 bool follows_from(const Candidate& effect, const Finding& root, NodeIndex root_node, const CauseRule& rule,
                   const Plan& plan) {
   using Relation = CauseRule::Relation;
@@ -29,6 +39,10 @@ bool follows_from(const Candidate& effect, const Finding& root, NodeIndex root_n
       return effect.at == root_node && effect.stage_ids == root.stage_ids;
     case Relation::same_executor:
       return root.observed_at < effect.observed_at && root.subjects.executor == effect.subjects.executor;
+    case Relation::reads_its_cache:
+      // A query that has ended cannot take on a later one's cost, and must not silence a greater one.
+      return (root.execution_id == effect.execution_id || root.lost_seconds >= effect.lost_seconds) &&
+             filled_cache(plan, root, effect.at);
     case Relation::above:
       return effect.at != root_node && feeds(plan, root_node, effect.at);
     case Relation::at_or_above:
@@ -58,13 +72,15 @@ void apply_rule(std::string_view kind, const CauseRule& rule, std::vector<Candid
 
 }  // namespace
 
-void link_causes(std::vector<Candidate>& findings, std::span<const Finding> earlier, const Plan& plan) {
+void link_causes(std::vector<Candidate>& findings, std::span<const Finding> earlier, const Plan& plan,
+                 std::span<const Finding> in_caches) {
   std::vector<PlacedFinding> possible_roots;
   possible_roots.reserve(findings.size() + earlier.size());
   for (const Candidate& finding : findings) possible_roots.emplace_back(&finding, finding.at);
   for (const Finding& finding : earlier) {
     if (!finding.provisional) possible_roots.emplace_back(&finding, node_of(finding, plan));
   }
+  for (const Finding& finding : in_caches) possible_roots.emplace_back(&finding, kNoNode);
   for (const Detector* detector : all_detectors()) {
     for (const CauseRule& rule : detector->effect_of) apply_rule(detector->kind, rule, findings, possible_roots, plan);
   }

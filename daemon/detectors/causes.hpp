@@ -7,7 +7,9 @@
 
 namespace sparkwatch {
 
-// Points each effect at its root, which may be among the `earlier` findings, and has the root mention it.
-void link_causes(std::vector<Candidate>& findings, std::span<const Finding> earlier, const Plan& plan);
+// Points each effect at its root, which may be among the `earlier` findings or those `in_caches`, and has the root
+// mention it.
+void link_causes(std::vector<Candidate>& findings, std::span<const Finding> earlier, const Plan& plan,
+                 std::span<const Finding> in_caches = {});
 
 }  // namespace sparkwatch

@@ -43,7 +43,8 @@ std::unique_ptr<RunCheck> new_check() {
 
 // When a finding is only the effect of another, its root.
 struct CauseRule {
-  enum class Relation : uint8_t { same_stage, same_node, at_or_above, above, same_executor };  // of effect to root
+  // Of the effect to the root.
+  enum class Relation : uint8_t { same_stage, same_node, at_or_above, above, same_executor, reads_its_cache };
 
   std::string_view cause;  // of the effect; empty for any
   std::string_view root_kind;

@@ -10,13 +10,13 @@
 namespace sparkwatch {
 namespace {
 
-std::vector<Finding> conclude(Inspection& inspection, std::span<const Finding> earlier,
+std::vector<Finding> conclude(const Subject& subject, Inspection& inspection, std::span<const Finding> earlier,
                               const std::function<bool(const Candidate&)>& is_premature = {}) {
   std::vector<Candidate> candidates = inspection.take_candidates();
   if (candidates.empty()) return {};
   const Plan& plan = inspection.plan();
   if (is_premature) std::erase_if(candidates, is_premature);
-  link_causes(candidates, earlier, plan);
+  link_causes(candidates, earlier, plan, subject.in_caches);
   inspection.include_effects(candidates);
   return {std::make_move_iterator(candidates.begin()), std::make_move_iterator(candidates.end())};
 }
@@ -47,7 +47,7 @@ StageFindings inspect_stages(const Subject& subject, const std::vector<const Sta
   };
   Inspection inspection(checked, std::move(attempts), false);
   inspection.run_all();
-  result.findings = conclude(inspection, earlier, [&](const Candidate& finding) {
+  result.findings = conclude(subject, inspection, earlier, [&](const Candidate& finding) {
     return finding.kind != "task_failures" && std::ranges::any_of(result.ahead_of_plan, [&](const Stage* stage) {
              return std::ranges::find(finding.stage_ids, stage->id) != finding.stage_ids.end();
            });
@@ -59,7 +59,7 @@ std::vector<Finding> inspect_query(const Subject& subject) {
   Inspection inspection(subject, ended_stages(subject.query), true);
   inspection.run_all();
   subject.show_run_checks(inspection);
-  return conclude(inspection, {});
+  return conclude(subject, inspection, {});
 }
 
 std::vector<Finding> inspect_silence(const Subject& subject, const Silence& silence, std::span<const Finding> earlier) {
@@ -76,7 +76,7 @@ std::vector<Finding> inspect_silence(const Subject& subject, const Silence& sile
       if (!is_known) check_silence(each, {*stage, stage->attempts.back()}, silence);
     }
   });
-  return conclude(inspection, {});
+  return conclude(subject, inspection, {});
 }
 
 }  // namespace sparkwatch

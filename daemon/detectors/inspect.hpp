@@ -21,6 +21,7 @@ struct Subject {
   RunOutline& outline;
   std::function<std::vector<StageOutline>(Period)> neighbours;  // the stages of other queries that ran then
   std::function<void(Inspection&)> show_run_checks;             // at the query's end
+  std::span<const Finding> in_caches = {};  // of ended queries, which may have effects wherever their caches are read
 };
 
 struct StageRef {

@@ -77,7 +77,8 @@ void RunJudge::add_part(Totals& totals, const RunOutline& outline, const Tuning&
 
   Scenario all{.with_query_fixes = true};
   for (Candidate& finding : inspection.take_candidates()) {
-    all.fix.include(std::exchange(finding.fix, {}));
+    const Fix fix = std::exchange(finding.fix, {});
+    if (!finding.repeats_query_fixes) all.fix.include(fix);
     const auto [known, is_new] = totals.findings.try_emplace(finding.id, finding);
     if (!is_new) add_up(known->second, std::move(finding));
   }

@@ -59,7 +59,8 @@ Subject Reviewer::subject(Query& query, const Tuning& tuning) {
           .build_plan = build_plan,
           .outline = judge_.outline(),
           .neighbours = [this, &query](Period period) { return neighbours_of(query, period); },
-          .show_run_checks = [this](Inspection& inspection) { judge_.watch_query(inspection); }};
+          .show_run_checks = [this](Inspection& inspection) { judge_.watch_query(inspection); },
+          .in_caches = in_caches_};
 }
 
 std::vector<StageOutline> Reviewer::neighbours_of(const Query& query, Period period) {
@@ -175,12 +176,23 @@ void Reviewer::on_query_closed(Query& query) {
   }
   findings.insert(findings.end(), undecided.begin(), undecided.end());
   backlog_.forget(query);
+  remember_caches(query, findings);
   deliver(query, true, std::move(findings), std::move(withdrawn));
   judge_.limit_memory(tuning);
   // By the log's own clock, so that every reading of it reviews at the same lines.
   const int64_t interval_ms = std::max(10 * kMinuteMs, std::min(run_.duration_ms() / 10, kHourMs));
   run_review_due_ =
       options_.reviews_open_runs && run_.latest_event_at - std::max(run_reviewed_at_, run_.started_at) >= interval_ms;
+}
+
+void Reviewer::remember_caches(const Query& query, std::span<const Finding> findings) {
+  constexpr size_t kMostKept = 16;
+  if (query.batch || std::ranges::count(query.plan.nodes, Role::cache_scan, &Node::role) == 0) return;
+  for (const Finding& finding : findings) {
+    if (finding.kind != "skew" || !finding.caused_by.empty()) continue;
+    if (in_caches_.size() == kMostKept) in_caches_.erase(in_caches_.begin());
+    in_caches_.push_back(finding);
+  }
 }
 
 void Reviewer::deliver(Query& query, bool final, std::vector<Finding> findings, std::vector<std::string> withdrawn) {

@@ -50,6 +50,7 @@ class Reviewer : public Reconstructor::Observer {
   [[nodiscard]] std::span<const Finding> raised_for(const Query& query) const;
   [[nodiscard]] std::vector<StageOutline> neighbours_of(const Query& query, Period period);
   Subject subject(Query& query, const Tuning& tuning);
+  void remember_caches(const Query& query, std::span<const Finding> findings);
   void deliver(Query& query, bool final, std::vector<Finding> findings, std::vector<std::string> withdrawn);
 
   Run& run_;
@@ -61,6 +62,7 @@ class Reviewer : public Reconstructor::Observer {
   // What the run's job was made from: the labeller, the run's name and the number of its properties.
   std::tuple<std::shared_ptr<const Labeller>, std::string, size_t> named_from_;
   std::unordered_map<const Query*, std::vector<Finding>> raised_;  // for queries that are still open
+  std::vector<Finding> in_caches_;                                 // see `Subject::in_caches`
   StageBacklog backlog_;
   StreamLedger streams_;
   RunJudge judge_;

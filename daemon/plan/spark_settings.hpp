@@ -59,6 +59,7 @@ inline constexpr auto kSettings = std::to_array<SparkSetting>({
     {"spark.sql.adaptive.autoBroadcastJoinThreshold", size, 10 * kMiB},
     {"spark.sql.adaptive.coalescePartitions.enabled", flag, 1},
     {"spark.sql.adaptive.coalescePartitions.initialPartitionNum", number, 0},
+    {"spark.sql.adaptive.coalescePartitions.minPartitionSize", size, kMiB},
     {"spark.sql.adaptive.coalescePartitions.parallelismFirst", flag, 1},
     {"spark.sql.adaptive.enabled", flag, 1},
     {"spark.sql.adaptive.forceOptimizeSkewedJoin", flag, 0},
@@ -102,6 +103,8 @@ inline constexpr const SparkSetting& kSkewThreshold =
 inline constexpr const SparkSetting& kForceSkewJoin = setting("spark.sql.adaptive.forceOptimizeSkewedJoin");
 inline constexpr const SparkSetting& kAdvisorySize = setting("spark.sql.adaptive.advisoryPartitionSizeInBytes");
 inline constexpr const SparkSetting& kCoalesce = setting("spark.sql.adaptive.coalescePartitions.enabled");
+inline constexpr const SparkSetting& kLeastCoalescedSize =
+    setting("spark.sql.adaptive.coalescePartitions.minPartitionSize");
 inline constexpr const SparkSetting& kParallelismFirst =
     setting("spark.sql.adaptive.coalescePartitions.parallelismFirst");
 inline constexpr const SparkSetting& kInitialPartitions =

@@ -40,6 +40,8 @@ class Cluster:
     executors: int = 8
     cores: int = 8
     arrivals: dict[int, float] = field(default_factory=dict)  # seconds, for executors that come late
+    slowdowns: dict[int, float] = field(default_factory=dict)  # factors, for executors that are slow
+    executors_per_host: int = 1
     name: str = "made-up"
     settings: dict[str, str] = field(default_factory=dict)
     heap_used: int = 0
@@ -89,9 +91,12 @@ class _Scheduler:
     def later(self, seconds: float, action: str, *arguments: int) -> None:
         heapq.heappush(self.timers, (self.now + round(seconds * 1000), len(self.events), action, arguments))
 
+    def host(self, executor: int) -> str:
+        return f"node-{executor // self.cluster.executors_per_host}"
+
     def add_executor(self, executor: int) -> None:
         self.log("ExecutorAdded", {"Timestamp": EPOCH + self.now, "Executor ID": str(executor),
-                                   "Executor Info": {"Host": f"node-{executor}", "Total Cores": self.cluster.cores}})
+                                   "Executor Info": {"Host": self.host(executor), "Total Cores": self.cluster.cores}})
         self.free += [executor] * self.cluster.cores
 
     def plan_next(self, thread: int, done: int) -> None:
@@ -129,12 +134,12 @@ class _Scheduler:
         return {"Stage ID": stage_id, "Stage Attempt ID": 0,
                 "Task Info": {"Task ID": stage_id * 10**6 + index, "Index": index, "Launch Time": EPOCH + launch,
                               "Finish Time": EPOCH + self.now, "Executor ID": str(executor),
-                              "Host": f"node-{executor}"}}
+                              "Host": self.host(executor)}}
 
     def launch(self, executor: int, number: int, position: int, index: int) -> None:
         stage = self.queries[number].stages[position]
         self.log("TaskStart", self.task(executor, number, position, index, self.now))
-        seconds = stage.seconds[index] + stage.stalled.get(index, 0)
+        seconds = (stage.seconds[index] + stage.stalled.get(index, 0)) * self.cluster.slowdowns.get(executor, 1)
         self.later(seconds, "finish", executor, number, position, index, self.now)
 
     def finish(self, executor: int, number: int, position: int, index: int, launch: int) -> None:

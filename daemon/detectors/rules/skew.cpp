@@ -49,8 +49,12 @@ bool is_only_a_full_task(Inspection& inspection, const SlowGroup& group, const S
   if (origin.shuffle == kNoNode || !reading_of(inspection.plan(), origin.shuffle).coalesced) return false;
   const int64_t parallelism = settings.is_on(spark::kParallelismFirst) ? cores : 1;
   const int64_t target =
-      std::max(std::min(settings[spark::kAdvisorySize], attempt.volume.shuffle_read_bytes / parallelism), kMiB);
-  return hot.volume.bytes_in() <= target + target / 4;
+      std::max(std::min(settings[spark::kAdvisorySize], attempt.volume.shuffle_read_bytes / parallelism),
+               settings[spark::kLeastCoalescedSize]);
+  // AQE packs by bytes, and a hot key's rows compress to few.
+  const bool is_dense = ratio(hot.volume.rows_in(), group.typical.rows) >=
+                        inspection.limit(kSkewDataRatio) * ratio(hot.volume.bytes_in(), group.typical.bytes);
+  return hot.volume.bytes_in() <= target + target / 4 && (!is_dense || group.typical.peers <= kFew);
 }
 
 void report_uneven_input(Inspection& inspection, const SlowGroup& group) {
@@ -116,6 +120,7 @@ constexpr std::array kThresholds{&kSkewDataRatio, &kSkewTimeRatio, &kSkewOverrun
 
 constexpr auto kEffectOf = std::to_array<CauseRule>({
     {"", "skew", "join_amplification", CauseRule::Relation::above},
+    {"input_files", "skew", "", CauseRule::Relation::reads_its_cache},
     {"join_key", "fanout", "", CauseRule::Relation::same_node},
     {"input_files", "fanout", "", CauseRule::Relation::same_stage},
 });
@@ -131,7 +136,11 @@ extern const Detector kDetector{
 that ran the same input. It is skewed if it is slow and read far more bytes or rows, or if a join in it gave far more
 rows from even input (`join_amplification`). The shuffle or scan that the data came from gives the other causes:
 `join_key`, `aggregation_key`, `window_key`, `repartition_key` and `input_files`. In a stage of two or three tasks, or of
-many large ones, a task that is no larger than AQE or the scan meant it to be is not skewed.)",
+many large ones, a task that is no larger than AQE or the scan meant it to be is not skewed.
+
+Shuffle bytes understate a hot key, so where a stage's larger tasks are clearly its slower ones, its own ratio of time
+to bytes says how much data a task had. The cost is that of evening out every task that is larger than the median, not
+only those past the thresholds. An uneven cache is an effect of the skew that filled it.)",
     .hurts =
         R"(A stage lasts as long as its slowest task, so the other cores wait and more of them do not help. The hot task
 is also the one that spills or runs out of memory.)",

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "detectors/tasks/silent_stage.hpp"
+#include "detectors/tasks/slow_hosts.hpp"
 #include "detectors/tasks/slow_tasks.hpp"
 #include "plan/plan_walks.hpp"
 
@@ -13,6 +14,30 @@ bool runs_user_code(const Node& node) {
       {"UDF", "java_method(", "reflect(", "MapPartitions", "MapElements", "MapGroups", "TypedFilter"});
   return node.role == Role::python ||
          std::ranges::any_of(kSigns, [&](std::string_view sign) { return contains(node.text, sign); });
+}
+
+void advise_speculation(Candidate& finding, const SparkSettings& settings, std::string_view purpose) {
+  if (settings.is_local() || settings.is_on(spark::kSpeculation)) return;
+  finding.advice.push_back(advise_setting("if the job's writes are safe to repeat,",
+                                          {settings.propose(spark::kSpeculation, 1)}, fmt::format(" {}", purpose)));
+}
+
+// `hosts` has the worst first.
+template <typename Host>
+void blame_hosts(Candidate& finding, const Run& run, const SparkSettings& settings, const std::vector<Host>& hosts) {
+  constexpr size_t kMostNamed = 5;
+  finding.cause = "slow_executor";
+  hosts.front().machine.name_in(finding.subjects, run);
+  std::vector<std::string> names;
+  for (const Host& host : std::span(hosts).first(std::min(hosts.size(), kMostNamed)))
+    names.push_back(host.machine.name(run));
+  if (hosts.size() > kMostNamed) names.push_back(fmt::format("{} more", hosts.size() - kMostNamed));
+  if (hosts.size() > 1)
+    finding.notes.push_back(fmt::format("also slow, and part of the cost: {}", listed(std::span(names).subspan(1))));
+  finding.advice.emplace_back(
+      fmt::format("check {} for a busy or throttled CPU, a failing disk or a slow link, and drain it if it stays slow",
+                  names.front()));
+  advise_speculation(finding, settings, "so that its tasks are run again elsewhere");
 }
 
 class Report {
@@ -64,12 +89,6 @@ class Report {
 
   void advise(std::string advice) { finding_.advice.emplace_back(std::move(advice)); }
 
-  void advise_speculation(std::string_view purpose) {
-    if (settings_.is_local() || settings_.is_on(spark::kSpeculation)) return;
-    finding_.advice.push_back(advise_setting("if the job's writes are safe to repeat,",
-                                             {settings_.propose(spark::kSpeculation, 1)}, fmt::format(" {}", purpose)));
-  }
-
   // Sets the cause and the advice, and returns the end of the summary.
   std::string explain() {
     switch (group_.worst().why) {
@@ -79,6 +98,8 @@ class Report {
         return explain_fetch_wait();
       case Slowness::executor:
         return explain_executor();
+      case Slowness::recovered_executor:
+        return explain_recovered_executor();
       case Slowness::retry:
         return explain_retry();
       case Slowness::transient:
@@ -111,18 +132,19 @@ class Report {
   }
 
   std::string explain_executor() {
-    finding_.cause = "slow_executor";
-    const Executor& executor = inspection_.run().executors[task_.executor];
-    const std::string host = short_name(executor.host);
-    finding_.subjects.executor = short_name(executor.id);
-    if (group_.worst().whole_host) finding_.subjects.host = host;
-    const std::string culprit = group_.worst().whole_host
-                                    ? fmt::format("host {} (executor {})", host, finding_.subjects.executor)
-                                    : fmt::format("executor {} on {}", finding_.subjects.executor, host);
-    advise(fmt::format(
-        "check {} for a busy or throttled CPU, a failing disk or a slow link, and drain it if it stays slow", culprit));
-    advise_speculation("so that its tasks are run again elsewhere");
-    return fmt::format(": {} is slow on work that others do quickly", culprit);
+    const HostSpeed& worst = group_.slow_hosts.front();
+    blame_hosts(finding_, inspection_.run(), settings_, group_.slow_hosts);
+    finding_.add("slowdown", worst.slowdown);
+    return fmt::format(": {} takes {} as long as the others on as much data", worst.machine.name(inspection_.run()),
+                       format_ratio(worst.slowdown));
+  }
+
+  std::string explain_recovered_executor() {
+    finding_.cause = "transient";
+    finding_.add("slowdown", group_.slow_hosts.front().slowdown);
+    advise("look for a cold disk cache or another busy process on that host at the time; it need not be drained");
+    advise_speculation(finding_, settings_, "so that its tasks are run again elsewhere");
+    return ": its executor was slow for a while, and kept up in the later stages";
   }
 
   std::string explain_retry() {
@@ -163,7 +185,8 @@ class Report {
     const bool is_user_code = user_code_ != kNoNode || !inspection_.query().id;
     if (task_.volume.disk_spill_bytes > 0)
       finding_.notes.push_back(fmt::format("it spilled {} to disk", format_bytes(task_.volume.disk_spill_bytes)));
-    if (knows_input && (busy || is_user_code)) {
+    const bool executor_kept_up = group_.worst().executor_kept_up;
+    if (knows_input && executor_kept_up && (busy || is_user_code)) {
       finding_.cause = "compute";
       advise(fmt::format(
           "profile {} on the rows of partition {}; if costly rows lie together, spread them with a `repartition` "
@@ -174,13 +197,15 @@ class Report {
     }
     finding_.cause = "unknown";
     finding_.notes.push_back(
-        fmt::format("it used {} of CPU; garbage collection, shuffle waits and its executor do not explain the rest{}",
+        fmt::format("it used {} of CPU; garbage collection and shuffle waits do not explain the rest{}",
                     format_duration(task_.cpu_ms), knows_input ? "" : ", and the log does not say how much it read"));
+    if (!executor_kept_up)
+      finding_.notes.emplace_back("its executor ran too few tasks to tell a slow host from costly rows");
     advise(
         fmt::format("see what the task of partition {} was doing in its executor's log; a slow read or write of "
                     "storage looks like this",
                     task_.partition));
-    advise_speculation("so that a stalled task is run again");
+    advise_speculation(finding_, settings_, "so that a stalled task is run again");
     return ", and the log does not say why";
   }
 
@@ -192,11 +217,8 @@ class Report {
   Candidate& finding_;
 };
 
+// A hiccup in a long stage is noise.
 bool is_worth_reporting(const SlowGroup& group) {
-  // Where many tasks are slow for no visible reason, they are doing other work. And a hiccup in a long stage is noise.
-  const bool is_common = group.tasks.size() > 1 && 4 * std::ssize(group.tasks) > group.typical.peers + 1;
-  if ((group.worst().why == Slowness::unexplained || group.worst().why == Slowness::unfinished) && is_common)
-    return false;
   return 20 * group.worst().overrun_ms >= wall_ms(group.ref.attempt) || group.tasks.size() > 1 ||
          group.worst().overrun_ms >= kMinuteMs;
 }
@@ -207,8 +229,50 @@ void check(Inspection& inspection) {
   }
 }
 
+class HostCheck : public RunCheck {
+ public:
+  void watch_query(Inspection& inspection) override { history_.add_query(inspection); }
+
+  void conclude(RunInspection& inspection) override {
+    const std::vector<SlowHost> hosts = history_.slow_hosts(inspection);
+    const auto is_reported = [](const SlowHost& host) { return host.reported_stages == host.stages; };
+    const auto is_news = [&](const SlowHost& host) { return host.stages > 1 || !is_reported(host); };
+    if (std::ranges::none_of(hosts, is_news)) return;
+    const Run& run = inspection.run();
+    const SlowHost& worst = hosts.front();
+    const std::string name = worst.machine.name(run);
+    Candidate& finding = inspection.report("slow_executor", name);
+    for (const SlowHost& host : hosts) {
+      for (int32_t executor = 0; executor < std::ssize(run.executors); ++executor) {
+        if (host.machine.includes(run, executor))
+          finding.fix.faster_executors.emplace_back(executor, 1 / host.slowdown());
+      }
+    }
+    finding.repeats_query_fixes = std::ranges::all_of(hosts, is_reported);
+    finding.stage_ids = {worst.worst_stage};
+    finding.stage_attempt = worst.worst_attempt;
+    finding.occurrences = worst.stages;
+    finding.summary =
+        fmt::format("Tasks of {} took {} as long as others with as much data, in {} of {}", name,
+                    format_ratio(worst.slowdown()), worst.stages, counted(history_.compared_stages(), "stage"));
+    blame_hosts(finding, run, inspection.settings(), hosts);
+    if (worst.reported_stages > 0) {
+      finding.notes.emplace_back("the cost includes that of its findings in single stages");
+      finding.impact.ceiling = Severity::warning;  // those have told of it, and a higher severity would tell again
+    }
+    finding.add("executor", run.executors[worst.machine.executor].id);
+    finding.add("host", run.executors[worst.machine.executor].host);
+    finding.add("slowdown", worst.slowdown());
+    finding.add("slow_tasks", worst.tasks);
+    finding.add("excess_executor_ms", worst.excess_ms);
+  }
+
+ private:
+  HostHistory history_;
+};
+
 constexpr std::array kThresholds{&kStragglerTimeRatio, &kStragglerOverrun, &kStragglerWarmUp, &kLongOverrun,
-                                 &kSilenceFloor,       &kSilenceFactor,    &kSilenceTasks};
+                                 &kHostRatio,          &kSilenceFloor,     &kSilenceFactor,   &kSilenceTasks};
 
 constexpr auto kEffectOf = std::to_array<CauseRule>({
     {"compute", "fanout", "", CauseRule::Relation::same_stage},
@@ -228,10 +292,15 @@ extern const Detector kDetector{
     .name = "Straggler",
     .title = "A task was far slower than the median on similar input",
     .checks = R"(The time that a slow task's data does not account for is put down to what explains at least half of it:
-`fetch_wait`, `gc`, or a `slow_executor` (one that is slow on three quarters of its tasks while others are not). An
-attempt that ran long and failed is a `retry`; one that a speculative copy overtook at once is `transient`. What is left
-is `compute` if the task was busy or ran user code, and otherwise `unknown`. A stage's first tasks on each executor are
-compared with each other, since they pay for warming up.
+`fetch_wait` or `gc`. An attempt that ran long and failed is a `retry`; one that a speculative copy overtook at once is
+`transient`. What is left is `compute` if the task was busy or ran user code and its executor kept up on other tasks,
+and otherwise `unknown`. Those two must lie beyond the tail that the spread of the stage's own times predicts. A stage's
+first tasks on each executor are compared with each other, since they pay for warming up.
+
+A host or an executor is a `slow_executor` if its tasks, allowing for their data, rank slower than chance would make
+those of any of the stage's hosts. That comes on top of other causes, even for one task. The evidence is also added up
+over the run, which finds a host that loses a little in each of many stages, and gives its whole cost. One that keeps up
+in the query's later stages for longer than it was slow is `transient`.
 
 `watch` also reports a stage that is still running, once it has been silent for far longer than its finished tasks took
 and than Spark's buffers could hide. That finding is provisional: it is confirmed or withdrawn when the stage ends. It
@@ -243,6 +312,7 @@ is off for lz4, gzip, lzf from Spark 4, and logs that are uploaded now and then,
 the UDF. Speculation helps with a slow host and with stalls, but not with costly rows.)",
     .thresholds = kThresholds,
     .check = check,
+    .new_run_check = new_check<HostCheck>,
     .effect_of = kEffectOf,
     .never_intended = true,
     .notifies = true,

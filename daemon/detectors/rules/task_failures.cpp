@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
+#include <set>
 
 #include "detectors/inspection.hpp"
+#include "detectors/tasks/chance.hpp"
 
 namespace sparkwatch::kinds::task_failures {
 namespace {
@@ -71,10 +74,16 @@ std::vector<FailureGroup> failures_of(const Stage& stage) {
   return groups;
 }
 
-// The host that keeps losing its executors while the other hosts do not, and how many it has lost.
-std::optional<std::pair<std::string, int64_t>> dying_host(const Run& run) {
+struct HostLosses {
+  std::string host;
+  int64_t executors = 0;
+};
+
+// The hosts that keep losing executors, more than chance would give any of the run's hosts. The worst is first.
+std::vector<HostLosses> dying_hosts(const Run& run) {
   constexpr int64_t kLeastLosses = 3;
   constexpr size_t kLatestLosses = 200;
+  constexpr double kFalseAlarmRate = 0.01;
   std::map<std::string_view, int64_t> by_host;
   int64_t losses = 0;
   for (const ExecutorLoss& loss :
@@ -84,13 +93,35 @@ std::optional<std::pair<std::string, int64_t>> dying_host(const Run& run) {
     ++by_host[run.executors[loss.executor].host];
     ++losses;
   }
-  const auto worst = std::ranges::max_element(by_host, {}, [](const auto& each) { return each.second; });
-  if (worst == by_host.end() || worst->second < kLeastLosses || 10 * worst->second < 9 * losses) return std::nullopt;
-  const auto works_elsewhere = [&](const Executor& executor) {
-    return executor.host != worst->first && executor.first_task_at > 0;
-  };
-  if (std::ranges::none_of(run.executors, works_elsewhere)) return std::nullopt;
-  return std::pair(short_name(std::string(worst->first)), worst->second);
+  if (losses < kLeastLosses) return {};
+  std::set<std::string_view> hosts;
+  for (const Executor& executor : run.executors) {
+    if (executor.first_task_at > 0 || by_host.contains(executor.host)) hosts.insert(executor.host);
+  }
+  std::vector<HostLosses> dying;
+  for (const auto& [host, count] : by_host) {
+    const double surprise =
+        static_cast<double>(count) * std::log(static_cast<double>(hosts.size())) - log_choose(losses, count);
+    // Among two or three hosts, chance can hardly be ruled out.
+    const bool has_nearly_all = hosts.size() > 1 && 10 * count >= 9 * losses;
+    if (count >= kLeastLosses && (has_nearly_all || is_significant(surprise, std::ssize(hosts), kFalseAlarmRate)))
+      dying.push_back({short_name(std::string(host)), count});
+  }
+  std::ranges::stable_sort(dying, std::greater(), &HostLosses::executors);
+  return dying;
+}
+
+void blame_dying_hosts(Candidate& finding, const Run& run) {
+  constexpr size_t kMostNamed = 5;
+  std::vector<HostLosses> hosts = dying_hosts(run);
+  if (hosts.empty()) return;
+  hosts.resize(std::min(hosts.size(), kMostNamed));
+  std::vector<std::string> parts;
+  for (const auto& [host, executors] : hosts)
+    parts.push_back(fmt::format("host {} ({} lost)", host, counted(executors, "executor")));
+  finding.subjects.host = hosts.front().host;
+  finding.advice.emplace(finding.advice.begin(),
+                         fmt::format("check or drain {}; other hosts lose few or none", listed(parts)));
 }
 
 void describe(Inspection& inspection, Candidate& finding, const std::string& lead,
@@ -111,12 +142,7 @@ void describe(Inspection& inspection, Candidate& finding, const std::string& lea
   finding.summary = fmt::format("{}: {}", lead, listed(parts));
   const bool lost_executors = std::ranges::any_of(
       groups, [](const FailureGroup& group) { return group.failure.kind == FailureKind::executor_lost; });
-  if (const auto host = lost_executors ? dying_host(inspection.run()) : std::nullopt) {
-    finding.subjects.host = host->first;
-    finding.advice.emplace(finding.advice.begin(),
-                           fmt::format("check or drain host {}, which has lost {} while the others kept theirs",
-                                       host->first, counted(host->second, "executor")));
-  }
+  if (lost_executors) blame_dying_hosts(finding, inspection.run());
   finding.impact.much_data |= is_exhaustion(groups.front().failure);
 }
 
@@ -226,8 +252,8 @@ extern const Detector kDetector{
         R"(Failed task attempts of each stage, grouped by cause with out-of-memory first, and executors that died while a
 query ran without failing a task. Killed speculative copies and executors that were let go for being idle do not count.
 Running out of memory or disk is a warning, and a failure that failed the query is critical, but not one in a job that
-was then cancelled. A host is named if nearly all the executors that crashed were on it. Only an exception's class
-is named, never its message.)",
+was then cancelled. A host is named if far more of the executors that crashed were on it than chance would give. Only an
+exception's class is named, never its message.)",
     .hurts =
         R"(The work is done again, a lost executor's shuffle output is computed again, and four failures of one task fail
 the query.)",

@@ -3,42 +3,123 @@
 #include <algorithm>
 #include <limits>
 
+#include "detectors/tasks/chance.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
 namespace {
 
-int64_t scaled(int64_t value, double factor) {
-  return static_cast<int64_t>(std::min(static_cast<double>(value) * factor, 0x1p50));
-}
-
 bool explains_most(int64_t part_ms, int64_t overrun_ms) { return 2 * part_ms >= overrun_ms; }
 
 }  // namespace
 
+Diagnosis::Diagnosis(Inspection& inspection, StageRef ref, const Tasks& successes)
+    : inspection_(inspection),
+      ref_(ref),
+      successes_(successes),
+      expected_(inspection, successes),
+      typical_(expected_.typical()),
+      slowest_by_chance_(slowest_by_chance(successes, expected_)) {
+  constexpr double kLeastSlowdown = 2;
+  constexpr double kFalseAlarmRate = 0.005;
+  std::unordered_set<int32_t> executors;
+  for (const Task* task : successes) {
+    executors.insert(task->executor);
+    if (time_of(*task) <= 2 * expected_.ms(*task) + expected_.warm_up_ms(*task)) kept_up_.insert(task->executor);
+  }
+  const std::vector<HostSpeed> speeds = compare_hosts(inspection, successes, expected_);
+  for (const HostSpeed& speed : speeds) {
+    if (speed.tasks < 2 || speed.slowdown < kLeastSlowdown ||
+        !is_significant(speed.surprise, std::ssize(speeds), kFalseAlarmRate))
+      continue;
+    // A host comes before its executors, and speaks for them.
+    for (const int32_t executor : executors) {
+      if (speed.machine.includes(inspection.run(), executor)) slow_hosts_.try_emplace(executor, speed);
+    }
+  }
+}
+
+const HostSpeed* Diagnosis::slow_host_of(int32_t executor) const {
+  const auto found = slow_hosts_.find(executor);
+  return found == slow_hosts_.end() ? nullptr : &found->second;
+}
+
+int64_t Diagnosis::host_excess_ms(const Task& task) const {
+  const HostSpeed* host = slow_host_of(task.executor);
+  return host == nullptr ? 0 : excess_ms(task, host->slowdown);
+}
+
+std::vector<SlowTask> Diagnosis::judge_hosts() const {
+  std::vector<SlowTask> slow;
+  int64_t worst_ms = 0;
+  for (const Task* task : successes_) {
+    // One that was quick there all the same would be no quicker elsewhere.
+    const int64_t overrun = std::min(host_excess_ms(*task), time_of(*task) - expected_.ms(*task) / 2);
+    if (overrun > 0) slow.push_back({.task = *task, .why = Slowness::executor, .overrun_ms = overrun});
+    worst_ms = std::max(worst_ms, overrun);
+  }
+  if (worst_ms < inspection_.task_floor(kStragglerOverrun)) slow.clear();
+  return slow;
+}
+
+// Keys follow a curve, so behind the hottest tasks stand others that the same fix would even out.
+std::vector<std::pair<int32_t, int64_t>> Diagnosis::lesser_hot_tasks(
+    const std::unordered_set<int32_t>& reported) const {
+  constexpr double kLeastRatio = 1.25;
+  constexpr size_t kMostTasks = 1000;
+  Tasks hot;
+  for (const Task* task : successes_) {
+    if (expected_.work_ratio(*task) >= kLeastRatio && time_of(*task) > typical_.ms && !reported.contains(task->index))
+      hot.push_back(task);
+  }
+  std::ranges::stable_sort(hot, std::greater(), &Task::run_ms);
+  hot.resize(std::min(hot.size(), kMostTasks));
+  std::vector<std::pair<int32_t, int64_t>> evened;
+  for (const Task* task : hot) {
+    const int64_t even_ms = scaled_ms(time_of(*task) - host_excess_ms(*task), 1 / expected_.work_ratio(*task));
+    evened.emplace_back(task->index, task->duration_ms - time_of(*task) + std::max(even_ms, typical_.ms));
+  }
+  return evened;
+}
+
 std::optional<SlowTask> Diagnosis::judge_success(const Task& task) {
+  Task on_usual_host = task;
+  on_usual_host.run_ms -= static_cast<int32_t>(host_excess_ms(task));
+  std::optional<SlowTask> slow = judge_on_usual_host(on_usual_host);
+  if (slow) {
+    slow->overrun_ms += task.run_ms - on_usual_host.run_ms;
+    slow->task = task;
+  }
+  return slow;
+}
+
+std::optional<SlowTask> Diagnosis::judge_on_usual_host(const Task& task) {
   const int64_t overrun = time_of(task) - typical_.ms;
   const double least_ratio =
       std::min(ratio_needed(kSkewTimeRatio, overrun), ratio_needed(kStragglerTimeRatio, overrun));
   if (overrun < least_overrun(inspection_) || ratio(time_of(task), typical_.ms) < least_ratio) return std::nullopt;
 
   SlowTask skewed{.task = task, .why = Slowness::data, .overrun_ms = overrun};
-  const double data_ratio = typical_.data_ratio(task);
+  const double data_ratio = expected_.work_ratio(task);
   const bool has_more_data = data_ratio >= ratio_needed(kSkewDataRatio, overrun);
   // Sorting, spilling and collecting garbage make a large task slower than its size alone would.
   constexpr double kWorseThanLinear = 3;
-  const int64_t due_to_data = scaled(std::max<int64_t>(typical_.ms, 10), kWorseThanLinear * (data_ratio - 1));
+  const int64_t due_to_data = scaled_ms(std::max<int64_t>(typical_.ms, 10), kWorseThanLinear * (data_ratio - 1));
   if ((has_more_data && explains_most(due_to_data, overrun)) || blame_join(skewed)) return as_skew(skewed);
 
-  SlowTask straggler{.task = task, .overrun_ms = time_of(task) - expected_ms(task)};
+  SlowTask straggler{.task = task, .overrun_ms = time_of(task) - expected_.ms(task)};
   if (explains_most(task.fetch_wait_ms - typical_.fetch_wait_ms, overrun)) {
     straggler.why = Slowness::fetch_wait;
   } else if (explains_most(task.gc_ms - typical_.gc_ms, overrun) && !(has_more_data && is_large(task))) {
     straggler.why = Slowness::gc;
-  } else if (blame_executor(straggler) || !has_more_data) {
-    const int64_t warm_up = warm_up_ms(task);
-    if (!as_straggler(straggler) || time_of(task) < 2 * (expected_ms(task) + warm_up)) return std::nullopt;
+  } else if (!has_more_data) {
+    const int64_t warm_up = expected_.warm_up_ms(task);
+    if (!as_straggler(straggler) || time_of(task) < 2 * (expected_.ms(task) + warm_up)) return std::nullopt;
+    if (ratio(time_of(task), expected_.ms(task)) < slowest_by_chance_ &&
+        !inspection_.reaches(straggler.overrun_ms, kLongOverrun))
+      return std::nullopt;
     straggler.overrun_ms -= warm_up;
+    straggler.executor_kept_up = kept_up_.contains(task.executor);
     return straggler.overrun_ms >= inspection_.task_floor(kStragglerOverrun) ? std::optional(straggler) : std::nullopt;
   } else {
     return as_skew(skewed);
@@ -54,8 +135,11 @@ std::optional<SlowTask> Diagnosis::judge_loser(const Task& task, const Task& twi
     const int64_t waited =
         std::clamp<int64_t>(twin.finished_at() - task.launched_at, 0, std::numeric_limits<int32_t>::max());
     slow.task.run_ms = slow.task.duration_ms = static_cast<int32_t>(waited);
-    slow.overrun_ms = waited - expected_ms(twin);
-    if (!blame_executor(slow)) slow.why = Slowness::transient;
+    slow.overrun_ms = waited - expected_.ms(twin);
+    const HostSpeed* host = slow_host_of(task.executor);
+    const bool is_its_usual_speed = host != nullptr && ratio(waited, expected_.ms(twin) + expected_.warm_up_ms(task)) <
+                                                           host->slowdown * inspection_.limit(kStragglerTimeRatio);
+    slow.why = is_its_usual_speed ? Slowness::executor : Slowness::transient;
   }
   return as_straggler(slow);
 }
@@ -77,16 +161,12 @@ bool Diagnosis::is_large(const Task& task) const {
          task.volume.rows_in() >= inspection_.task_floor(kSkewRows);
 }
 
-int64_t Diagnosis::expected_ms(const Task& task) const {
-  return scaled(typical_.ms, std::max(typical_.data_ratio(task), 1.0));
-}
-
-std::optional<SlowTask> Diagnosis::as_skew(const SlowTask& slow) {
-  const int64_t floor = is_large(slow.task) || slow.why == Slowness::join_output
-                            ? inspection_.task_floor(kSkewOverrun)
-                            : inspection_.task_floor(kStragglerOverrun) + warm_up_ms(slow.task);
+std::optional<SlowTask> Diagnosis::as_skew(const SlowTask& slow) const {
+  const int64_t least_ms = is_large(slow.task) || slow.why == Slowness::join_output
+                               ? inspection_.task_floor(kSkewOverrun)
+                               : inspection_.task_floor(kStragglerOverrun) + expected_.warm_up_ms(slow.task);
   const bool stands_out = ratio(time_of(slow.task), typical_.ms) >= ratio_needed(kSkewTimeRatio, slow.overrun_ms);
-  return slow.overrun_ms >= floor && stands_out ? std::optional(slow) : std::nullopt;
+  return slow.overrun_ms >= least_ms && stands_out ? std::optional(slow) : std::nullopt;
 }
 
 std::optional<SlowTask> Diagnosis::as_straggler(const SlowTask& slow) const {
@@ -130,64 +210,6 @@ std::vector<Diagnosis::JoinOutput> Diagnosis::find_joins() {
     joins.push_back({node, column, rows.empty() ? typical_.rows : median(std::move(rows))});
   }
   return joins;
-}
-
-// An executor or a host is to blame only if it was slow on nearly all that it ran, and there were others.
-bool Diagnosis::blame_executor(SlowTask& slow) {
-  const std::vector<Executor>& executors = inspection_.run().executors;
-  if (by_executor_.empty()) {
-    for (const Task* task : successes_) {
-      if (typical_.rows > 0 && task->volume.rows_in() == 0) continue;
-      ++tasks_with_data_;
-      for (Record* record : {&by_executor_[task->executor], &by_host_[executors[task->executor].host]}) {
-        ++record->tasks;
-        record->slow += time_of(*task) >= 2 * expected_ms(*task) ? 1 : 0;
-      }
-    }
-  }
-  const auto is_slow = [&](const Record& record) {
-    return record.slow >= 2 && 4 * record.slow >= 3 * record.tasks && record.tasks < tasks_with_data_;
-  };
-  slow.whole_host = is_slow(by_host_[executors[slow.task.executor].host]);
-  if (!slow.whole_host && !is_slow(by_executor_[slow.task.executor])) return false;
-  slow.why = Slowness::executor;
-  return true;
-}
-
-// A stage's first tasks on each executor load classes, compile code and start Python, so they are held against each
-// other. On a new executor they also wait for the JVM itself, which varies more.
-int64_t Diagnosis::warm_up_ms(const Task& task) {
-  const auto is_first_wave = [&](const Task& each) {
-    const auto first = first_finish_.find(each.executor);
-    return first == first_finish_.end() || each.launched_at < first->second;
-  };
-  const auto is_on_new_executor = [&](const Task& each) {
-    return each.launched_at - inspection_.run().executors[each.executor].first_task_at < kSecondMs;
-  };
-  const auto median_time = [&](const auto& belongs) -> std::optional<int64_t> {
-    std::vector<int64_t> times;
-    for (const Task* each : successes_) {
-      if (belongs(*each)) times.push_back(time_of(*each));
-    }
-    if (times.size() < 2) return std::nullopt;
-    times.erase(std::ranges::max_element(times));
-    return median(std::move(times));
-  };
-  if (first_finish_.empty()) {
-    for (const Task* each : successes_) {
-      const Timestamp finish = each->launched_at + time_of(*each);
-      Timestamp& first = first_finish_.try_emplace(each->executor, finish).first->second;
-      first = std::min(first, finish);
-    }
-    first_wave_ms_ = median_time(is_first_wave).value_or(0);
-    const auto allowed = static_cast<int64_t>(inspection_.limit(kStragglerWarmUp));
-    const int64_t others = median_time([&](const Task& each) {
-                             return is_first_wave(each) && is_on_new_executor(each);
-                           }).value_or(allowed);
-    new_executor_ms_ = std::max(others - typical_.ms, std::min(2 * others, allowed));
-  }
-  if (!is_first_wave(task)) return 0;
-  return std::max(first_wave_ms_ - expected_ms(task), is_on_new_executor(task) ? new_executor_ms_ : 0);
 }
 
 }  // namespace sparkwatch

@@ -4,6 +4,7 @@
 
 #include "model/statistics.hpp"
 #include "model/units.hpp"
+#include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -32,6 +33,14 @@ Tasks successes_of(const StageAttempt& attempt) {
     if (task.succeeded()) successes.push_back(&task);
   }
   return successes;
+}
+
+std::map<NodeIndex, Tasks> split_by_branch(const Plan& plan, StageRef ref) {
+  const std::vector<NodeIndex> by_row = union_inputs_by_task(plan, ref.stage);
+  std::map<NodeIndex, Tasks> branches;
+  for (const Task* task : successes_of(ref.attempt))
+    branches[task->metric_row == Task::kNotCounted ? kNoNode : by_row[task->metric_row]].push_back(task);
+  return branches;
 }
 
 Typical typical_of(const Tasks& tasks) {

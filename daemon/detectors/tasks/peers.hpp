@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <map>
 #include <vector>
 
 #include "detectors/inspect.hpp"
@@ -31,6 +31,9 @@ struct Typical {
 using Tasks = std::vector<const Task*>;
 
 Tasks successes_of(const StageAttempt& attempt);
+
+// The successful tasks by the input of a Union that they ran, since only those can be compared with each other.
+std::map<NodeIndex, Tasks> split_by_branch(const Plan& plan, StageRef ref);
 
 // Leaves out the slowest task, which in a stage of two or three would be its own median, and the empty ones, against
 // which any work at all looks skewed.

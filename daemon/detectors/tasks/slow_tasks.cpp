@@ -6,7 +6,6 @@
 #include <unordered_set>
 
 #include "detectors/tasks/diagnosis.hpp"
-#include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -30,25 +29,16 @@ std::vector<Task> unsuccessful_attempts(const StageAttempt& attempt) {
   return attempts;
 }
 
-// Each task of a Union runs one of its inputs, and can be compared only with others that ran the same.
-std::map<NodeIndex, Tasks> split_by_branch(const Plan& plan, StageRef ref) {
-  const std::vector<NodeIndex> by_row = union_inputs_by_task(plan, ref.stage);
-  std::map<NodeIndex, Tasks> branches;
-  for (const Task* task : successes_of(ref.attempt))
-    branches[task->metric_row == Task::kNotCounted ? kNoNode : by_row[task->metric_row]].push_back(task);
-  return branches;
-}
-
 bool has_slow_attempt(const Inspection& inspection, const StageAttempt& attempt) {
-  const int64_t floor = least_overrun(inspection);
-  if (attempt.tasks.size() < 2 || wall_ms(attempt) < floor) return false;
+  const int64_t least_ms = least_overrun(inspection);
+  if (attempt.tasks.size() < 2 || wall_ms(attempt) < least_ms) return false;
   int64_t shortest = INT64_MAX;
   int64_t longest = attempt.open_tasks.empty() ? 0 : wall_ms(attempt);
   for (const Task& task : attempt.tasks) {
     if (task.succeeded()) shortest = std::min(shortest, time_of(task));
     longest = std::max(longest, time_of(task));
   }
-  return longest - floor >= shortest;
+  return longest - least_ms >= shortest;
 }
 
 std::vector<SlowTask> judge_all(Diagnosis& diagnosis, const Tasks& successes, const std::vector<Task>& others,
@@ -76,11 +66,13 @@ std::vector<SlowTask> judge_all(Diagnosis& diagnosis, const Tasks& successes, co
       slow.push_back(*verdict);
     }
   }
+  std::ranges::copy(diagnosis.judge_hosts(), std::back_inserter(slow));
   return slow;
 }
 
 // Skewed input is only spread out, whereas any other overrun goes away.
-void put_right(const SlowGroup& group, StageFix& fix) {
+void propose_fix(const SlowGroup& group, StageFix& fix) {
+  fix.evened_out = group.lesser_hot_tasks;
   for (const SlowTask& slow : group.tasks) {
     const Task& task = slow.task;
     if (slow.twin != nullptr) {
@@ -106,7 +98,59 @@ void add_split(Candidate& finding, const SlowTask& slow, const Typical& typical)
   take("excess_fetch_wait_ms", static_cast<double>(slow.task.fetch_wait_ms - typical.fetch_wait_ms));
   take("excess_input_ms", for_growth(typical.data_ratio(slow.task)));
   take("excess_join_output_ms", for_growth(ratio(slow.join_rows, slow.typical_join_rows)));
-  finding.add(slow.why == Slowness::executor ? "excess_executor_ms" : "excess_other_ms", left);
+  const bool is_hosts = slow.why == Slowness::executor || slow.why == Slowness::recovered_executor;
+  finding.add(is_hosts ? "excess_executor_ms" : "excess_other_ms", left);
+}
+
+// Where many tasks are slow for no visible reason they are doing other work, and only one that stands out from them too
+// is a straggler.
+void drop_common(std::vector<SlowTask>& tasks, const Typical& typical, double least_ratio) {
+  if (tasks.size() < 2 || 4 * std::ssize(tasks) <= typical.peers + 1) return;
+  const int64_t usual_ms = time_of(tasks[tasks.size() / 2].task);
+  std::erase_if(tasks, [&](const SlowTask& slow) { return ratio(time_of(slow.task), usual_ms) < least_ratio; });
+}
+
+std::vector<HostSpeed> hosts_of(const std::vector<SlowTask>& tasks, const Diagnosis& diagnosis) {
+  std::vector<HostSpeed> hosts;
+  std::unordered_set<int32_t> seen;
+  for (const SlowTask& slow : tasks) {
+    const HostSpeed& host = *diagnosis.slow_host_of(slow.task.executor);
+    if (seen.insert(host.machine.executor).second) hosts.push_back(host);
+  }
+  return hosts;
+}
+
+// A machine that went on to keep up for longer than it had been slow is no machine to drain.
+void clear_recovered_hosts(Inspection& inspection, std::vector<SlowGroup>& groups) {
+  struct Record {
+    int64_t slow_ms = 0;
+    int64_t recovered_ms = 0;
+  };
+  std::vector<std::pair<SlowGroup*, Record>> blamed;
+  for (SlowGroup& group : groups) {
+    if (!group.slow_hosts.empty()) blamed.emplace_back(&group, Record());
+  }
+  if (blamed.empty()) return;
+  for (const StageRef& ref : inspection.stages()) {
+    const std::vector<HostSpeed> speeds = compare_hosts(inspection, ref);
+    const int64_t stage_ms = wall_ms(ref.attempt);
+    for (auto& [group, record] : blamed) {
+      double slowdown = 0;
+      for (const HostSpeed& speed : speeds) {
+        if (speed.machine.includes(inspection.run(), group->worst().task.executor))
+          slowdown = std::max(slowdown, speed.slowdown);
+      }
+      if (slowdown >= inspection.limit(kHostRatio)) {
+        record.slow_ms += stage_ms;
+      } else if (slowdown > 0 && ref.attempt.latest_event_at - stage_ms >= group->ref.attempt.latest_event_at) {
+        record.recovered_ms += stage_ms;
+      }
+    }
+  }
+  for (const auto& [group, record] : blamed) {
+    if (record.recovered_ms <= record.slow_ms) continue;
+    for (SlowTask& slow : group->tasks) slow.why = Slowness::recovered_executor;
+  }
 }
 
 std::vector<SlowGroup> find_slow_tasks(Inspection& inspection, StageRef ref) {
@@ -127,9 +171,17 @@ std::vector<SlowGroup> find_slow_tasks(Inspection& inspection, StageRef ref) {
     std::map<Slowness, std::vector<SlowTask>> by_reason;
     std::unordered_set<int32_t> indices;
     for (const SlowTask& task : slow) {
-      if (indices.insert(task.task.index).second) by_reason[task.why].push_back(task);
+      // A slow machine comes on top of any other cause.
+      if (task.why == Slowness::executor || indices.insert(task.task.index).second) by_reason[task.why].push_back(task);
     }
-    for (auto& [why, tasks] : by_reason) groups.push_back({ref, branch, diagnosis.typical(), std::move(tasks)});
+    for (auto& [why, tasks] : by_reason) {
+      if (why == Slowness::unexplained || why == Slowness::unfinished)
+        drop_common(tasks, diagnosis.typical(), inspection.limit(kStragglerTimeRatio));
+      if (tasks.empty()) continue;
+      SlowGroup& group = groups.emplace_back(SlowGroup{ref, branch, diagnosis.typical(), std::move(tasks)});
+      if (why == Slowness::executor) group.slow_hosts = hosts_of(group.tasks, diagnosis);
+      if (why == Slowness::data) group.lesser_hot_tasks = diagnosis.lesser_hot_tasks(indices);
+    }
   }
   return groups;
 }
@@ -145,6 +197,7 @@ const std::vector<SlowGroup>& Inspection::slow_groups() {
     slow_groups_ = std::make_shared<std::vector<SlowGroup>>();
     for (const StageRef& ref : stages_)
       std::ranges::move(find_slow_tasks(*this, ref), std::back_inserter(*slow_groups_));
+    clear_recovered_hosts(*this, *slow_groups_);
   }
   return *slow_groups_;
 }
@@ -156,7 +209,7 @@ Candidate& report_slow_tasks(Inspection& inspection, const SlowGroup& group, Nod
   Candidate& finding = inspection.report(group.ref, node);
   const int64_t slots = slots_of(group.ref.attempt, inspection.settings()[spark::kTaskCpus]);
   finding.impact.delay_ms = group.worst().overrun_ms;
-  put_right(group, finding.fix_stage(group.ref));
+  propose_fix(group, finding.fix_stage(group.ref));
   if (!task.succeeded() && group.worst().twin == nullptr) {
     const auto is_oom = [](const FailureGroup& failures) {
       return failures.failure.kind == FailureKind::out_of_memory;

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "detectors/inspection.hpp"
-#include "detectors/tasks/peers.hpp"
+#include "detectors/tasks/host_speeds.hpp"
 
-// Why tasks were slow. The skew and straggler detectors share this one account, so that no task is blamed twice.
+// Why tasks were slow. The skew and straggler detectors share this one account, so that no time is blamed twice.
 namespace sparkwatch {
 
 inline constexpr Threshold kSkewDataRatio{"data_ratio", Threshold::Type::factor, 3,
@@ -19,13 +20,11 @@ inline constexpr Threshold kSkewBytes{
     "bytes", Threshold::Type::size, 16 * kMiB,
     "With fewer bytes than this, and fewer than `rows`, it must overrun as a straggler would."};
 inline constexpr Threshold kSkewRows{"rows", Threshold::Type::count, 500'000,
-                                     "The floor in rows that goes with `bytes`."};
+                                     "The minimum in rows that goes with `bytes`."};
 inline constexpr Threshold kStragglerTimeRatio{"time_ratio", Threshold::Type::factor, 3,
                                                "The task takes this many times as long as its data accounts for."};
 inline constexpr Threshold kStragglerOverrun{"overrun", Threshold::Type::duration, 8 * kSecondMs,
                                              "It runs this much longer than its data accounts for."};
-inline constexpr Threshold kStragglerWarmUp{"warm_up", Threshold::Type::duration, 10 * kSecondMs,
-                                            "A new executor's first tasks are allowed up to this much more."};
 
 inline constexpr Threshold kLongOverrun{
     "long_overrun", Threshold::Type::duration, 10 * kMinuteMs,
@@ -37,6 +36,7 @@ enum class Slowness : uint8_t {
   gc,
   fetch_wait,
   executor,
+  recovered_executor,
   retry,
   transient,
   unfinished,
@@ -52,7 +52,7 @@ struct SlowTask {
   NodeIndex join = kNoNode;    // for `join_output`
   int64_t join_rows = 0;
   int64_t typical_join_rows = 0;
-  bool whole_host = false;  // for `executor`
+  bool executor_kept_up = false;  // for `unexplained`: it ran another task at the usual speed
 };
 
 // The tasks of one stage that were slow for one reason.
@@ -60,7 +60,11 @@ struct SlowGroup {
   StageRef ref;
   NodeIndex branch = kNoNode;  // the input of a Union that these tasks and their peers ran
   Typical typical;
-  std::vector<SlowTask> tasks;  // slowest first
+  std::vector<SlowTask> tasks;             // slowest first
+  std::vector<HostSpeed> slow_hosts = {};  // for `executor` and `recovered_executor`; that of the worst task first
+  // For `data`: the tasks that are large but not large enough to report, by index, each with the time that it would
+  // take on the median's data.
+  std::vector<std::pair<int32_t, int64_t>> lesser_hot_tasks = {};
 
   [[nodiscard]] const SlowTask& worst() const { return tasks.front(); }
   [[nodiscard]] bool is_skew() const { return worst().why == Slowness::data || worst().why == Slowness::join_output; }

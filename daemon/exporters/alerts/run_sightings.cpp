@@ -109,18 +109,18 @@ void RunSightings::add_cost(const Finding& finding, std::span<const Finding> oth
   OpenFinding& open = open_[finding.id];
   open.problem = hash_of(sighting.labels);
   Problem& problem = problems_[open.problem];
-  problem.lost_core_seconds += lost - std::exchange(open.lost_core_seconds, lost);
+  (sighting.about_run ? problem.in_run : problem.in_queries) += lost - std::exchange(open.lost_core_seconds, lost);
   problem.latest = sighting;
   if (problems_.size() <= kMostProblemsOfRun) return;
   problems_.erase(
-      std::ranges::min_element(problems_, {}, [](const auto& each) { return each.second.lost_core_seconds; }));
+      std::ranges::min_element(problems_, {}, [](const auto& each) { return each.second.lost_core_seconds(); }));
 }
 
 void RunSightings::remove_cost(const std::string& id) {
   OpenFinding& open = open_[id];
   const double lost = std::exchange(open.lost_core_seconds, 0);
   if (const auto problem = problems_.find(open.problem); problem != problems_.end()) {
-    problem->second.lost_core_seconds -= lost;
+    problem->second.in_run -= lost;
   }
 }
 
@@ -134,7 +134,7 @@ void RunSightings::add_costs(const SightingContext& context, const Run& run, boo
                            .ended = ended,
                            .core_seconds = static_cast<double>(run.account.allocated_core_ms) / kSecondMs}};
   for (const auto& [key, problem] : problems_) {
-    update.costs->cost.lost_core_seconds[key] = problem.lost_core_seconds;
+    update.costs->cost.lost_core_seconds[key] = problem.lost_core_seconds();
     if (!problem.latest.notifies() && !problem.latest.is_history) update.costs->untold[key] = problem.latest;
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -32,8 +33,12 @@ class RunSightings {
 
  private:
   struct Problem {
-    double lost_core_seconds = 0;
+    double in_queries = 0;
+    double in_run = 0;
     Sighting latest;
+
+    // A slow host is found in single stages and over the run, and the second includes the first.
+    [[nodiscard]] double lost_core_seconds() const { return std::max(in_queries, in_run); }
   };
   // What is remembered of a finding that can come again.
   struct OpenFinding {

@@ -75,7 +75,8 @@ Sighting sight_in(const SightingContext& context, const Run& run, const Query& q
   if (!finding.stage_ids.empty())
     sighting.stage = stable_hash(std::to_string(finding.stage_ids.front()), context.run_key);
   if (finding.subjects.host.empty()) {
-    sighting.labels = query_labels(run, query, finding.shape);
+    // A slow executor is one problem, whichever of the run's queries it slows.
+    sighting.labels = query_labels(run, query, finding.subjects.executor.empty() ? finding.shape : "");
     sighting.subject = hash_of(sighting.labels);
   } else {
     sighting.labels = sighting.job.directory;
