@@ -22,13 +22,6 @@ void write_metric(JsonWriter& json, const Metric& metric) {
 
 }  // namespace
 
-std::string clipped(std::string_view text, size_t most_bytes) {
-  if (text.size() <= most_bytes) return std::string(text);
-  const auto continues_character = [](char byte) { return (static_cast<uint8_t>(byte) & 0xC0U) == 0x80U; };
-  while (most_bytes > 0 && continues_character(text[most_bytes])) --most_bytes;
-  return std::string(text.substr(0, most_bytes)) + "…";
-}
-
 JsonWriter& add_node(JsonWriter& json, const Node& node) {
   json.member("id", node.id).member("name", node.name).member("stage_ids", node.stage_ids);
   json.key("metrics").begin_array();

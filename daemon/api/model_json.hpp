@@ -7,12 +7,10 @@
 #include "model/plan.hpp"
 #include "model/run.hpp"
 #include "model/stage.hpp"
+#include "model/text.hpp"
 
 // The members that `analyze --format json` and the pages have in common. Each adds them to the open object.
 namespace sparkwatch {
-
-// Text from a log, cut to a length that a page can show.
-std::string clipped(std::string_view text, size_t most_bytes = 2000);
 
 JsonWriter& add_node(JsonWriter& json, const Node& node);
 JsonWriter& add_edges(JsonWriter& json, const Plan& plan);

@@ -14,9 +14,6 @@ constexpr size_t kSlowestKept = 10;
 // Past this, a fault is forgotten, and the batch that showed it is left to retention.
 constexpr size_t kMostStreamFaults = 10'000;
 
-// A quick command, such as SET or CREATE VIEW, is no query to look into.
-bool is_worth_listing(const Query& query) { return !query.stages.empty() || query.duration_ms() >= kSecondMs; }
-
 bool is_cheap_to_hold(const Query& query) {
   size_t bytes = 0;
   for (const LoggedPlan& plan : query.logged_plans) bytes += plan.json.size();
@@ -60,7 +57,7 @@ void QueryKeeper::on_review(const Review& review, bool is_replay) {
   // One whose findings have all been withdrawn stays too, since an alert may link to it.
   const bool has_findings = running_.erase(key) > 0 || (!review.findings.empty() && !query.batch);
   std::vector<Finding> findings = query.batch ? move_stream_faults(review) : review.findings;
-  if (!has_findings && findings.empty() && !is_worth_listing(query)) return;
+  if (!has_findings && findings.empty() && query.is_quick_command()) return;
   ++query_count_;
   const size_t place = rank(run, {key, query.duration_ms(), has_findings});
   if (is_replay) return;

@@ -29,7 +29,8 @@ void RunStorage::on_review(const Review& review, bool is_replay) {
   FindingState state = FindingState::tentative;
   if (review.final) {
     withdraw_tentative(unit_of(query));
-    state = query.batch || query.status == Status::running ? FindingState::open : FindingState::closed;
+    // One without an end is judged again if its log grows.
+    if (query.batch || query.status != Status::running) state = query.batch ? FindingState::open : FindingState::closed;
   }
   for (const Finding& finding : review.findings) {
     put(finding, unit_of(query), query_key(finding, query), state, observed_at(finding, query));

@@ -58,6 +58,7 @@ Severity grade(const Impact& impact, int64_t duration_ms, const Tuning& tuning) 
 Severity grade_for_run(const Finding& finding, const Impact& impact, int64_t duration_ms, int64_t core_ms,
                        const Tuning& tuning) {
   if (impact.failed_query) return Severity::critical;
+  if (impact.at_least > Severity::info) return impact.at_least;
   if (!reaches_share(finding, duration_ms, core_ms, 1, tuning)) return Severity::info;
   const bool is_grave = detector_for(finding.kind)->never_intended &&
                         finding.joint_lost_seconds.value_or(0) * kSecondMs >= tuning[kCriticalLoss];

@@ -15,6 +15,7 @@ struct Impact {
   int64_t least_ms = 0;            // if its fix would save less, it is not reported
   bool much_data = false;
   bool failed_query = false;
+  Severity at_least = Severity::info;  // for a finding about a run that is not graded by its cost
   Severity ceiling = Severity::critical;
 };
 

@@ -31,6 +31,7 @@ namespace sparkwatch {
   KIND(idle_executors)             \
   KIND(executor_wait)              \
   KIND(gc_pressure)                \
+  KIND(run_failed)                 \
   KIND(oversized_memory)
 
 #define SPARKWATCH_DECLARE_KIND(name) \

@@ -71,8 +71,7 @@ struct StageInfo {
   std::optional<Lineage> lineage;  // only when it is submitted, like the two above
   Timestamp submitted_at = 0;
   Timestamp completed_at = 0;
-  bool failed = false;
-  bool cancelled = false;
+  std::optional<Error> error;
 };
 
 // Whose work a job or a stage is, from its local properties.
@@ -96,7 +95,7 @@ struct JobEnd {
   int64_t id = 0;
   Timestamp time = 0;
   bool failed = false;
-  bool cancelled = false;
+  std::optional<Error> error;
 };
 
 struct StageSubmitted {
@@ -131,6 +130,7 @@ struct TaskEnd : TaskStart {
 struct ExecutionStart {
   int64_t id = 0;
   std::string description;
+  std::optional<MicroBatch> batch;
   Timestamp time = 0;
   Properties properties;
   std::string plan;
@@ -150,6 +150,18 @@ struct ExecutionEnd {
   int64_t id = 0;
   Timestamp time = 0;
   std::optional<bool> failed;  // not logged before Spark 3.4
+  std::optional<Error> error;
+};
+
+struct StreamEvent {
+  enum class Type : uint8_t { started, progress, idle, ended };
+
+  Type type = Type::started;
+  std::string id;
+  std::string name;
+  Timestamp time = 0;  // an end has none
+  BatchProgress batch;
+  std::optional<Error> error;
 };
 
 // A Thrift or Connect server names the user behind the jobs of one group or tag.
@@ -166,9 +178,9 @@ struct BadLine {
   std::string detail;
 };
 
-using Event =
-    std::variant<Unused, BadLine, LogStart, ApplicationStart, ApplicationEnd, Environment, ExecutorAdded,
-                 ExecutorRemoved, ResourceProfile, ExecutorMetrics, JobStart, JobEnd, StageSubmitted, StageCompleted,
-                 TaskStart, TaskEnd, ExecutionStart, PlanUpdate, DriverUpdates, ExecutionEnd, OperationStart>;
+using Event = std::variant<Unused, BadLine, LogStart, ApplicationStart, ApplicationEnd, Environment, ExecutorAdded,
+                           ExecutorRemoved, ResourceProfile, ExecutorMetrics, JobStart, JobEnd, StageSubmitted,
+                           StageCompleted, TaskStart, TaskEnd, ExecutionStart, PlanUpdate, DriverUpdates, ExecutionEnd,
+                           OperationStart, StreamEvent>;
 
 }  // namespace sparkwatch::events

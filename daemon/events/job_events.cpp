@@ -2,15 +2,12 @@
 #include <array>
 #include <charconv>
 
+#include "events/errors.hpp"
 #include "events/readers.hpp"
 #include "model/text.hpp"
 
 namespace sparkwatch::events {
 namespace {
-
-// "Job 3 cancelled because ...", perhaps after an error class. A task's own exception, which may say anything, comes
-// only after the colon of "Job aborted due to stage failure:".
-bool is_cancellation(std::string_view reason) { return contains(reason.substr(0, reason.find(':')), " cancelled"); }
 
 std::optional<int64_t> decimal(std::string_view digits) {
   int64_t number = 0;
@@ -140,10 +137,7 @@ StageInfo read_stage_info(Value& info, bool with_lineage) {
     }
     if (key == "Submission Time") stage.submitted_at = timestamp(value);
     if (key == "Completion Time") stage.completed_at = timestamp(value);
-    if (key == "Failure Reason" && !value.is_null()) {
-      stage.failed = true;
-      stage.cancelled = is_cancellation(text(value));
-    }
+    if (key == "Failure Reason" && !value.is_null()) stage.error = error_from_text(text(value));
   });
   require_id(id);
   stage.id = narrow(id);
@@ -187,7 +181,7 @@ Event read_job_end(const Line& line) {
         if (detail == "Result") end.failed = text(result) != "JobSucceeded";
         if (detail != "Exception" || result.is_null()) return;
         each_field(result, [&](Key part, Value& message) {
-          if (part == "Message") end.cancelled = is_cancellation(text(message));
+          if (part == "Message") end.error = error_from_text(text(message));
         });
       });
     }

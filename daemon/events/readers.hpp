@@ -43,6 +43,11 @@ Event read_plan_update(const Line& line);
 Event read_driver_updates(const Line& line);
 Event read_execution_end(const Line& line);
 
+Event read_stream_started(const Line& line);
+Event read_stream_progress(const Line& line);
+Event read_stream_idle(const Line& line);
+Event read_stream_ended(const Line& line);
+
 // Calls `visit(key, value)` for each entry of a map of strings.
 template <typename Visit>
 void each_property(Value& map, Visit visit) {

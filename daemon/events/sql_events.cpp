@@ -1,5 +1,8 @@
+#include <re2/re2.h>
+
 #include <utility>
 
+#include "events/errors.hpp"
 #include "events/readers.hpp"
 #include "model/redaction.hpp"
 #include "model/text.hpp"
@@ -28,6 +31,15 @@ void hide_set_value(ExecutionStart& start) {
     start.description.replace(equals + 1, std::string::npos, kMask);
 }
 
+// The execution around a micro-batch starts no job, so only its description says whose it is.
+std::optional<MicroBatch> batch_described(const std::string& description) {
+  static const RE2 kBatch(R"(\nid = ([\w-]+)\nrunId = [\w-]+\nbatch = (\d+)$)");
+  MicroBatch batch;
+  const bool matches =
+      contains(description, "\nrunId = ") && RE2::PartialMatch(description, kBatch, &batch.stream_id, &batch.number);
+  return matches ? std::optional(batch) : std::nullopt;
+}
+
 }  // namespace
 
 Event read_execution_start(const Line& line) {
@@ -37,6 +49,7 @@ Event read_execution_start(const Line& line) {
     if (key == "time") start.time = timestamp(value);
     if (key == "modifiedConfigs") start.properties = read_properties(value, line);
   });
+  start.batch = batch_described(start.description);
   hide_set_value(start);
   return start;
 }
@@ -63,7 +76,10 @@ Event read_execution_end(const Line& line) {
   ExecutionEnd end;
   end.id = read_sql_event(line, [&](Key key, Value& value) {
     if (key == "time") end.time = timestamp(value);
-    if (key == "errorMessage" && !value.is_null()) end.failed = value.get_raw_json_string().value() != "";
+    if (key != "errorMessage" || value.is_null()) return;
+    const std::string_view message = text(value);
+    end.failed = !message.empty();
+    if (!message.empty()) end.error = error_from_text(message);
   });
   return end;
 }

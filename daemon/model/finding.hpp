@@ -23,6 +23,9 @@ struct Evidence {
   std::variant<int64_t, double, bool, std::string> value;
 };
 
+// The evidence that holds the masked message of an error.
+constexpr std::string_view kErrorMessageEvidence = "message";
+
 // What a finding is about.
 enum class Scope : uint8_t { stage, query, run, job };
 
@@ -32,6 +35,7 @@ struct Subjects {
   std::vector<std::string> columns;
   std::string host;  // only if the whole host is to blame
   std::string executor;
+  std::string stream;  // its name, if it has one
 };
 
 // A Spark setting and the value to give it.
@@ -82,6 +86,7 @@ struct Finding {
   std::optional<double> joint_lost_seconds;
   std::string paid_with;    // the id of the finding that notifies for that group, if it is another
   bool intended = false;    // the job most likely means to do this, so it notifies nobody
+  bool is_over = false;     // it lasted a while and has passed, so its alert resolves
   int64_t occurrences = 1;  // within its run
   std::string caused_by;    // the id of its root, if it is an effect
 };

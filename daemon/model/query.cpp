@@ -6,7 +6,7 @@ namespace sparkwatch {
 
 bool Query::is_quick_command() const {
   // A micro-batch is wrapped in an execution that starts no stage, however long it takes.
-  return stages.empty() && status == Status::completed && (batch || duration_ms() < kSecondMs);
+  return stages.empty() && (wraps_failure || (status == Status::completed && (batch || duration_ms() < kSecondMs)));
 }
 
 std::optional<std::string_view> property(const Run& run, const Query& query, std::string_view key) {

@@ -24,6 +24,8 @@ struct LoggedPlan {
 struct MicroBatch {
   std::string stream_id;  // the same across restarts from one checkpoint
   int64_t number = 0;
+
+  bool operator==(const MicroBatch&) const = default;
 };
 
 // One SQL execution, or one job that belongs to none: the unit that is judged and reported.
@@ -35,10 +37,14 @@ struct Query {
   std::optional<Job> own_job;     // if its properties give it other labels than its run has; see `job_of`
   std::string shape;              // set with its first finding, or at its end if the command keeps shapes
   Status status = Status::running;
+  std::optional<Error> error;  // if it failed, and the log says why
   Timestamp started_at = 0;
   Timestamp latest_event_at = 0;  // its end, once it has ended
   std::optional<MicroBatch> batch;
-  Properties properties;  // its own, which take precedence over the application's
+  bool continues_batch = false;  // another execution has done work for its micro-batch before it
+  bool wraps_failure = false;    // an execution of its micro-batch failed inside it
+  std::string stream_plan;       // under `foreachBatch`, the logged plan of the execution around it
+  Properties properties;         // its own, which take precedence over the application's
 
   std::vector<std::shared_ptr<Stage>> stages;  // overlapping jobs can share a stage
   std::vector<AccumulatorUpdate> driver_updates;

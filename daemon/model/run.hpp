@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "model/account.hpp"
+#include "model/error.hpp"
 #include "model/job.hpp"
 #include "model/stage.hpp"
+#include "model/stream.hpp"
 #include "model/summary.hpp"
 
 namespace sparkwatch {
@@ -69,12 +71,16 @@ struct Run {
   Account account;               // as of the latest review of the whole run
   bool serves_users = false;     // a Thrift or Connect server
   RunSummary summary;
+  std::map<std::string, Stream> streams;  // by id
+  std::vector<RunFailure> failures;       // of its streams, and then its own
+  bool was_retried = false;               // a later attempt of its application is known
 
   int64_t skipped_lines = 0;
   // Sentences on why the report may be missing something: the log is cut off, a part is gone, a limit was passed.
   std::vector<std::string> gaps;
 
   [[nodiscard]] int64_t duration_ms() const { return latest_event_at - started_at; }
+  [[nodiscard]] bool has_ended() const { return status == Status::completed || status == Status::failed; }
   // Adds to `gaps`, once, and up to a limit.
   void note_gap(std::string sentence);
 

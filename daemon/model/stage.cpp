@@ -34,8 +34,8 @@ StageSummary summarise(const Stage& stage, const StageAttempt& attempt) {
 }
 
 const char* name_of(Status status) {
-  if (status == Status::running) return "running";
-  return status == Status::completed ? "completed" : "failed";
+  constexpr std::array kNames{"running", "completed", "failed", "unfinished"};
+  return kNames.at(static_cast<size_t>(status));
 }
 
 }  // namespace sparkwatch

@@ -12,7 +12,8 @@
 
 namespace sparkwatch {
 
-enum class Status : uint8_t { running, completed, failed };
+// Only a run can be `unfinished`: its log has no end, and `watch` has given up on it.
+enum class Status : uint8_t { running, completed, failed, unfinished };
 
 // Why a task failed or an executor was lost. The log's own message is not kept, since it can hold secrets.
 enum class FailureKind : uint8_t {
@@ -57,6 +58,7 @@ struct StageAttempt {
   int32_t task_cpus = 1;
   Status status = Status::running;
   bool cancelled = false;  // its Spark job was stopped from outside, so its failures did not end it
+  bool cut_off = false;    // it was still running at the log's last event
   Timestamp submitted_at = 0;
   Timestamp latest_event_at = 0;                     // its completion, once it has ended
   int32_t cores = 0;                                 // of the executors alive at its latest event

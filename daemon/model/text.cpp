@@ -12,6 +12,13 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kBlank) + 1);
 }
 
+std::string clipped(std::string_view text, size_t most_bytes) {
+  if (text.size() <= most_bytes) return std::string(text);
+  const auto continues_character = [](char byte) { return (static_cast<uint8_t>(byte) & 0xC0U) == 0x80U; };
+  while (most_bytes > 0 && continues_character(text[most_bytes])) --most_bytes;
+  return std::string(text.substr(0, most_bytes)) + "…";
+}
+
 Character take_character(std::string_view& text) {
   Character character;
   const auto length =

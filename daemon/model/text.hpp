@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace sparkwatch {
@@ -9,6 +10,9 @@ inline bool contains(std::string_view text, std::string_view part) { return text
 
 // Without the white space at either end.
 std::string_view trimmed(std::string_view text);
+
+// Cut between characters, with an ellipsis if anything is left out.
+std::string clipped(std::string_view text, size_t most_bytes = 2000);
 
 constexpr std::string_view kReplacementCharacter = "\xEF\xBF\xBD";
 

@@ -9,7 +9,7 @@ constexpr double kLeastShareOfDay = 0.2;
 
 NotificationRule::Verdict NotificationRule::judge(const Finding& finding) const {
   const bool told_by_another = !finding.caused_by.empty() || !finding.paid_with.empty();
-  if (told_by_another || finding.intended || finding.severity < min_severity) return Verdict::never;
+  if (told_by_another || finding.intended || finding.is_over || finding.severity < min_severity) return Verdict::never;
   const Detector* detector = detector_for(finding.kind);
   if (detector != nullptr && detector->always_notifies) return Verdict::notifies;
   if (!kinds.contains(finding.kind)) return Verdict::other_kind;

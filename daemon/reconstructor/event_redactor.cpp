@@ -5,6 +5,7 @@
 #include <utility>
 #include <variant>
 
+#include "model/text.hpp"
 #include "plan/redaction_settings.hpp"
 
 namespace sparkwatch {
@@ -38,6 +39,15 @@ void EventRedactor::redact(events::JobContext& context) const {
   redact_properties(*redactor_, context.properties);
 }
 
+Error EventRedactor::masked(Error error, const Query* query) const {
+  constexpr size_t kLongestMessage = 1000;
+  const Redactor& redactor = query != nullptr && query->redactor ? *query->redactor : *redactor_;
+  redactor.redact(error.name);
+  redactor.redact(error.message);
+  error.message = clipped(error.message, kLongestMessage);
+  return error;
+}
+
 void EventRedactor::redact(events::Event& event) {
   for_query_.reset();
   if (auto* environment = std::get_if<events::Environment>(&event)) {
@@ -49,6 +59,10 @@ void EventRedactor::redact(events::Event& event) {
     for_query_ = take_patterns(execution->properties);
     for_query_->redact(execution->description);
     redact_properties(*for_query_, execution->properties);
+  } else if (auto* stream = std::get_if<events::StreamEvent>(&event)) {
+    constexpr size_t kLongestName = 100;
+    redactor_->redact(stream->name);
+    stream->name = clipped(stream->name, kLongestName);
   } else if (auto* job = std::get_if<events::JobStart>(&event)) {
     redact(job->context);
   } else if (auto* submitted = std::get_if<events::StageSubmitted>(&event)) {

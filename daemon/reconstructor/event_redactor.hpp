@@ -16,6 +16,8 @@ class EventRedactor {
       : run_(run), redactor_(std::make_shared<const Redactor>(std::move(configured))) {}
 
   void redact(events::Event& event);
+  // An error's text is masked once it is known whose it is, since a query can have patterns of its own. It is then cut.
+  [[nodiscard]] Error masked(Error error, const Query* query) const;
 
   // For a query that the latest event opens: the configuration's patterns, the application's and its own.
   [[nodiscard]] const std::shared_ptr<const Redactor>& for_query() const { return for_query_ ? for_query_ : redactor_; }

@@ -81,6 +81,10 @@ void Reconstructor::close_query(Key key) {
   if (key.first == Owner::execution) remember(recently_closed_executions_, key.second);
   for (const auto& [job, stage_ids] : open.running_jobs) job_owners_.erase(job);
   cluster_.close_query(open.query.latest_event_at);
+  if (open.query.status == Status::failed && (open.error || open.stage_error))
+    open.query.error = redactor_.masked(std::move(open.error ? *open.error : *open.stage_error), &open.query);
+  join_to_outer_execution(open.query);
+  outcome_.on_query_closed(open.query);
   observer_.on_query_closed(open.query);
   for (const auto& stage : open.query.stages) {
     OpenStage& held = stages_.at(stage->id);
@@ -126,13 +130,32 @@ void Reconstructor::release_stage(int32_t id) {
   stages_.erase(found);
 }
 
+std::vector<const Query*> Reconstructor::busy_queries() const {
+  std::vector<const Query*> busy;
+  for (const auto& [key, open] : queries_) {
+    if (!open.running_jobs.empty()) busy.push_back(&open.query);
+  }
+  return busy;
+}
+
 void Reconstructor::close() {
   while (!queries_.empty()) {
     // One with no job running has more likely lost its end than gone on until now.
-    OpenQuery& open = queries_.begin()->second;
-    if (!open.running_jobs.empty()) open.query.latest_event_at = run_.latest_event_at;
-    close_query(queries_.begin()->first);
+    auto next = queries_.begin();
+    // A micro-batch's inner execution needs the outer one.
+    for (auto later = next; next->second.query.batch && ++later != queries_.end();) {
+      if (later->second.query.batch == next->second.query.batch) next = later;
+    }
+    OpenQuery& open = next->second;
+    if (!open.running_jobs.empty()) {
+      open.query.latest_event_at = run_.latest_event_at;
+      for (const auto& stage : open.query.stages) {
+        if (!stage->attempts.empty()) stage->attempts.back().cut_off = stage->attempts.back().status == Status::running;
+      }
+    }
+    close_query(next->first);
   }
+  outcome_.conclude();
   for (const auto& [since, id] : lingering_stages_) release_stage(id);
   lingering_stages_.clear();
   update_account();

@@ -4,6 +4,7 @@
 #include "model/redaction.hpp"
 #include "plan/plan_graph.hpp"
 #include "reconstructor/plan_figures.hpp"
+#include "reconstructor/stream_plan.hpp"
 
 namespace sparkwatch {
 
@@ -26,7 +27,9 @@ Plan build_latest_plan(Query& query, const OnBadLine& on_bad_line) {
   for (auto& logged = query.logged_plans; !logged.empty(); logged.pop_back()) {
     auto tree = events::read_plan_tree(logged.back().json);
     if (Plan* plan = std::get_if<Plan>(&tree)) {
+      const NodeIndex batch_scan = graft_stream_plan(*plan, query);
       build_graph(*plan);
+      if (batch_scan != kNoNode) (*plan)[batch_scan].role = Role::pass_through;
       redact_plan(*plan, query);
       fill_figures(*plan, query);
       return std::move(*plan);

@@ -15,6 +15,11 @@ void keep_plan(Query& query, std::string&& json, const Reconstructor::Origin& or
   plans.push_back({.json = std::move(json), .file = origin.file, .line = origin.line});
 }
 
+// A failure cancels the query's other jobs, and the query's own error wraps the job's.
+void keep_most_telling(std::optional<Error>& known, std::optional<Error>&& later) {
+  if (later && (!known || (known->cancelled && !later->cancelled))) known = std::move(later);
+}
+
 }  // namespace
 
 void Reconstructor::apply(events::Event&& event, const Origin& origin) {
@@ -42,7 +47,7 @@ void Reconstructor::on(events::ApplicationStart& start) {
 
 void Reconstructor::on(const events::ApplicationEnd& end) {
   advance_clock(end.time);
-  run_.status = end.exit_code == 0 ? Status::completed : Status::failed;
+  outcome_.on_application_end(end.exit_code);
 }
 
 void Reconstructor::on(events::Environment& environment) { run_.properties = std::move(environment.properties); }
@@ -95,19 +100,20 @@ void Reconstructor::on(events::JobStart& start) {
   }
 }
 
-void Reconstructor::on(const events::JobEnd& end) {
+void Reconstructor::on(events::JobEnd& end) {
   advance_clock(end.time);
   const auto job = job_owners_.extract(end.id);
   const auto owner = job.empty() ? queries_.end() : queries_.find(job.mapped());
   if (owner == queries_.end()) return;
   OpenQuery& open = owner->second;
-  if (const auto ended = open.running_jobs.extract(end.id); !ended.empty() && end.cancelled) {
+  if (const auto ended = open.running_jobs.extract(end.id); !ended.empty() && end.error && end.error->cancelled) {
     for (const int32_t id : ended.mapped()) {
       std::vector<StageAttempt>& attempts = stages_.at(id).stage->attempts;
       if (!attempts.empty()) attempts.back().cancelled = true;
     }
   }
   open.has_failed_job |= end.failed;
+  keep_most_telling(open.error, std::move(end.error));
   open.query.latest_event_at = std::max(open.query.latest_event_at, end.time);
   if (owner->first.first == Owner::job) {
     open.query.status = end.failed ? Status::failed : Status::completed;
@@ -145,9 +151,10 @@ void Reconstructor::on(const events::StageCompleted& completed) {
   after_stage_event(*open, info.attempt);
   if (owners.empty()) return;
   Query& query = queries_.at(owners.front()).query;
+  if (info.error && !info.error->cancelled) queries_.at(owners.front()).stage_error = info.error;
   query.latest_event_at = std::max(query.latest_event_at, info.completed_at);
   if (owners.front().first == Owner::stage) {
-    query.status = info.failed ? Status::failed : Status::completed;
+    query.status = info.error ? Status::failed : Status::completed;
     close_query(owners.front());
   } else {
     observer_.on_stage_completed(query, *stage, attempt_of(*stage, info.attempt));
@@ -189,6 +196,7 @@ void Reconstructor::on(events::ExecutionStart& start, const Origin& origin) {
   recently_closed_executions_.erase(start.id);
   Query& query = open_query({Owner::execution, start.id}).query;
   query.description = std::move(start.description);
+  if (start.batch) query.batch = std::move(start.batch);
   query.started_at = query.latest_event_at = start.time;
   start.properties.merge(query.properties);
   query.properties = std::move(start.properties);
@@ -207,7 +215,7 @@ void Reconstructor::on(const events::DriverUpdates& driver) {
   updates.insert(updates.end(), driver.updates.begin(), driver.updates.end());
 }
 
-void Reconstructor::on(const events::ExecutionEnd& end) {
+void Reconstructor::on(events::ExecutionEnd& end) {
   advance_clock(end.time);
   const auto found = queries_.find({Owner::execution, end.id});
   if (found == queries_.end()) return;
@@ -222,6 +230,10 @@ void Reconstructor::on(const events::ExecutionEnd& end) {
       attempts.back().cancelled |= run_.status != Status::running;  // by the application's shutdown
     }
   }
+  if (end.error && run_.has_ended()) end.error->cancelled = true;
+  keep_most_telling(open.error, std::move(end.error));
+  // The stage's reason stands in for that of a job whose end is yet to come.
+  if (!open.running_jobs.empty() && failed && open.stage_error && !run_.has_ended()) open.error = open.stage_error;
   open.query.status = end.failed.value_or(failed) ? Status::failed : Status::completed;
   open.query.latest_event_at = std::max(end.time, open.query.started_at);
   close_query(found->first);

@@ -6,11 +6,13 @@
 #include <set>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "events/events.hpp"
 #include "model/query.hpp"
 #include "reconstructor/cluster.hpp"
 #include "reconstructor/event_redactor.hpp"
+#include "reconstructor/outcome.hpp"
 
 namespace sparkwatch {
 
@@ -27,6 +29,9 @@ class Reconstructor {
     virtual void on_stage_settled(const StageSummary& stage) = 0;
     // It has ended, or never will, and is let go when this returns.
     virtual void on_query_closed(Query& query) = 0;
+    // Of a micro-batch, or of having no data.
+    virtual void on_stream_report(const Stream& /*stream*/) {}
+    virtual void on_stream_failed() {}
   };
 
   struct Origin {
@@ -35,13 +40,17 @@ class Reconstructor {
   };
 
   Reconstructor(Run& run, Observer& observer, const EventRedactor& redactor)
-      : run_(run), observer_(observer), redactor_(redactor), cluster_(run) {}
+      : run_(run), observer_(observer), redactor_(redactor), cluster_(run), outcome_(run) {}
 
   void apply(events::Event&& event, const Origin& origin);
 
   // Closes everything that is still open.
   void close();
   void update_account() { cluster_.update_account(); }
+  // Whether closing it now would leave the run failed.
+  [[nodiscard]] bool has_failed() const { return outcome_.final_failure().has_value(); }
+  // Those that have Spark jobs running.
+  [[nodiscard]] std::vector<const Query*> busy_queries() const;
 
   template <typename Visit>
   void each_open_query(Visit visit) {
@@ -56,6 +65,9 @@ class Reconstructor {
     Query query;
     std::map<int64_t, std::vector<int32_t>> running_jobs;  // to their stages
     bool has_failed_job = false;
+    bool has_inner_work = false;
+    std::optional<Error> error;  // the most telling so far, not masked yet
+    std::optional<Error> stage_error;
   };
   struct OpenStage {
     std::shared_ptr<Stage> stage;
@@ -75,7 +87,7 @@ class Reconstructor {
   void on(const events::ExecutorMetrics& metrics) { cluster_.add_metrics(metrics); }
   void on(events::OperationStart& start);
   void on(events::JobStart& start);
-  void on(const events::JobEnd& end);
+  void on(events::JobEnd& end);
   void on(events::StageSubmitted& submitted);
   void on(const events::StageCompleted& completed);
   void on(events::TaskStart& start);
@@ -83,7 +95,8 @@ class Reconstructor {
   void on(events::ExecutionStart& start, const Origin& origin);
   void on(events::PlanUpdate& update, const Origin& origin);
   void on(const events::DriverUpdates& driver);
-  void on(const events::ExecutionEnd& end);
+  void on(events::ExecutionEnd& end);
+  void on(events::StreamEvent& event);
 
   void advance_clock(Timestamp time);
   OpenStage* stage_of_task(events::TaskStart& event);
@@ -96,6 +109,7 @@ class Reconstructor {
   OpenStage* find_stage(int32_t id, const events::JobContext& context);
   void close_query(Key key);
   void close_earlier_batches(const MicroBatch& batch);
+  void join_to_outer_execution(Query& inner);
   void settle(OpenStage& open, bool even_if_unfinished);
   void release_stage(int32_t id);
 
@@ -103,6 +117,7 @@ class Reconstructor {
   Observer& observer_;
   const EventRedactor& redactor_;
   Cluster cluster_;
+  RunOutcome outcome_;
   std::map<Key, OpenQuery> queries_;
   std::unordered_map<int64_t, Key> job_owners_;
   std::unordered_map<int32_t, OpenStage> stages_;

@@ -54,8 +54,8 @@ void record_submission(Stage& stage, const events::StageInfo& info) {
 void record_completion(Stage& stage, const events::StageInfo& info) {
   record_submission(stage, info);
   StageAttempt& attempt = attempt_of(stage, info.attempt);
-  attempt.status = info.failed ? Status::failed : Status::completed;
-  attempt.cancelled |= info.cancelled;
+  attempt.status = info.error ? Status::failed : Status::completed;
+  attempt.cancelled |= info.error && info.error->cancelled;
   if (info.completed_at > 0) attempt.latest_event_at = info.completed_at;
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "model/units.hpp"
 #include "text/node_text.hpp"
@@ -80,6 +81,11 @@ class Diagnostic {
 
   [[nodiscard]] std::string notes_and_help() const {
     std::string text;
+    const auto message = std::ranges::find(finding_.evidence, kErrorMessageEvidence, &Evidence::name);
+    if (message != finding_.evidence.end()) {
+      std::istringstream lines(std::get<std::string>(message->value));
+      for (std::string line; std::getline(lines, line);) text += remark("error", line);
+    }
     for (const std::string& note : finding_.notes) text += remark("note", note);
     for (const Advice& advice : finding_.advice) text += remark("help", advice.text);
     return text;

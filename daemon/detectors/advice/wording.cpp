@@ -49,6 +49,10 @@ std::string short_name(const std::string& name) {
   return name.substr(0, std::min(end, kLongestHostName));
 }
 
+std::string stream_title(const std::string& name, const std::string& id) {
+  return "Stream " + (name.empty() ? short_name(id.substr(0, id.find('-'))) : named(name, ""));
+}
+
 Advice advise_dynamic_allocation(std::string_view lead, const SparkSettings& settings, int64_t idle_timeout_ms) {
   std::vector<Proposal> changes;
   if (!settings.is_on(spark::kDynamicAllocation)) {

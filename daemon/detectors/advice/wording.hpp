@@ -31,6 +31,9 @@ Advice advise_more_memory(std::string_view lead, const SparkSettings& settings, 
 // A host name or an executor id from the log, cut down to what is safe in an alert.
 std::string short_name(const std::string& name);
 
+// "Stream `orders`", or the start of its id if it has no name.
+std::string stream_title(const std::string& name, const std::string& id);
+
 // Whatever this run lacks to let executors go after they have been idle for that long.
 Advice advise_dynamic_allocation(std::string_view lead, const SparkSettings& settings,
                                  int64_t idle_timeout_ms = kMinuteMs);

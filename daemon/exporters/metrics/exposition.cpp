@@ -23,9 +23,10 @@ void Exposition::add_sample(const Family& family, prometheus::MetricType type, p
     series.help = family.help;
     series.type = type;
   }
-  for (const Labels* part : {&labels, &more_labels}) {
-    for (const auto& [name, text] : *part) sample.label.push_back({name, text});
-  }
+  // A user's label gives way to the metric's own in the way that Prometheus has it.
+  for (const auto& [name, text] : labels)
+    sample.label.push_back({more_labels.contains(name) ? "exported_" + name : name, text});
+  for (const auto& [name, text] : more_labels) sample.label.push_back({name, text});
   series.metric.push_back(std::move(sample));
 }
 

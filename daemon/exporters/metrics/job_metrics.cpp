@@ -11,6 +11,19 @@ constexpr Family kFindings{"findings_total", "Findings, each counted once, when 
 constexpr Family kLastFinding{"last_finding_timestamp_seconds", "When the stage of the latest finding completed."};
 constexpr Family kActive{"active_findings", "Problems whose alert is being held, with or without an Alertmanager."};
 constexpr Family kLost{"lost_seconds_total", "Wall-clock time that fixes would have saved, over final root findings."};
+constexpr Family kLostCores{"lost_core_seconds_total",
+                            "Core time that fixes would have freed, over final root findings."};
+constexpr Family kRuns{"runs_total", "Runs whose logs have ended or were given up."};
+constexpr Family kRunDuration{"run_duration_seconds", "How long the latest completed run took."};
+constexpr Family kCores{"core_seconds_total", "Allocated core time, by whether it ran tasks."};
+constexpr Family kBatchTime{"stream_batch_duration_seconds", "How long the latest micro-batch took."};
+constexpr Family kLastBatch{"stream_last_batch_timestamp_seconds", "When the latest micro-batch ended."};
+constexpr Family kInputRate{"stream_input_rows_per_second", "The rate at which rows came in."};
+constexpr Family kProcessingRate{"stream_processed_rows_per_second", "The rate at which the latest batch worked."};
+constexpr Family kBacklog{"stream_backlog", "What the source has that the stream has not read, in the label's unit."};
+constexpr Family kWatermarkLag{"stream_watermark_lag_seconds", "How far the watermark was behind the latest batch."};
+constexpr Family kStateRows{"stream_state_rows", "Rows in the stream's state."};
+constexpr Family kStateBytes{"stream_state_bytes", "Memory that the stream's state takes."};
 constexpr Family kLastRun{"last_run_timestamp_seconds", "When the latest run last ended a query."};
 constexpr Family kTimeSkew{"task_time_skew_ratio", "Slowest task over the median: the worst of the latest run."};
 constexpr Family kBytesSkew{"task_bytes_skew_ratio", "Largest task over the median: the worst of the latest run."};
@@ -31,6 +44,38 @@ Labels labels_of(const Tally::FindingClass& which) {
   return {{"kind", kind}, {"cause", cause}, {"severity", name_of(severity)}};
 }
 
+double in_seconds(int64_t ms) { return static_cast<double>(ms) / kSecondMs; }
+
+void expose_runs(Exposition& out, const Labels& job, const Tally& tally) {
+  for (const auto& [kind, seconds] : tally.lost_core_seconds) out.add(kLostCores, seconds, job, {{"kind", kind}});
+  for (const auto& [status, count] : tally.runs) out.add(kRuns, count, job, {{"status", status}});
+  if (tally.latest_completed) out.add(kRunDuration, in_seconds(tally.latest_completed->second), job);
+  for (size_t state = 0; state < tally.core_ms.size(); ++state) {
+    if (tally.core_ms.at(state) == 0) continue;
+    out.add(kCores, in_seconds(tally.core_ms.at(state)), job,
+            state < kIdleNames.size() ? Labels{{"state", "idle"}, {"reason", kIdleNames.at(state)}}
+                                      : Labels{{"state", "busy"}});
+  }
+}
+
+void expose_stream(Exposition& out, const Labels& job, const std::string& name, const Stream& stream) {
+  if (!stream.active || !stream.latest) return;
+  const BatchProgress& batch = *stream.latest;
+  const Labels which{{"stream", name}};
+  out.add(kBatchTime, in_seconds(batch.duration_ms), job, which);
+  out.add_time(kLastBatch, batch.ended_at(), job, which);
+  out.add(kInputRate, stream.idle ? 0 : batch.input_rate, job, which);
+  out.add(kProcessingRate, stream.idle ? 0 : batch.processing_rate, job, which);
+  out.add(kStateRows, batch.state_rows, job, which);
+  out.add(kStateBytes, batch.state_bytes, job, which);
+  if (batch.watermark > 0) out.add(kWatermarkLag, in_seconds(batch.started_at - batch.watermark), job, which);
+  if (!batch.backlog) return;
+  const auto [unit, amount] = *batch.backlog;
+  const char* unit_name = std::array{"offsets", "bytes", "seconds"}.at(static_cast<size_t>(unit));
+  out.add(kBacklog, stream.idle ? 0 : amount / (unit == Backlog::Unit::ms ? kSecondMs : 1), job,
+          {{"stream", name}, {"unit", unit_name}});
+}
+
 void expose_job(Exposition& out, const Labels& job, const Tally& tally, std::map<Tally::FindingClass, int64_t> active) {
   for (const auto& [which, findings] : tally.findings) {
     out.add(kFindings, findings.count, job, labels_of(which));
@@ -39,6 +84,8 @@ void expose_job(Exposition& out, const Labels& job, const Tally& tally, std::map
   }
   for (const auto& [which, count] : active) out.add(kActive, count, job, labels_of(which));
   for (const auto& [kind, seconds] : tally.lost_seconds) out.add(kLost, seconds, job, {{"kind", kind}});
+  expose_runs(out, job, tally);
+  for (const auto& [name, stream] : tally.streams) expose_stream(out, job, name, stream);
   out.add(kSpill, tally.memory_spill_bytes, job, {{"medium", "memory"}});
   out.add(kSpill, tally.disk_spill_bytes, job, {{"medium", "disk"}});
   for (const auto& [name, figures] : tally.operators) {

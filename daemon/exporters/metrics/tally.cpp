@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "model/hash.hpp"
+#include "model/statistics.hpp"
 #include "model/units.hpp"
 #include "plan/node_figures.hpp"
 #include "plan/operators.hpp"
@@ -51,9 +52,23 @@ void Tally::add_finding(const FindingClass& which, const Findings& more) {
   sum = {sum.count + more.count, std::max(sum.latest_at, more.latest_at)};
 }
 
+void Tally::add_stream(const std::string& label, const Stream& stream) {
+  constexpr size_t kMaxStreams = 50;
+  const auto [known, is_new] = streams.try_emplace(label, stream);
+  if (stream.reported_at >= known->second.reported_at) known->second = stream;
+  if (streams.size() <= kMaxStreams) return;
+  streams.erase(std::ranges::min_element(
+      streams, {}, [](const auto& each) { return std::pair(each.second.active, each.second.reported_at); }));
+}
+
 void Tally::add(const Tally& other) {
   for (const auto& [which, more] : other.findings) add_finding(which, more);
   for (const auto& [kind, seconds] : other.lost_seconds) lost_seconds[kind] += seconds;
+  for (const auto& [kind, seconds] : other.lost_core_seconds) lost_core_seconds[kind] += seconds;
+  for (const auto& [status, count] : other.runs) runs[status] += count;
+  std::ranges::transform(core_ms, other.core_ms, core_ms.begin(), saturating_add);
+  latest_completed = std::max(latest_completed, other.latest_completed);
+  for (const auto& [label, stream] : other.streams) add_stream(label, stream);
   for (const auto& [name, more] : other.operators) add_operator(name, more);
   memory_spill_bytes += other.memory_spill_bytes;
   disk_spill_bytes += other.disk_spill_bytes;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -35,6 +36,11 @@ struct Tally {
 
   std::map<FindingClass, Findings> findings;
   std::map<std::string, double> lost_seconds;  // by kind
+  std::map<std::string, double> lost_core_seconds;
+  std::map<std::string, int64_t> runs;                            // by status
+  std::array<int64_t, kIdleNames.size() + 1> core_ms{};           // idle by reason, and then busy
+  std::optional<std::pair<Timestamp, int64_t>> latest_completed;  // a run's start, and its duration in ms
+  std::map<std::string, Stream> streams;                          // by label
   std::map<std::string, Operator, std::less<>> operators;
   double memory_spill_bytes = 0;
   double disk_spill_bytes = 0;
@@ -44,6 +50,7 @@ struct Tally {
   void add_query(uint64_t run_key, const Run& run, const Query& query);
   void add_stage(const StageSummary& stage);
   void add_finding(const FindingClass& which, const Findings& more);
+  void add_stream(const std::string& label, const Stream& stream);
   void add(const Tally& other);
 
  private:

@@ -1,7 +1,7 @@
 // The answers of the JSON API, as docs/api.md describes them. Null means not reported, which is not zero.
 
 export type Severity = "info" | "warning" | "critical";
-export type Status = "running" | "completed" | "failed";
+export type Status = "running" | "completed" | "failed" | "unfinished";
 
 export interface Setting {
   advice: number;

@@ -48,9 +48,8 @@ function Evidence({ finding }: { finding: Finding }) {
     const shown = typeof value === "number" ? format?.(value) ?? value.toLocaleString("en-US") : String(value);
     return <div><dt>{spaced(name.replace(/_ms$/, "_time"))}</dt><dd>{shown}</dd></div>;
   };
-  return (
-    <details><summary>Evidence</summary><dl class="pairs">{Object.entries(finding.evidence).map(row)}</dl></details>
-  );
+  const rows = Object.entries(finding.evidence).filter(([name]) => name !== "message").map(row);
+  return rows.length > 0 ? <details><summary>Evidence</summary><dl class="pairs">{rows}</dl></details> : null;
 }
 
 // A finding about a whole run or job has no query and no plan.
@@ -90,6 +89,7 @@ export function FindingCard({ query, plan, finding }: { query?: Query; plan?: Pl
       <p class="summary"><Prose text={finding.summary} /></p>
       {query && worstBatch !== undefined && worstBatch !== query.batch &&
         <small>These figures are of batch {worstBatch}. The plan and tasks shown are of batch {query.batch}.</small>}
+      {finding.evidence.message && <pre class="error-message">{finding.evidence.message}</pre>}
       {root && <p class="root">Fix its cause first: <FindingButton finding={root} /></p>}
       {finding.notes.length > 0 && <ul class="notes">{finding.notes.map((note) => <li><Prose text={note} /></li>)}</ul>}
       {finding.advice.length > 0 && <Advice finding={finding} />}
