@@ -136,12 +136,16 @@ TaskGroups task_groups(const StageAttempt& attempt, Timestamp end) {
   const double busy_ms = work_ms(groups);
   const float usual_ms =
       waits_ms <= busy_ms ? static_cast<float>(ratio(static_cast<int64_t>(busy_ms), std::ssize(groups))) : 0;
+  std::unordered_set<int32_t> failed;
   float previous = 0;
   for (TaskGroup& task : groups) {
     const float waited = task.pause_ms;
     const float since_previous = task.launched_ms - previous;
-    if (waited < since_previous ||
-        waited <= std::max({kShortMs, task.ms / 10, waited < task.launched_ms ? usual_ms : 0})) {
+    const bool is_retry = !failed.empty() && failed.contains(task.index);
+    if (!task.succeeded) failed.insert(task.index);
+    const float short_ms =
+        is_retry ? kShortMs : std::max({kShortMs, task.ms / 10, waited < task.launched_ms ? usual_ms : 0});
+    if (waited <= short_ms || (waited < since_previous && !is_retry)) {
       task.ms += waited;
       task.launched_ms = std::max(task.launched_ms - waited, previous);
       task.pause_ms = 0;

@@ -63,6 +63,11 @@ def test_a_task_holds_its_cpus_and_spark_4_1_does_not_multiply_its_time(tmp_path
     assert report["account"]["busy_core_seconds"] == 60 * 8
 
 
+def test_failed_tasks_cost_what_their_recorded_rerun_saved():
+    failing, healthy = (analyze(LOGS / "pairs" / f"dropped-connections{name}.zstd")[0] for name in ("", "-fixed"))
+    assert failing["lost_seconds"] == approx(failing["duration_seconds"] - healthy["duration_seconds"], rel=0.1)
+
+
 def test_money_appears_only_with_prices(tmp_path):
     log = Cluster(settings={"spark.executor.memory": "10g"}).run(tmp_path / "log", Query([hot(64, 10, 360)]))
     assert analyze(log)[0]["account"]["cost"] is None and "EUR" not in sparkwatch("analyze", log).stdout
