@@ -44,6 +44,11 @@ Period period_of(const Query& query, std::span<const StageOutline> stages, bool 
   return period;
 }
 
+bool is_fault(const Finding& finding) {
+  const Detector& detector = *detector_for(finding.kind);
+  return (detector.never_intended || detector.notifies) && !finding.intended;
+}
+
 double seconds(double ms) { return std::round(ms) / kSecondMs; }
 
 }  // namespace
@@ -86,14 +91,21 @@ void Pricing::price(std::span<Candidate> findings) const {
   for (size_t at = 0; at < findings.size(); ++at) {
     if (!findings[at].fix.empty()) by_root[root_of(at)].include(findings[at].fix);
   }
-  std::vector<Candidate*> roots;
-  std::vector<Fix> fixes;
-  for (auto& [at, fix] : by_root) {
-    roots.push_back(&findings[at]);
-    fixes.push_back(std::move(fix));
+  // Faults are priced first, and hints on top of them, so that no alert rests on a change that may be unwanted.
+  Scenario earlier_fixes;
+  for (const bool faults : {true, false}) {
+    std::vector<Candidate*> roots;
+    std::vector<Fix> fixes;
+    for (auto& [at, fix] : by_root) {
+      if (is_fault(findings[at]) != faults) continue;
+      roots.push_back(&findings[at]);
+      fixes.push_back(std::move(fix));
+    }
+    if (roots.empty()) continue;
+    set_costs(roots, share_savings(schedule_, fixes, earlier_fixes), share_of_cluster());
+    limit_delays(roots, fixes);
+    for (const Fix& fix : fixes) earlier_fixes.fix.include(fix);
   }
-  set_costs(roots, share_savings(schedule_, fixes), share_of_cluster());
-  limit_delays(roots, fixes);
 
   for (size_t at = 0; at < findings.size(); ++at) {
     Candidate& effect = findings[at];

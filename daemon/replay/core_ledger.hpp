@@ -36,8 +36,8 @@ class CoreLedger {
   struct Change {
     Timestamp time = 0;
     int32_t executor = 0;
-    int32_t amount : 28 = 0;
-    What what : 3 = What::executor;
+    int32_t amount = 0;
+    What what = What::executor;
   };
   struct ExecutorUse {
     int64_t cores = 0;

@@ -222,7 +222,10 @@ TaskGroups with_fixes(TaskGroups tasks, std::span<const StageFix* const> fixes) 
   keep_one_attempt(tasks, named);
 
   for (TaskGroup& task : tasks) {
-    if (const auto share = shares.find(task.index); share != shares.end()) task.ms *= static_cast<float>(share->second);
+    if (const auto share = shares.find(task.index); share != shares.end()) {
+      task.ms *= static_cast<float>(share->second);
+      task.executor = TaskGroup::kSeveral;  // so that a faster executor does not shorten it again
+    }
     if (const auto limit = limits.find(task.index); limit != limits.end()) {
       const float excess = std::max(task.ms - static_cast<float>(limit->second), 0.0F);
       task.ms -= excess;

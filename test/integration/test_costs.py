@@ -78,7 +78,7 @@ def test_money_appears_only_with_prices(tmp_path):
 
 
 def test_a_stage_that_nothing_waits_for_costs_nothing(run):
-    (finding,) = of_kind(run(Query([hot(16, 10, 1000), even(48, 1200), even(64, 5, 0, 1)])), "skew")
+    (finding,) = of_kind(run(Query([hot(16, 10, 1000), even(16, 1200), even(64, 5, 0, 1)])), "skew")
     assert (finding["severity"], finding["lost_seconds"]) == ("info", approx(0, abs=1))
 
 
