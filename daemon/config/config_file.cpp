@@ -36,6 +36,11 @@ constexpr std::string_view kAlertmanagersExample = R"(alertmanagers:
     key_file: client.key
     timeout: 10s)";
 
+constexpr std::string_view kLabelRulesExample = R"(from_patterns:
+  - {label: team, app_name: '(ads|risk)-.*', value: '\1'}
+  - {label: team, user: 'svc-ml.*', value: ml}
+  - {label: team, queue: 'root\.(\w+).*', value: '\1'})";
+
 // A list in the file replaces the default list.
 template <typename Item>
 auto list_reader(std::vector<Item>& list, Item (*read_item)(const YamlValue&)) {
@@ -43,16 +48,6 @@ auto list_reader(std::vector<Item>& list, Item (*read_item)(const YamlValue&)) {
     list.clear();
     for (const YamlValue& item : value.items()) list.push_back(read_item(item));
   };
-}
-
-ConfigKey labels_key(std::string_view key, std::string help, std::map<std::string, std::string>& labels) {
-  return {key, std::move(help), "{}", [&labels](const YamlValue& mapping) {
-            for (const YamlValue& label : mapping.members()) {
-              if (const auto problem = label_name_problem(label.key())) label.fail(*problem);
-              if (label.text().empty()) label.fail("expected a value");
-              labels[label.key()] = label.text();
-            }
-          }};
 }
 
 WatchedDirectory read_directory(const YamlValue& item) {
@@ -87,6 +82,27 @@ NameRule read_name_rule(const YamlValue& item) {
   read_settings(item, {text_key("pattern", "", rule.pattern), text_key("replacement", "", rule.replacement)});
   if (rule.pattern.empty()) item.fail("a rule needs `pattern`");
   if (const auto problem = name_rule_problem(rule)) item.fail(*problem);
+  return rule;
+}
+
+LabelRule read_label_rule(const YamlValue& item) {
+  LabelRule rule;
+  int patterns = 0;
+  const auto source_key = [&](std::string_view key, LabelRule::Source source) {
+    return ConfigKey{.key = key, .read = [&rule, &patterns, source](const YamlValue& value) {
+                       rule.source = source;
+                       rule.pattern = read_pattern(value);
+                       ++patterns;
+                     }};
+  };
+  read_settings(item, {text_key("label", "", rule.label), text_key("value", "", rule.value),
+                       source_key("app_name", LabelRule::Source::app_name), source_key("user", LabelRule::Source::user),
+                       source_key("queue", LabelRule::Source::queue)});
+  if (rule.label.empty() || rule.value.empty() || rule.pattern.empty() || patterns != 1) {
+    item.fail("a rule needs `label`, `value`, and one of `app_name`, `user` and `queue`");
+  }
+  if (const auto problem = label_name_problem(rule.label)) item.fail(*problem);
+  if (const auto problem = name_rule_problem({rule.pattern, rule.value})) item.fail(*problem);
   return rule;
 }
 
@@ -170,6 +186,12 @@ ConfigKeys label_keys(LabelOptions& labels) {
   return {labels_key("from_properties",
                      "Labels for metrics and alerts, taken from Spark properties: {queue: spark.yarn.queue}.",
                      labels.from_properties),
+          {.key = "from_patterns",
+           .help = "Labels for jobs whose `app_name`, `user` or `queue` matches an RE2 pattern as a whole. For each "
+                   "label the first match wins, unless a property gives it.",
+           .shown = "[]",
+           .read = list_reader(labels.from_patterns, read_label_rule),
+           .example = kLabelRulesExample},
           {"app_name_rules",
            "Applied in order to spark.app.name, so that every run of a job has the same app_name label. Patterns are "
            "RE2, and a replacement may use \\1 to \\9.",
@@ -220,8 +242,10 @@ ConfigKeys all_keys(DaemonConfig& config, TuningRules& tuning) {
        .help = "What to mask in a log's text besides credentials, as RE2 regular expressions.",
        .members = redaction_keys(config.analysis.redactor)},
       {.key = "metrics",
-       .members = {count_key("max_app_names", "Further names are counted as `other`. Alerts are not affected.",
-                             config.metrics.max_app_names),
+       .members = {count_key(
+                       "max_app_names",
+                       "The jobs that lose least are counted as `other`, with their labels. Alerts are not affected.",
+                       config.metrics.max_app_names),
                    duration_key("expire_after", "A name's series are dropped after this long without news of it.",
                                 config.metrics.expire_after_ms)}},
       {.key = "prices",

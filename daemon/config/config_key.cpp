@@ -13,6 +13,7 @@
 #include "http/url.hpp"
 #include "model/text.hpp"
 #include "model/units.hpp"
+#include "pipeline/labeller.hpp"
 #include "remote/location.hpp"
 #include "text/manual.hpp"
 
@@ -131,6 +132,16 @@ ConfigKey path_key(std::string_view key, std::string help, std::string& path) {
   return string_key(key, std::move(help), path, read_path);
 }
 
+ConfigKey labels_key(std::string_view key, std::string help, std::map<std::string, std::string>& labels) {
+  return {key, std::move(help), "{}", [&labels](const YamlValue& mapping) {
+            for (const YamlValue& label : mapping.members()) {
+              if (const auto problem = label_name_problem(label.key())) label.fail(*problem);
+              if (label.text().empty()) label.fail("expected a value");
+              labels[label.key()] = label.text();
+            }
+          }};
+}
+
 ConfigKey url_key(std::string_view key, std::string help, std::string& url) {
   return string_key(key, std::move(help), url, read_url);
 }
@@ -144,6 +155,17 @@ double read_number(const YamlValue& value, Type type) {
   if (number >= 0) return *number;
   value.fail(fmt::format("expected {}, not {}", kExpected.at(static_cast<size_t>(type)),
                          text.empty() ? "nothing" : "`" + text + "`"));
+}
+
+std::string read_pattern(const YamlValue& value) {
+  std::string text = value.text();
+  // `etl-*` is a valid expression too, but one that silently matches nothing that was meant.
+  if (text.starts_with('*') || text.ends_with("-*") || text.ends_with("_*")) {
+    value.fail(fmt::format("`{}` looks like a shell pattern; in a regular expression, any text is `.*`", text));
+  }
+  if (const RE2 pattern(text, RE2::Quiet); !pattern.ok())
+    value.fail("not a valid regular expression: " + pattern.error());
+  return text;
 }
 
 bool read_flag(const YamlValue& value) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,9 +37,11 @@ ConfigKey count_key(std::string_view key, std::string help, int64_t& count);
 
 ConfigKey text_key(std::string_view key, std::string help, std::string& text);
 ConfigKey path_key(std::string_view key, std::string help, std::string& path);
+ConfigKey labels_key(std::string_view key, std::string help, std::map<std::string, std::string>& labels);
 ConfigKey url_key(std::string_view key, std::string help, std::string& url);
 
 double read_number(const YamlValue& value, Threshold::Type type);
+std::string read_pattern(const YamlValue& value);  // an RE2 regular expression
 bool read_flag(const YamlValue& value);
 std::string read_choice(const YamlValue& value, const std::vector<std::string_view>& choices);
 // A relative path starts from the configuration file's directory, and `~/` from the user's home.

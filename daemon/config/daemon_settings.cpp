@@ -25,13 +25,13 @@ WatchedDirectory innermost_of(const std::vector<WatchedDirectory>& directories, 
 
 }  // namespace
 
-DaemonSettings::DaemonSettings(DaemonConfig loaded) : config(std::move(loaded)), labeller(config.labels) {
+DaemonSettings::DaemonSettings(DaemonConfig loaded) : config(std::move(loaded)) {
   for (WatchedDirectory& directory : config.directories) {
     directory.path = directory_key(directory.path);
     for (auto& [name, value] : directory.labels) value = label_value(value);
     if (std::ranges::count(paths, directory.path) == 0) paths.push_back(directory.path);
   }
-  for (const auto& [label, key] : config.labels.from_properties) config.analysis.mapped_properties.push_back(key);
+  config.analysis.mapped_properties = config.labels.properties();
   const auto directory_labels = [directories = config.directories](const std::string& log_path) {
     return innermost_of(directories, directory_key(log_path)).labels;
   };

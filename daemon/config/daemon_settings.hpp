@@ -21,7 +21,6 @@ struct DaemonSettings {
 
   DaemonConfig config;
   std::vector<std::string> paths;
-  Labeller labeller;
 };
 
 }  // namespace sparkwatch

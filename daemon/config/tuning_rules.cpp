@@ -25,17 +25,6 @@ ConfigKeys threshold_keys(std::span<const Threshold* const> thresholds, std::map
   return keys;
 }
 
-std::shared_ptr<const RE2> read_pattern(const YamlValue& value) {
-  const std::string text = value.text();
-  auto pattern = std::make_shared<const RE2>(text, RE2::Quiet);
-  // `etl-*` is a valid expression too, but one that silently matches nothing that was meant.
-  if (text.starts_with('*') || text.ends_with("-*") || text.ends_with("_*")) {
-    value.fail(fmt::format("`{}` looks like a shell pattern; in a regular expression, any text is `.*`", text));
-  }
-  if (!pattern->ok()) value.fail("not a valid regular expression: " + pattern->error());
-  return pattern;
-}
-
 }  // namespace
 
 ConfigKeys TuningRules::settings_of(Rule& rule) {
@@ -74,7 +63,9 @@ ConfigKeys TuningRules::settings() {
 void TuningRules::read_override(const YamlValue& item) {
   Rule rule;
   ConfigKeys keys = settings_of(rule);
-  keys.push_back({.key = "app_name", .read = [&](const YamlValue& value) { rule.pattern = read_pattern(value); }});
+  keys.push_back({.key = "app_name", .read = [&](const YamlValue& value) {
+                    rule.pattern = std::make_shared<const RE2>(read_pattern(value));
+                  }});
   read_settings(item, keys);
   if (!rule.pattern) item.fail("an override needs `app_name`");
   overrides_.push_back(std::move(rule));

@@ -11,6 +11,4 @@ namespace sparkwatch {
 // Without a final slash.
 std::string base_url(const std::string& url);
 
-using JobLabels = Job;
-
 }  // namespace sparkwatch

@@ -30,7 +30,7 @@ struct AlertmanagerPeer {
 };
 
 struct MetricOptions {
-  int64_t max_app_names = 200;           // the rest are counted as `other`
+  int64_t max_app_names = 1000;          // the rest are counted as `other`
   int64_t expire_after_ms = 2 * kDayMs;  // without news of that name
 };
 

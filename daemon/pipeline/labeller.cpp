@@ -5,8 +5,49 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace sparkwatch {
+namespace {
+
+constexpr size_t kMaxRawNameBytes = 4096;
+// YARN's, and YuniKorn's on Kubernetes.
+constexpr std::array kQueueProperties{"spark.yarn.queue", "spark.kubernetes.driver.label.queue",
+                                      "spark.kubernetes.driver.annotation.yunikorn.apache.org/queue"};
+
+std::vector<std::string_view> texts_to_match(LabelRule::Source source, const std::string& app_name, const Run& run,
+                                             const Query& query) {
+  if (source == LabelRule::Source::app_name) return {app_name, run.name};
+  if (source == LabelRule::Source::user) return {owner(run, query)};
+  for (const char* key : kQueueProperties) {
+    if (const auto queue = property(run, query, key)) return {*queue};
+  }
+  return {};
+}
+
+// Empty unless the pattern matches all of the text.
+std::string value_for_match(const RE2& pattern, const std::string& value, std::string_view text) {
+  const std::string plain = plain_text(text, kMaxRawNameBytes);
+  std::array<re2::StringPiece, 10> groups;
+  const int count = RE2::MaxSubmatch(value) + 1;
+  std::string result;
+  if (pattern.Match(plain, 0, plain.size(), RE2::ANCHOR_BOTH, groups.data(), count)) {
+    pattern.Rewrite(&result, value, groups.data(), count);
+  }
+  return label_value(result);
+}
+
+}  // namespace
+
+std::vector<std::string> LabelOptions::properties() const {
+  std::vector<std::string> keys;
+  keys.reserve(from_properties.size());
+  for (const auto& [label, key] : from_properties) keys.push_back(key);
+  if (std::ranges::count(from_patterns, LabelRule::Source::queue, &LabelRule::source) > 0) {
+    keys.insert(keys.end(), kQueueProperties.begin(), kQueueProperties.end());
+  }
+  return keys;
+}
 
 std::vector<NameRule> standard_name_rules() {
   return {
@@ -49,6 +90,9 @@ Labeller::Labeller(const LabelOptions& options, DirectoryLabels directory_labels
   for (const NameRule& rule : options.app_name_rules) {
     rules_.emplace_back(std::make_shared<const RE2>(rule.pattern), rule.replacement);
   }
+  for (const LabelRule& rule : options.from_patterns) {
+    from_patterns_.emplace_back(std::make_shared<const RE2>(rule.pattern), rule);
+  }
 }
 
 Job Labeller::job_of_run(const Run& run, const std::string& log_path) const {
@@ -56,25 +100,31 @@ Job Labeller::job_of_run(const Run& run, const std::string& log_path) const {
 }
 
 std::optional<Job> Labeller::job_of_query(const Run& run, const Query& query) const {
-  if (from_properties_.empty()) return std::nullopt;
+  if (from_properties_.empty() && from_patterns_.empty()) return std::nullopt;
   Job own = job(run.job.app_name(), run.job.directory, run, query);
   return own == run.job ? std::nullopt : std::optional(std::move(own));
 }
 
 std::string Labeller::app_name(const std::string& run_name) const {
-  constexpr size_t kMaxRawNameBytes = 4096;
   std::string name = plain_text(run_name, kMaxRawNameBytes);
   for (const auto& [pattern, replacement] : rules_) RE2::GlobalReplace(&name, *pattern, replacement);
   return name.empty() ? "unnamed" : label_value(name);
 }
 
 Job Labeller::job(const std::string& app_name, const Labels& directory, const Run& run, const Query& query) const {
-  Job job{.all = directory, .directory = directory};
-  job.all["app_name"] = app_name;
+  Job job{.all = {{"app_name", app_name}}, .directory = directory};
   for (const auto& [label, key] : from_properties_) {
     std::string value = label_value(property(run, query, key).value_or(""));
     if (!value.empty()) job.all[label] = std::move(value);
   }
+  for (const auto& [pattern, rule] : from_patterns_) {
+    for (const std::string_view text : texts_to_match(rule.source, app_name, run, query)) {
+      if (job.all.contains(rule.label)) break;
+      std::string value = value_for_match(*pattern, rule.value, text);
+      if (!value.empty()) job.all[rule.label] = std::move(value);
+    }
+  }
+  job.all.insert(directory.begin(), directory.end());
   return job;
 }
 

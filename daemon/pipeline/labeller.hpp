@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -26,9 +27,23 @@ struct NameRule {
 // They remove UUIDs, dates, times and run numbers.
 std::vector<NameRule> standard_name_rules();
 
+// Gives a label to the jobs whose name, user or queue matches an RE2 pattern as a whole.
+struct LabelRule {
+  enum class Source : uint8_t { app_name, user, queue };
+
+  std::string label;
+  Source source = Source::app_name;
+  std::string pattern;
+  std::string value;  // may use \0 to \9
+};
+
 struct LabelOptions {
   std::vector<NameRule> app_name_rules = standard_name_rules();  // applied in order
   std::map<std::string, std::string> from_properties;            // label name to Spark property
+  std::vector<LabelRule> from_patterns;                          // for each label, the first that matches
+
+  // The Spark properties that these read.
+  [[nodiscard]] std::vector<std::string> properties() const;
 };
 
 // Why a configuration cannot use this, if it cannot.
@@ -43,15 +58,16 @@ class Labeller {
   explicit Labeller(const LabelOptions& options, DirectoryLabels directory_labels = {});
 
   [[nodiscard]] Job job_of_run(const Run& run, const std::string& log_path) const;
-  // Empty unless the query's own properties give it other labels than its run has, as on a shared server.
+  // Empty unless the query's own properties or user give it other labels than its run has, as on a shared server.
   [[nodiscard]] std::optional<Job> job_of_query(const Run& run, const Query& query) const;
 
+ private:
   [[nodiscard]] std::string app_name(const std::string& run_name) const;
   [[nodiscard]] Job job(const std::string& app_name, const Labels& directory, const Run& run, const Query& query) const;
 
- private:
   std::vector<std::pair<std::shared_ptr<const re2::RE2>, std::string>> rules_;
   std::map<std::string, std::string> from_properties_;
+  std::vector<std::pair<std::shared_ptr<const re2::RE2>, LabelRule>> from_patterns_;
   DirectoryLabels directory_labels_;
 };
 

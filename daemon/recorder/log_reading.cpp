@@ -34,13 +34,12 @@ bool LogReading::was_recorded(Position position, bool final) const {
 
 void LogReading::on_review(const Review& review) {
   refresh(review.run);
-  const JobLabels job = recorded_.labels(review.run, review.query);
   const bool is_replay = was_recorded(review.position, review.final);
   storage_.on_review(review, is_replay);
   const auto query_key = [&](const Finding& finding) { return storage_.query_key(finding, review.query); };
   alerts_.on_review(review, query_key, is_replay);
   if (is_replay) return;
-  counts_.on_review(review, job);
+  counts_.on_review(review, job_of(review.run, review.query));
 }
 
 void LogReading::on_run_review(const RunReview& review) {
@@ -118,7 +117,6 @@ void LogReading::refresh(const Run& run) {
   recorded_.directory = current->directory_of(key_.directory);
   recorded_.links = current->links_for(recorded_.directory);
   recorded_.history_server = recorded_.links.history_server;
-  recorded_.app_name = current->labeller.app_name(run.name);
   recorded_.settings = std::move(current);
 }
 

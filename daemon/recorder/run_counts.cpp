@@ -6,14 +6,14 @@
 
 namespace sparkwatch {
 
-void RunCounts::on_review(const Review& review, const JobLabels& job) {
+void RunCounts::on_review(const Review& review, const Job& job) {
   for (const Finding& finding : review.findings) put(finding, job, review.final);
   Tally& tally = tallies_[{review.position, job}];
   tally.live |= review.query.latest_event_at >= recorded_.history_before;
   if (review.final && review.query.status != Status::running) tally.add_query(recorded_.key, review.run, review.query);
 }
 
-void RunCounts::on_run_review(const RunReview& review, const JobLabels& job) {
+void RunCounts::on_run_review(const RunReview& review, const Job& job) {
   for (const Finding& finding : review.findings) {
     put(finding, job, review.final);
     finding_tallies_[job].live |= review.run.latest_event_at >= recorded_.history_before;
@@ -22,7 +22,7 @@ void RunCounts::on_run_review(const RunReview& review, const JobLabels& job) {
 
 void RunCounts::on_stage(const Run& run, const StageSummary& stage, Position position) {
   if (stage.volume.memory_spill_bytes == 0 && stage.volume.disk_spill_bytes == 0) return;
-  Tally& tally = tallies_[{position, recorded_.labels(run, {})}];
+  Tally& tally = tallies_[{position, run.job}];
   tally.live |= run.latest_event_at >= recorded_.history_before;
   tally.add_stage(stage);
 }
@@ -50,7 +50,7 @@ void RunCounts::drop_before(Position position) {
 }
 
 void RunCounts::publish(JobMetrics& metrics) const {
-  std::map<JobLabels, Tally> by_job = finding_tallies_;
+  std::map<Job, Tally> by_job = finding_tallies_;
   for (const auto& [place, tally] : tallies_) by_job[place.second].add(tally);
   SkippedLines skipped;
   for (const auto& [position, reason] : skipped_) ++skipped[reason];
@@ -64,7 +64,7 @@ void RunCounts::clear() {
   skipped_.clear();
 }
 
-void RunCounts::put(const Finding& finding, const JobLabels& job, bool final) {
+void RunCounts::put(const Finding& finding, const Job& job, bool final) {
   findings_[finding.id] = {.job = job,
                            .kind = finding.kind,
                            .cause = finding.cause,

@@ -16,8 +16,8 @@ class RunCounts {
  public:
   explicit RunCounts(const RecordedRun& recorded) : recorded_(recorded) {}
 
-  void on_review(const Review& review, const JobLabels& job);
-  void on_run_review(const RunReview& review, const JobLabels& job);
+  void on_review(const Review& review, const Job& job);
+  void on_run_review(const RunReview& review, const Job& job);
   void on_stage(const Run& run, const StageSummary& stage, Position position);
   void on_skipped_line(const SkippedLine& line, Position position) { skipped_.emplace_back(position, line.reason); }
 
@@ -30,19 +30,19 @@ class RunCounts {
 
  private:
   struct Uncounted {
-    JobLabels job;
+    Job job;
     std::string kind;
     std::string cause;
     bool confirmed = false;
     double final_lost_seconds = 0;
   };
 
-  void put(const Finding& finding, const JobLabels& job, bool final);
+  void put(const Finding& finding, const Job& job, bool final);
 
   const RecordedRun& recorded_;
   std::map<std::string, Uncounted> findings_;  // by id
-  std::map<JobLabels, Tally> finding_tallies_;
-  std::map<std::pair<Position, JobLabels>, Tally> tallies_;
+  std::map<Job, Tally> finding_tallies_;
+  std::map<std::pair<Position, Job>, Tally> tallies_;
   std::vector<std::pair<Position, SkipReason>> skipped_;
 };
 

@@ -61,7 +61,7 @@ def test_a_flood_of_names_stays_under_the_cap_and_still_alerts(tmp_path):
         for number, name in enumerate("abcdef", 4):
             arrive(watch.logs, run(name=name, properties={"spark.team": name}))
             watch.finished(number)
-        assert names(watch) == {"a", "b", "other"} and len(watch.series("task_bytes_skew_ratio")) == 3
+        assert names(watch) == {"a", "b", "other"} and watch.metric("findings_total", team="f", kind="skew") == 1
         assert watch.metric("active_findings", app_name="other") == 4 and watch.metric("series_dropped_total") > 0
         wait_for(lambda: {alert["labels"]["app_name"] for _, _, body in list(peer.posts) for alert in body}
                  == set("abcdef"))

@@ -32,7 +32,7 @@ struct Support {
 // policy's clock, and the others on the logs'.
 struct Alert {
   Notice notice;
-  JobLabels job;
+  Job job;
   std::string kind;  // empty for the rate cap's summary
   Severity severity = Severity::info;
   uint64_t subject = 0;          // the query whose clean run ends it

@@ -14,7 +14,7 @@
 namespace sparkwatch {
 
 struct HeldAlert {
-  JobLabels job;
+  Job job;
   std::string kind;
   std::string cause;
   Severity severity = Severity::info;

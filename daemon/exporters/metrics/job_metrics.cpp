@@ -1,6 +1,9 @@
 #include "exporters/metrics/job_metrics.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <utility>
 
 #include "exporters/metrics/health_metrics.hpp"
 
@@ -37,7 +40,16 @@ constexpr Family kDropped{"series_dropped_total", "Updates that the cap on names
 
 const std::string kOther = "other";
 
-bool is_other(const Labels& labels) { return labels.at("app_name") == kOther; }
+constexpr int64_t kMostOthers = 200;
+constexpr size_t kMostUnnamedCosts = 10'000;
+
+// In core-seconds. Lost time counts as that of one more core, since not every finding frees any.
+double cost_of(const Tally& tally) {
+  double cost = 0;
+  for (const auto& [kind, seconds] : tally.lost_seconds) cost += seconds;
+  for (const auto& [kind, core_seconds] : tally.lost_core_seconds) cost += core_seconds;
+  return cost;
+}
 
 Labels labels_of(const Tally::FindingClass& which) {
   const auto& [kind, cause, severity] = which;
@@ -107,17 +119,13 @@ void expose_job(Exposition& out, const Labels& job, const Tally& tally, std::map
 void JobMetrics::configure(const MetricOptions& options) {
   const std::scoped_lock lock(mutex_);
   options_ = options;
-  while (named_jobs() > options_.max_app_names) {
-    jobs_.erase(std::ranges::min_element(
-        jobs_, {}, [](const auto& job) { return std::pair(is_other(job.first), job.second.updated_at); }));
-    ++dropped_;
-  }
+  while (named_jobs() > options_.max_app_names) drop_name(least_worth_a_name());
 }
 
 void JobMetrics::add(const std::map<Job, Tally>& tallies, const SkippedLines& skipped, Timestamp now) {
   const std::scoped_lock lock(mutex_);
   for (const auto& [labels, tally] : tallies) {
-    auto& [counted_as, job] = entry_for(labels, tally.live, now);
+    auto& [counted_as, job] = entry_for(labels, tally.live, cost_of(tally), now);
     if (counted_as != labels.all) ++dropped_;
     job.tally.add(tally);
   }
@@ -126,17 +134,25 @@ void JobMetrics::add(const std::map<Job, Tally>& tallies, const SkippedLines& sk
 
 void JobMetrics::expire(std::span<const HeldAlert> held, Timestamp now) {
   const std::scoped_lock lock(mutex_);
-  for (const HeldAlert& alert : held) entry_for(alert.job, true, now);
+  for (const HeldAlert& alert : held) entry_for(alert.job, true, 0, now);
   std::erase_if(jobs_, [&](const auto& job) { return now - job.second.updated_at > options_.expire_after_ms; });
+  // Costs halve in a day, so that a job that has been fixed gives way.
+  const auto elapsed_ms = static_cast<double>(std::max<int64_t>(now - std::exchange(faded_at_, now), 0));
+  const double fading = elapsed_ms > kDayMs ? 1 : std::exp2(-elapsed_ms / kDayMs);
+  for (auto& [labels, job] : jobs_) job.cost *= fading;
+  for (auto& [key, cost] : unnamed_costs_) cost *= fading;
 }
 
 void JobMetrics::expose(Exposition& exposition, std::span<const HeldAlert> held, Timestamp now) {
   const std::scoped_lock lock(mutex_);
   std::map<Labels, std::map<Tally::FindingClass, int64_t>> active;
   for (const HeldAlert& alert : held) {
-    ++active[entry_for(alert.job, true, now).first][{alert.kind, alert.cause, alert.severity}];
+    ++active[entry_for(alert.job, true, 0, now).first][{alert.kind, alert.cause, alert.severity}];
   }
-  for (const auto& [labels, job] : jobs_) expose_job(exposition, labels, job.tally, std::move(active[labels]));
+  for (auto& [labels, job] : jobs_) {
+    expose_job(exposition, labels, job.tally, std::move(active[labels]));
+    job.was_scraped = true;
+  }
   for (const SkipReason reason : {SkipReason::malformed, SkipReason::too_long, SkipReason::too_deep}) {
     exposition.add(kSkipped, skipped_[reason], {{"reason", name_of(reason)}});
   }
@@ -154,36 +170,74 @@ void JobMetrics::add_read_delay(const std::string& directory, int64_t delay_ms) 
   delays.Observe(static_cast<double>(std::max<int64_t>(delay_ms, 0)) / kSecondMs);  // the driver's clock may be ahead
 }
 
-JobMetrics::Jobs::value_type& JobMetrics::entry_for(const Job& labels, bool live, Timestamp now) {
-  auto entry = jobs_.find(labels.all);
-  if (entry == jobs_.end()) {
-    // Mapped labels come from logs, as names do, so `other` must do without them to stay bounded.
-    Labels other = labels.directory;
-    other["app_name"] = kOther;
-    const bool has_room =
-        !is_other(labels.all) && (named_jobs() < options_.max_app_names || (live && drop_oldest_history()));
-    entry = jobs_.try_emplace(has_room ? labels.all : other).first;
+JobMetrics::Jobs::value_type& JobMetrics::entry_for(const Job& job, bool live, double more_cost, Timestamp now) {
+  auto named = jobs_.find(job.all);
+  if (named != jobs_.end()) {
+    named->second.cost += more_cost;
+  } else if (job.app_name() != kOther) {
+    const uint64_t key = hash_of(job.all);
+    const auto earlier = unnamed_costs_.extract(key);
+    const double cost = more_cost + (earlier.empty() ? 0 : earlier.mapped());
+    if (make_room(live, cost)) {
+      named = jobs_.try_emplace(job.all, Entry{.directory = job.directory, .cost = cost}).first;
+    } else {
+      note_unnamed(key, cost);
+    }
   }
-  entry->second.updated_at = now;
-  entry->second.tally.live |= live;
-  return *entry;
+  Jobs::value_type& entry = named == jobs_.end() ? other_entry_for(job) : *named;
+  entry.second.updated_at = now;
+  entry.second.tally.live |= live;
+  return entry;
 }
 
-// Jobs that last ran months ago must not keep today's jobs out.
-bool JobMetrics::drop_oldest_history() {
-  const auto worth = [](const Jobs::value_type& job) {
-    const Tally& tally = job.second.tally;
-    return std::pair(tally.live || is_other(job.first), tally.latest_run ? tally.latest_run->latest_at : 0);
-  };
-  const auto oldest = std::ranges::min_element(jobs_, {}, worth);
-  if (oldest == jobs_.end() || worth(*oldest).first) return false;
-  jobs_.erase(oldest);
-  ++dropped_;
+// Labels come from logs, as names do, so past a limit `other` has only its directory's.
+JobMetrics::Jobs::value_type& JobMetrics::other_entry_for(const Job& job) {
+  Labels labels = job.all;
+  labels["app_name"] = kOther;
+  if (!jobs_.contains(labels) && std::ssize(jobs_) - named_jobs() >= kMostOthers) {
+    labels = job.directory;
+    labels["app_name"] = kOther;
+  }
+  return *jobs_.try_emplace(std::move(labels), Entry{.is_other = true}).first;
+}
+
+// Jobs that last ran months ago must not keep today's jobs out. Among equals it takes twice the cost, or names would
+// come and go.
+bool JobMetrics::make_room(bool live, double cost) {
+  if (named_jobs() < options_.max_app_names) return true;
+  const auto least = least_worth_a_name();
+  if (std::pair(live, cost) <= std::pair(least->second.tally.live, 2 * least->second.cost)) return false;
+  drop_name(least);
   return true;
 }
 
+JobMetrics::Jobs::iterator JobMetrics::least_worth_a_name() {
+  return std::ranges::min_element(jobs_, {}, [](const Jobs::value_type& job) {
+    const Entry& entry = job.second;
+    const Tally& tally = entry.tally;
+    return std::tuple(entry.is_other, tally.live, entry.cost, tally.latest_run ? tally.latest_run->latest_at : 0);
+  });
+}
+
+void JobMetrics::drop_name(Jobs::iterator entry) {
+  const auto dropped = jobs_.extract(entry);
+  const Entry& job = dropped.mapped();
+  note_unnamed(hash_of(dropped.key()), job.cost);
+  ++dropped_;
+  if (job.was_scraped) return;  // Prometheus has its counts, and would take them for new ones
+  Entry& other = other_entry_for({dropped.key(), job.directory}).second;
+  other.tally.add(job.tally);
+  other.updated_at = std::max(other.updated_at, job.updated_at);
+}
+
+void JobMetrics::note_unnamed(uint64_t job_key, double cost) {
+  if (cost > 0) unnamed_costs_[job_key] = cost;
+  if (unnamed_costs_.size() <= kMostUnnamedCosts) return;
+  unnamed_costs_.erase(std::ranges::min_element(unnamed_costs_, {}, [](const auto& job) { return job.second; }));
+}
+
 int64_t JobMetrics::named_jobs() const {
-  return std::ranges::count_if(jobs_, [](const auto& job) { return !is_other(job.first); });
+  return std::ranges::count_if(jobs_, [](const auto& job) { return !job.second.is_other; });
 }
 
 }  // namespace sparkwatch

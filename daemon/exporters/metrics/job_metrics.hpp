@@ -29,17 +29,27 @@ class JobMetrics {
   struct Entry {
     Tally tally;
     Timestamp updated_at = 0;
+    bool is_other = false;
+    bool was_scraped = false;
+    Labels directory;
+    double cost = 0;  // what it has lost lately
   };
   using Jobs = std::map<Labels, Entry>;
 
-  // The job's own entry if there is room for it, or else `other`.
-  Jobs::value_type& entry_for(const Job& labels, bool live, Timestamp now);
-  bool drop_oldest_history();
+  // The job's own entry if there is room for it, or else `other`. `more_cost` is what it has just lost.
+  Jobs::value_type& entry_for(const Job& job, bool live, double more_cost, Timestamp now);
+  Jobs::value_type& other_entry_for(const Job& job);
+  bool make_room(bool live, double cost);
+  Jobs::iterator least_worth_a_name();
+  void drop_name(Jobs::iterator entry);
+  void note_unnamed(uint64_t job_key, double cost);
   [[nodiscard]] int64_t named_jobs() const;
 
   std::mutex mutex_;
   MetricOptions options_;
   Jobs jobs_;
+  std::map<uint64_t, double> unnamed_costs_;  // of jobs in `other`, by the hash of their labels
+  Timestamp faded_at_ = 0;
   SkippedLines skipped_;
   std::map<std::string, prometheus::Histogram> read_delays_;  // by directory
   int64_t dropped_ = 0;

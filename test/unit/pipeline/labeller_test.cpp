@@ -23,14 +23,14 @@ TEST_CASE("every run of a job has the same app_name") {
       {"2027-01-02", "unnamed"},
       {"", "unnamed"},
   };
-  for (const auto& entry : cases) CHECK(labeller.app_name(entry.first) == entry.second);
+  for (const auto& entry : cases) CHECK(labeller.job_of_run({.name = entry.first}, "").app_name() == entry.second);
 }
 
 TEST_CASE("digits that are part of a job's name stay") {
   const Labeller labeller({});
   for (const char* name : {"s3-export-v2", "tpcds-q72", "top-10-sellers", "customer360", "com.acme.Ga4Load", "facade",
                            "Load (EU)", "订单"}) {
-    CHECK(labeller.app_name(name) == name);
+    CHECK(labeller.job_of_run({.name = name}, "").app_name() == name);
   }
 }
 
