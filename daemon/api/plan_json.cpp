@@ -2,8 +2,13 @@
 
 #include <map>
 
+#include "api/finding_json.hpp"
 #include "api/model_json.hpp"
+#include "api/operator_json.hpp"
 #include "api/plan_drawing.hpp"
+#include "model/statistics.hpp"
+#include "model/units.hpp"
+#include "plan/dialect.hpp"
 #include "plan/node_figures.hpp"
 #include "plan/plan_walks.hpp"
 #include "text/node_text.hpp"
@@ -25,15 +30,19 @@ const char* role_text(Role role) {
   return found == kNames.end() ? "other" : found->second;
 }
 
-void add_drawn_node(JsonWriter& json, const Node& node) {
+void add_operator(JsonWriter& json, const Node& node) {
   json.member("operator", node_name(node))
       .member("role", role_text(node.role))
       .member("detail", clipped(node_detail(node)))
-      .member("text", clipped(node.text))
       .member("rows", own_rows(node))
       .member("time_ms", own_time_ms(node))
       .member("bytes", own_bytes(node))
       .member("spill_bytes", own_spill_bytes(node));
+}
+
+void add_drawn_node(JsonWriter& json, const Node& node) {
+  add_operator(json, node);
+  json.member("text", clipped(node.text));
   json.key("facts").begin_array();
   for (const std::string& fact : node_facts(node)) json.value(clipped(fact));
   json.end_array();
@@ -109,6 +118,33 @@ void add_drawn_plan(JsonWriter& json, const Plan& plan, std::span<const Finding>
   add_edges(json, plan);
   add_flows(json, plan, drawing);
   add_codegen_groups(json, plan, drawing);
+}
+
+void write_explained_query(JsonWriter& json, const Query& query, std::span<const Finding> findings) {
+  json.begin_object()
+      .member("id", query.id)
+      .member("description", query.description)
+      .member("status", name_of(query.status))
+      .member("duration_seconds", ratio(query.duration_ms(), kSecondMs))
+      .member("error", query.error ? std::optional<std::string_view>(query.error->message) : std::nullopt);
+  json.key("nodes").begin_array();
+  for (const Node& node : query.plan.nodes) {
+    if (!node.id) continue;
+    add_operator(add_node(json.begin_object(), node), node);
+    const Engine* engine = engine_of(node);
+    json.member("disk_spill_bytes", node.total(Meaning::disk_spill))
+        .member("engine", engine == nullptr ? std::nullopt : std::optional(engine->name));
+    add_operator_arguments(json, node);
+    json.end_object();
+  }
+  add_edges(json.end_array(), query.plan).key("stages").begin_array();
+  for (const auto& stage : query.stages) {
+    for (const StageAttempt& attempt : stage->attempts)
+      add_stage(json.begin_object(), summarise(*stage, attempt)).end_object();
+  }
+  json.end_array().key("findings").begin_array();
+  for (const Finding& finding : findings) json.raw(finding_json(finding));
+  json.end_array().end_object();
 }
 
 }  // namespace sparkwatch

@@ -149,6 +149,11 @@ class Parser {
           if (valid) result_.plans.query = std::stoll(id);
           return valid;
         });
+    add_choice(plan, "--format", "text|json", "The form of the plans (default text); JSON has every execution",
+               [this](const std::string& format) {
+                 result_.plans.json = format == "json";
+                 return result_.plans.json || format == "text";
+               });
     plan.add_flag("--all", result_.plans.all, "Draw every execution")->excludes("--execution");
   }
 

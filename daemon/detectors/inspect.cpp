@@ -5,6 +5,7 @@
 #include "detectors/causes.hpp"
 #include "detectors/inspection.hpp"
 #include "detectors/tasks/silent_stage.hpp"
+#include "plan/dialect.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch {
@@ -58,7 +59,7 @@ StageFindings inspect_stages(const Subject& subject, const std::vector<const Sta
 std::vector<Finding> inspect_query(const Subject& subject) {
   Inspection inspection(subject, ended_stages(subject.query), true);
   inspection.run_all();
-  subject.show_run_checks(inspection);
+  if (!reads_only_table_log(subject.query.plan)) subject.show_run_checks(inspection);
   return conclude(subject, inspection, {});
 }
 

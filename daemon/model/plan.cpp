@@ -26,23 +26,6 @@ std::optional<int64_t> Node::total(Meaning meaning) const {
   return sum;
 }
 
-const Metric* Node::metric(std::string_view metric_name) const {
-  const auto found = std::ranges::find_if(metrics, [&](const Metric& candidate) {
-    if (candidate.name.size() < metric_name.size()) return false;
-    // The ending rules out most names, and without a call to memcmp.
-    const std::string_view legend = std::string_view(candidate.name).substr(metric_name.size());
-    return (legend.empty() || legend.starts_with(" total (") || legend.starts_with(" (")) &&
-           candidate.name.starts_with(metric_name);
-  });
-  return found == metrics.end() ? nullptr : &*found;
-}
-
-std::optional<int64_t> Node::total(std::string_view metric_name) const {
-  const Metric* found = metric(metric_name);
-  if (found == nullptr || !found->figures) return std::nullopt;
-  return found->figures->total;
-}
-
 std::string_view Node::metadata_value(std::string_view key) const {
   const auto found = std::ranges::find_if(metadata, [&](const auto& entry) { return entry.first == key; });
   return found == metadata.end() ? std::string_view() : std::string_view(found->second);

@@ -112,9 +112,6 @@ struct Node {
   // The first metric with that meaning, and the sum of all that have it. Times are in milliseconds.
   [[nodiscard]] const Metric* metric(Meaning meaning) const;
   [[nodiscard]] std::optional<int64_t> total(Meaning meaning) const;
-  // The first metric of that name, ignoring the legend that Spark 2 appends.
-  [[nodiscard]] const Metric* metric(std::string_view metric_name) const;
-  [[nodiscard]] std::optional<int64_t> total(std::string_view metric_name) const;
   [[nodiscard]] std::string_view metadata_value(std::string_view key) const;
 };
 
@@ -136,15 +133,5 @@ struct Plan {
   // In the plan's order.
   [[nodiscard]] std::span<const NodeIndex> nodes_in(int32_t stage_id) const;
 };
-
-namespace metric_names {
-constexpr std::string_view kRows = "number of output rows";
-constexpr std::string_view kSpill = "spill size";
-constexpr std::string_view kDataSize = "data size";
-constexpr std::string_view kShuffleRowsWritten = "shuffle records written";
-constexpr std::string_view kShuffleBytesWritten = "shuffle bytes written";
-constexpr std::string_view kFilesRead = "number of files read";
-constexpr std::string_view kFileBytesRead = "size of files read";
-}  // namespace metric_names
 
 }  // namespace sparkwatch

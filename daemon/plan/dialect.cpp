@@ -123,4 +123,6 @@ bool reports_native_memory_shortage(std::string_view message) {
       kEngines, [&](const Engine* engine) { return contains_any(message, engine->out_of_memory_messages); });
 }
 
+std::string_view gpu_memory_advice() { return dialects::rapids::kOutOfMemoryAdvice; }
+
 }  // namespace sparkwatch

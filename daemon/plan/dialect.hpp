@@ -70,4 +70,7 @@ std::span<const std::string_view> row_count_names();
 // Whether a task's error says that a native engine could not get memory.
 bool reports_native_memory_shortage(std::string_view message);
 
+// What to do when a GPU runs out of memory.
+std::string_view gpu_memory_advice();
+
 }  // namespace sparkwatch

@@ -42,8 +42,10 @@ std::optional<Fallback> fallback_at(const Plan& plan, NodeIndex node) {
 }
 
 const Engine* engine_in(const Plan& plan, const Stage& stage) {
-  for (const NodeIndex node : operators_of(plan, stage)) {
-    if (const Engine* engine = engine_of(plan[node])) return engine;
+  const bool is_shown = !plan.nodes_in(stage.id).empty();
+  for (const Node& node : plan.nodes) {
+    const bool counts = !is_shown || (ran_in(node, stage) && !is_scaffolding(node));
+    if (counts && engine_of(node) != nullptr) return engine_of(node);
   }
   return nullptr;
 }

@@ -19,7 +19,8 @@ struct Fallback {
 // The fallback that starts at `node`, if that turns an engine's columns into rows for more than the query's result.
 std::optional<Fallback> fallback_at(const Plan& plan, NodeIndex node);
 
-// The engine that runs the stage's operators, or null if Spark runs them all.
+// The engine that runs the stage's operators, or null if Spark runs them all. If the plan does not show the
+// stage, the engine that runs the rest of the plan.
 const Engine* engine_in(const Plan& plan, const Stage& stage);
 
 }  // namespace sparkwatch

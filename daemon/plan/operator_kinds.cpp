@@ -1,5 +1,8 @@
 #include "plan/operator_kinds.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "model/text.hpp"
 
 namespace sparkwatch {
@@ -31,6 +34,13 @@ bool converts_to_rows(const Node& node) {
 }
 
 bool converts_to_columns(const Node& node) { return node.role == Role::pass_through && contains(node.name, "RowTo"); }
+
+bool runs_user_code(const Node& node) {
+  constexpr auto kSigns = std::to_array<std::string_view>(
+      {"UDF", "java_method(", "reflect(", "MapPartitions", "MapElements", "MapGroups", "TypedFilter"});
+  return node.role == Role::python ||
+         std::ranges::any_of(kSigns, [&](std::string_view sign) { return contains(node.text, sign); });
+}
 
 bool is_planner_term(std::string_view term) {
   // A table format writes `id IS NOT NULL`.

@@ -27,6 +27,8 @@ bool sends_single_rows(const Node& python);
 bool converts_to_rows(const Node& node);
 bool converts_to_columns(const Node& node);
 
+bool runs_user_code(const Node& node);
+
 // Whether the planner added a term of a condition by itself, as opposed to the job asking for it.
 bool is_planner_term(std::string_view term);
 bool tests_runtime_filter(std::string_view condition);

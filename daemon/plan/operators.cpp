@@ -111,6 +111,22 @@ std::string_view read_arguments(const Node& node) {
   return contains(columns, "#") && rest.starts_with(", ") ? rest.substr(2) : arguments;
 }
 
+std::string_view read_own_words(const Node& node) {
+  std::string_view words = read_arguments(node);
+  // "Execute InsertIntoHadoopFsRelationCommand" repeats the end of its name.
+  const std::string_view first = words.substr(0, words.find(' '));
+  if (node.name.ends_with(first)) words.remove_prefix(std::min(first.size() + 1, words.size()));
+  // An engine's conversions and batching have only internal arguments.
+  const bool is_internal = node.role == Role::pass_through && node.engine != 0 && !is_coalesce(node);
+  return is_internal || contains(words, "$$Lambda") ? std::string_view() : words;
+}
+
+std::string_view without_default_order(std::string_view term) {
+  if (term.ends_with(" ASC NULLS FIRST")) term.remove_suffix(std::string_view(" ASC NULLS FIRST").size());
+  if (term.ends_with(" DESC NULLS LAST")) term.remove_suffix(std::string_view(" NULLS LAST").size());
+  return term;
+}
+
 Expressions read_list(const Node& node) {
   return list_after(prints_columns_first(node) ? read_arguments(node) : std::string_view(node.text));
 }

@@ -74,7 +74,7 @@ Scan read_scan(const Node& node);
 // Whether each of a scan's files has to be read by one task, as far as its location shows.
 bool cannot_be_split(const Node& scan);
 
-// A column's type in a file scan's schema, without its precision or members: "string", "decimal". Empty if unknown.
+// A column's type in a file scan's schema, such as "decimal(9,2)". Empty if unknown.
 std::string_view read_column_type(const Node& scan, const std::string& column);
 
 // Whether the schema of the files is logged whole, so that a column which it lacks is a partition column.
@@ -117,6 +117,12 @@ Expressions read_list(const Node& node);
 
 // What follows the operator's name, and the columns that some engines list first: a Filter's condition.
 std::string_view read_arguments(const Node& node);
+
+// The same without what only Spark's developers can read, for an operator of which nothing better is known.
+std::string_view read_own_words(const Node& node);
+
+// A term of a sort order, without the defaults that Spark spells out.
+std::string_view without_default_order(std::string_view term);
 
 // A Generate's generator call, "explode(tags#3)", or a Filter's condition without a vendor's additions.
 std::string_view read_first_argument(const Node& node);

@@ -238,17 +238,6 @@ int64_t value_in(const Node& node, Meaning meaning, const Stage& stage, const Ta
   return sum;
 }
 
-const MetricColumn* column_of(const Node& node, std::string_view metric, const Stage& stage) {
-  const Metric* found = node.metric(metric);
-  const MetricColumn* column = found == nullptr ? nullptr : stage.metrics.find(found->accumulator);
-  return column != nullptr && column->total() >= 0 ? column : nullptr;
-}
-
-int64_t value_in(const Node& node, std::string_view metric, const Stage& stage, const Task& task) {
-  const MetricColumn* column = column_of(node, metric, stage);
-  return column == nullptr || task.metric_row == Task::kNotCounted ? 0 : saturating_add(0, column->at(task.metric_row));
-}
-
 std::string table_behind(const Plan& plan, const ColumnNames& names, NodeIndex node, const Expressions& keys) {
   for (const std::string_view key : keys) {
     for (const NodeIndex scan : names.scans_behind(key)) {

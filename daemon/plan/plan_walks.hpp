@@ -69,8 +69,6 @@ NodeIndex write_above(const Plan& plan, NodeIndex node);
 const MetricColumn* column_of(const Node& node, Meaning meaning, const Stage& stage);
 // The sum of the node's metrics with that meaning, in one task.
 int64_t value_in(const Node& node, Meaning meaning, const Stage& stage, const Task& task);
-const MetricColumn* column_of(const Node& node, std::string_view metric, const Stage& stage);
-int64_t value_in(const Node& node, std::string_view metric, const Stage& stage, const Task& task);
 
 // The table that the keys come from, or else the only one below `node`. Empty if there is no telling.
 std::string table_behind(const Plan& plan, const ColumnNames& names, NodeIndex node, const Expressions& keys = {});

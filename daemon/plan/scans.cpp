@@ -135,8 +135,12 @@ std::string_view read_column_type(const Node& scan, const std::string& column) {
   const size_t field = std::min(schema.find("<" + column + ":"), schema.find("," + column + ":"));
   if (field == std::string_view::npos) return {};
   const std::string_view type = schema.substr(field + column.size() + 2);
-  const size_t end = std::min(type.find_first_not_of("abcdefghijklmnopqrstuvwxyz_"), type.size());
-  return type.substr(end).starts_with("...") ? std::string_view() : type.substr(0, end);
+  int depth = 0;
+  for (size_t end = 0; end < type.size(); ++end) {
+    if (depth == 0 && (type[end] == ',' || type[end] == '>')) return type.substr(0, end);
+    depth += type[end] == '<' || type[end] == '(' ? 1 : type[end] == '>' || type[end] == ')' ? -1 : 0;
+  }
+  return depth > 0 ? leading_word(type) : std::string_view();  // it was cut short
 }
 
 // Execute InsertIntoHadoopFsRelationCommand s3://bucket/orders, false, Parquet, ...

@@ -21,10 +21,11 @@ struct HtmlOptions {
 
 std::unique_ptr<Report> html_report(Outlet outlet, HtmlOptions options);
 
-// With neither field set, each log's longest queries are drawn and the next longest are listed.
+// With neither field set, each log's longest queries are drawn and the next longest are listed. JSON has all.
 struct PlanChoice {
   std::optional<int64_t> query;
   bool all = false;
+  bool json = false;
 };
 
 // Its `close` throws std::invalid_argument if logs were read and none had the chosen execution.

@@ -6,12 +6,11 @@
 #include "model/statistics.hpp"
 #include "model/units.hpp"
 #include "report/formats.hpp"
+#include "report/json_document.hpp"
 #include "text/time_text.hpp"
 
 namespace sparkwatch {
 namespace {
-
-constexpr std::string_view kOpening = R"({"schema":1,"applications":[)";
 
 void write_query(JsonWriter& json, const Query& query) {
   json.begin_object()
@@ -48,7 +47,7 @@ class JsonSection : public Section {
   }
 
  private:
-  [[nodiscard]] std::string_view separator(bool first) const override { return first ? kOpening : ","; }
+  [[nodiscard]] std::string_view separator(bool first) const override { return first ? kJsonOpening : ","; }
 
   void begin(const Run& run) {
     if (std::exchange(begun_, true)) return;
@@ -93,16 +92,7 @@ class JsonReport : public Report {
     return std::make_unique<JsonSection>(*this, log_path);
   }
 
-  void close() override {
-    if (applications == 0) outlet.write(kOpening);
-    if (unread.empty()) return outlet.write("]}\n");
-    JsonWriter json;
-    json.begin_array();
-    for (const InputProblem& problem : unread) {
-      json.begin_object().member("path", problem.path).member("cause", problem.cause).end_object();
-    }
-    outlet.write(R"(],"unread":)" + json.end_array().take() + "}\n");
-  }
+  void close() override { close_json_document(*this); }
 };
 
 }  // namespace

@@ -6,8 +6,12 @@
 #include <tuple>
 #include <utility>
 
+#include "api/model_json.hpp"
+#include "api/plan_json.hpp"
 #include "model/units.hpp"
+#include "plan/dialect.hpp"
 #include "report/formats.hpp"
+#include "report/json_document.hpp"
 #include "text/plan_changes.hpp"
 #include "text/plan_tree.hpp"
 
@@ -30,12 +34,19 @@ std::string adaptive_text(const Query& query, const Terminal& terminal) {
   return text;
 }
 
-std::string execution_text(const Query& query, const Terminal& terminal) {
+std::string execution_text(const Review& review, const Terminal& terminal) {
+  const Query& query = review.query;
   const std::string title = fmt::format("Execution {}", *query.id);
   std::string text =
       fmt::format("\n{}, {}\n", terminal.paint(Colour::cyan, title), outcome_text(query.status, query.duration_ms()));
   if (!query.description.empty()) text += fitted(query.description, terminal) + "\n";
-  text += "\n" + plan_tree(query.plan, terminal);
+  if (query.error && !query.error->message.empty()) {
+    constexpr std::string_view kLabel = "error: ";
+    text += terminal.paint(Colour::red, kLabel) +
+            wrapped(printable(query.error->message), terminal.width, kLabel.size()) + "\n";
+  }
+  if (reads_only_table_log(query.plan)) text += "A table format ran this on its own log, for another query.\n";
+  text += "\n" + plan_tree(query, review.findings, terminal);
   if (query.plan.nodes.empty()) return text;
   return text + fmt::format("\n{} {}\n{}{}", terminal.paint(Colour::bold, "Exchanges:"), exchange_counts(query.plan),
                             terminal.paint(Colour::bold, "AQE:"), adaptive_text(query, terminal));
@@ -48,6 +59,7 @@ struct IdRange {
   int64_t highest = std::numeric_limits<int64_t>::min();
   bool has_chosen = false;
 
+  void add(int64_t id, bool chosen) { add({.count = 1, .lowest = id, .highest = id, .has_chosen = chosen}); }
   void add(const IdRange& other) {
     count += other.count;
     lowest = std::min(lowest, other.lowest);
@@ -65,12 +77,12 @@ class PlanSection : public Section {
     const Query& query = review.query;
     if (!review.final || !query.id) return;
     const bool chosen = choice_.query == query.id;
-    ids_.add({.count = 1, .lowest = *query.id, .highest = *query.id, .has_chosen = chosen});
+    ids_.add(*query.id, chosen);
     if (chosen || choice_.all) {
       begin(review.run, false);
-      emit(execution_text(query, terminal()));
+      emit(execution_text(review, terminal()));
     } else if (!choice_.query) {
-      rank(query);
+      rank(review);
     }
   }
 
@@ -90,14 +102,16 @@ class PlanSection : public Section {
     if (!std::exchange(begun_, true)) emit(heading(run, is_read_whole));
   }
 
-  void rank(const Query& query) {
+  void rank(const Review& review) {
+    const Query& query = review.query;
     Candidate candidate{.ran_stages = !query.stages.empty(),
                         .duration_ms = std::max<int64_t>(query.duration_ms(), 0),
                         .id = *query.id,
                         .status = query.status,
                         .description = query.description};
     const auto place = std::ranges::upper_bound(longest_, candidate.weight(), std::greater(), &Candidate::weight);
-    if (place - longest_.begin() < static_cast<int>(kPlansDrawn)) candidate.drawing = execution_text(query, terminal());
+    if (place - longest_.begin() < static_cast<int>(kPlansDrawn))
+      candidate.drawing = execution_text(review, terminal());
     longest_.insert(place, std::move(candidate));
     if (longest_.size() > kPlansDrawn) longest_[kPlansDrawn].drawing = {};
     if (longest_.size() > kPlansDrawn + kExecutionsListed) longest_.pop_back();
@@ -142,15 +156,53 @@ class PlanSection : public Section {
   std::vector<Candidate> longest_;
 };
 
+class PlanJsonSection : public Section {
+ public:
+  PlanJsonSection(Report& whole, std::string path, PlanChoice choice, IdRange& all_ids)
+      : Section(whole, std::move(path)), choice_(choice), all_ids_(all_ids) {}
+
+  void on_review(const Review& review) override {
+    if (!review.final || !review.query.id) return;
+    const bool chosen = choice_.query == review.query.id;
+    ids_.add(*review.query.id, chosen);
+    if (choice_.query && !chosen) return;
+    begin(review.run);
+    write_explained_query(json_, review.query, review.findings);
+    emit(json_.take());
+  }
+
+ private:
+  [[nodiscard]] std::string_view separator(bool first) const override { return first ? kJsonOpening : ","; }
+
+  void begin(const Run& run) {
+    if (!std::exchange(begun_, true)) add_run_members(json_.begin_object(), run).key("executions").begin_array();
+  }
+
+  void conclude(const Run& run) override {
+    warn_of_gaps(run);
+    all_ids_.add(ids_);
+    begin(run);
+    emit(json_.end_array().end_object().take());
+  }
+
+  PlanChoice choice_;
+  IdRange& all_ids_;
+  IdRange ids_;
+  bool begun_ = false;
+  JsonWriter json_;
+};
+
 class PlanReport : public Report {
  public:
   PlanReport(Outlet destination, PlanChoice choice) : Report(std::move(destination)), choice_(choice) {}
 
   std::unique_ptr<BatchReceiver> open(const std::string& log_path) override {
+    if (choice_.json) return std::make_unique<PlanJsonSection>(*this, log_path, choice_, ids_);
     return std::make_unique<PlanSection>(*this, log_path, choice_, ids_);
   }
 
   void close() override {
+    if (choice_.json) close_json_document(*this);
     if (!choice_.query || ids_.has_chosen || applications == 0) return;
     const std::string found = ids_.count == 0 ? "no SQL query was run"
                               : ids_.lowest == ids_.highest

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "model/units.hpp"
+#include "plan/dialect.hpp"
 #include "plan/node_figures.hpp"
 #include "plan/operator_kinds.hpp"
 #include "plan/operators.hpp"
@@ -21,11 +22,7 @@ std::string after(std::string_view lead, std::string_view text) {
 
 std::string ordering(const Expressions& order) {
   Expressions terms = order;
-  for (std::string_view& term : terms) {
-    // Spark spells out the defaults.
-    if (term.ends_with(" ASC NULLS FIRST")) term.remove_suffix(std::string_view(" ASC NULLS FIRST").size());
-    if (term.ends_with(" DESC NULLS LAST")) term.remove_suffix(std::string_view(" NULLS LAST").size());
-  }
+  for (std::string_view& term : terms) term = without_default_order(term);
   return listed(terms);
 }
 
@@ -89,23 +86,43 @@ std::string detail_by_role(const Node& node) {
       return listed(read_list(node));
     case Role::generate:
       return std::string(read_first_argument(node));
+    case Role::filter:
+      return node.engine == 0 ? "" : std::string(read_first_argument(node));
+    case Role::write:
+      return table_format_of(node) == nullptr ? "" : read_written_table(node);
     default:
       return {};
   }
 }
 
-std::string_view own_words(const Node& node) {
-  std::string_view words = read_arguments(node);
-  // "Execute InsertIntoHadoopFsRelationCommand" repeats the end of its name, and a lambda's address tells nobody
-  // anything.
-  const std::string_view first = words.substr(0, words.find(' '));
-  if (node.name.ends_with(first)) words.remove_prefix(std::min(first.size() + 1, words.size()));
-  return words.find("$$Lambda") == std::string_view::npos ? words : std::string_view();
-}
-
 std::string readable(std::string_view text) {
   text = text.substr(0, text.find_last_not_of(" \n") + 1);
   return printable(without_ids(text));
+}
+
+std::vector<std::string> scan_facts(const Node& node) {
+  const Scan scan = read_scan(node);
+  std::vector<std::string> facts;
+  std::string columns;
+  for (const std::string_view column : scan.columns) {
+    const std::string name = without_ids(column);
+    columns += (columns.empty() ? "" : ", ") + name + after(" ", read_column_type(node, name));
+  }
+  if (!columns.empty()) facts.push_back("columns: " + printable(columns));
+  const auto add = [&](std::string_view label, const Expressions& expressions, bool even_if_none) {
+    if (expressions.empty() && !even_if_none) return;
+    facts.push_back(fmt::format("{}: {}", label, expressions.empty() ? "none" : readable(listed(expressions))));
+  };
+  // Where files are read, that nothing narrows the read is worth saying.
+  add("pushed filters", scan.pushed_filters, !scan.location.empty());
+  const auto partitions = node.total(Meaning::table_partitions_read);
+  add("partition filters", scan.partition_filters, partitions.has_value());
+  if (const auto files = node.total(Meaning::files_read)) {
+    facts.push_back("read: " + counted(*files, "file") +
+                    (partitions ? " in " + counted(*partitions, "partition") : "") +
+                    (scan.table_format == nullptr ? "" : fmt::format(" ({})", scan.table_format->name)));
+  }
+  return facts;
 }
 
 }  // namespace
@@ -126,27 +143,20 @@ std::string node_detail(const Node& node) {
   if (node.role == Role::broadcast || node.role == Role::reused || node.role == Role::subquery) return {};
   if (node.role == Role::scan && !is_range(node)) return printable(read_scan(node).table);
   const std::string detail = detail_by_role(node);
-  return readable(detail.empty() ? own_words(node) : detail);
+  return readable(detail.empty() ? read_own_words(node) : detail);
 }
 
 std::vector<std::string> node_facts(const Node& node) {
-  if (node.role != Role::scan) return {};
-  const Scan scan = read_scan(node);
   std::vector<std::string> facts;
-  const auto add = [&](std::string_view label, const Expressions& expressions, bool even_if_none) {
-    if (expressions.empty() && !even_if_none) return;
-    facts.push_back(fmt::format("{}: {}", label, expressions.empty() ? "none" : readable(listed(expressions))));
-  };
-  // Where files are read, that nothing narrows the read is worth saying.
-  const bool reads_files = !scan.location.empty();
-  add("columns", scan.columns, false);
-  add("pushed filters", scan.pushed_filters, reads_files);
-  const auto partitions = node.total(Meaning::table_partitions_read);
-  add("partition filters", scan.partition_filters, partitions.has_value());
-  if (const auto files = node.total(Meaning::files_read)) {
-    facts.push_back("read: " + counted(*files, "file") +
-                    (partitions ? " in " + counted(*partitions, "partition") : ""));
+  if (node.role == Role::scan) facts = scan_facts(node);
+  if (node.role == Role::window) {
+    for (const auto& [call, frame] : read_window_functions(node))
+      facts.push_back(readable("computes: " + std::string(call) + after(" over ", frame)));
   }
+  if (const int64_t files = node.total(Meaning::files_written).value_or(0); files > 0)
+    facts.push_back("wrote: " + counted(files, "file"));
+  if (const int64_t bytes = node.total(Meaning::disk_spill).value_or(0); bytes > 0)
+    facts.push_back("spilled to disk: " + format_bytes(bytes));
   return facts;
 }
 

@@ -18,7 +18,7 @@ NodeIndex unwrapped(const Plan& plan, NodeIndex index);
 std::string node_name(const Node& node);
 // What it works on: "Inner on customer_id = id", "hash by customer_id, 200 partitions".
 std::string node_detail(const Node& node);
-// Further lines, for a scan: "columns: id, total".
+// Further lines, such as a scan's "columns: id bigint, total double" and a window's functions.
 std::vector<std::string> node_facts(const Node& node);
 
 constexpr std::array<std::string_view, 4> kFigureNames{"rows", "time", "bytes", "spill"};

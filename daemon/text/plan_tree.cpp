@@ -8,6 +8,7 @@
 #include "plan/node_figures.hpp"
 #include "text/node_text.hpp"
 #include "text/originals.hpp"
+#include "text/plan_notes.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -23,7 +24,8 @@ using Cells = std::array<std::string, 1 + kFigureNames.size()>;  // the node's i
 
 class TreeWriter {
  public:
-  TreeWriter(const Plan& plan, const Terminal& terminal) : plan_(plan), terminal_(terminal), originals_(plan) {
+  TreeWriter(const Query& query, std::span<const Finding> findings, const Terminal& terminal)
+      : plan_(query.plan), terminal_(terminal), originals_(query.plan), notes_(query, findings) {
     measure_columns();
     measure_heights();
   }
@@ -36,6 +38,10 @@ class TreeWriter {
       write_tree(continued_.extract(continued_.begin()).value());
       if (!continued_.empty()) text_ += '\n';
     }
+    const std::vector<PlanNote> rest = notes_.take_rest();
+    if (!rest.empty()) text_ += "\n" + terminal_.paint(Colour::bold, "On no operator above:") + "\n";
+    for (const auto& [colour, note] : rest)
+      text_ += "  " + terminal_.paint(colour, wrapped(note, terminal_.width, 2)) + "\n";
     return std::move(text_);
   }
 
@@ -90,7 +96,11 @@ class TreeWriter {
         write_node(branch, id_only, "(see below)");
         continued_.insert(branch.node);
       } else {
+        const std::string above =
+            branch.lead.empty() ? "" : branch.lead.substr(0, branch.lead.size() - kLevelWidth) + "|  ";
+        write_notes(above, notes_.take_stages(node));
         write_node(branch, cells_of(node), node_detail(node));
+        write_notes(branch.below, notes_.take_findings(node));
         write_facts(branch);
         push_children(branch, pending);
       }
@@ -132,6 +142,13 @@ class TreeWriter {
     }
   }
 
+  void write_notes(const std::string& indent, const std::vector<PlanNote>& notes) {
+    for (const auto& [colour, note] : notes) {
+      text_ += gutter({}, false) + terminal_.paint(Colour::faint, indent) +
+               terminal_.paint(colour, fitted(note, indent.size())) + "\n";
+    }
+  }
+
   [[nodiscard]] std::string fitted(const std::string& text, size_t used) const {
     if (terminal_.width == 0) return text;
     return shortened(text, terminal_.width - std::min(terminal_.width - 1, gutter_width_ + used));
@@ -151,6 +168,7 @@ class TreeWriter {
   const Plan& plan_;
   const Terminal& terminal_;
   Originals originals_;
+  PlanNotes notes_;
   std::array<size_t, std::tuple_size_v<Cells>> widths_{};
   size_t gutter_width_ = 0;
   size_t levels_ = 0;
@@ -161,8 +179,9 @@ class TreeWriter {
 
 }  // namespace
 
-std::string plan_tree(const Plan& plan, const Terminal& terminal) {
-  return plan.nodes.empty() ? "The log has no plan for this execution.\n" : TreeWriter(plan, terminal).write();
+std::string plan_tree(const Query& query, std::span<const Finding> findings, const Terminal& terminal) {
+  return query.plan.nodes.empty() ? "The log has no plan for this execution.\n"
+                                  : TreeWriter(query, findings, terminal).write();
 }
 
 }  // namespace sparkwatch

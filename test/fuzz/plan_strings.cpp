@@ -63,7 +63,7 @@ void check_expressions(const Expressions& expressions, const Node& node, const C
   }
   for (const std::string& name : names.in(expressions)) {
     require(!name.empty() && name.find_first_of("()[],#") == std::string::npos, "a column's name is no expression");
-    require(read_column_type(node, name).find(':') == std::string_view::npos, "a column's type is one word");
+    require(!read_column_type(node, name).starts_with(','), "a column's type ends before the next column");
   }
 }
 

@@ -1,4 +1,5 @@
 """`plan`: the tree, what AQE changed, and which executions are drawn."""
+import json
 import re
 import textwrap
 
@@ -98,3 +99,41 @@ def test_long_text_is_cut_by_display_width_on_a_terminal_only(tmp_path):
 
 def test_a_plan_that_is_drawn_before_the_log_is_read_whole_does_not_call_it_unfinished():
     assert "no end" not in sparkwatch("plan", SAMPLES / "skewed-join.zstd", "--execution", 2).stdout
+
+
+def test_stages_and_findings_stand_at_their_operators():
+    (application,) = analyze(SKEWED)
+    skew = next(finding for finding in application["findings"] if finding["kind"] == "skew")
+    text = sparkwatch("plan", SKEWED, "--execution", skew["execution_id"]).stdout
+    assert re.search(r"SortMergeJoin .*\n[ :]*\^ \w+\[skew\]: ", text)
+    (stage,) = (stage for stage in application["stages"] if stage["id"] == skew["stage_ids"][0])
+    assert re.search(rf"Exchange hash .*\n.*\|  stage {stage['id']}: {stage['succeeded_tasks']} tasks, median ", text)
+    assert "columns: merchant_id bigint, " in text
+
+
+def test_json_has_tables_keys_filters_stages_and_findings():
+    (application,) = json.loads(sparkwatch("plan", SKEWED, "--format", "json", "--execution", 2).stdout)["applications"]
+    (query,) = application["executions"]
+    by_role = {role: [node for node in query["nodes"] if node["role"] == role] for role in ("scan", "join", "filter")}
+    assert [scan["table"] for scan in by_role["scan"]] == ["parcels", "merchants"]
+    assert by_role["scan"][0]["pushed_filters"] == ["IsNotNull(merchant_id)"]
+    assert by_role["filter"][0]["filters"] == ["isnotnull(merchant_id)"]
+    (join,) = by_role["join"]
+    assert (join["join_type"], join["left_keys"], join["right_keys"]) == ("Inner", ["merchant_id"], ["merchant_id"])
+    assert [finding["node_id"] for finding in query["findings"] if finding["kind"] == "skew"] == [join["id"]]
+    assert set(join["stage_ids"]) < {stage["id"] for stage in query["stages"]}
+
+
+def test_json_of_a_log_without_sql_is_whole(tmp_path):
+    report = json.loads(sparkwatch("plan", write_log(tmp_path / "log"), "--format", "json").stdout)
+    assert report["applications"][0]["executions"] == []
+
+
+def test_a_failed_query_shows_its_error_without_secrets(tmp_path):
+    events = execution(0, SCAN)
+    events[-1]["errorMessage"] = "No route to jdbc:postgresql://db/shop?password=hunter2 \x1b[2J"
+    log = write_log(tmp_path / "log", events)
+    text = sparkwatch("plan", log).stdout
+    assert "\nerror: No route to jdbc:postgresql://db/shop" in text and "hunter2" not in text and "\x1b" not in text
+    (query,) = json.loads(sparkwatch("plan", log, "--format", "json").stdout)["applications"][0]["executions"]
+    assert query["error"].startswith("No route to") and "hunter2" not in query["error"]

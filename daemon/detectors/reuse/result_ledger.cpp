@@ -24,7 +24,7 @@ struct StageWork {
 
 bool could_be_costly(const Node& node) {
   const bool is_light = node.role == Role::project || node.role == Role::filter || node.role == Role::limit ||
-                        (node.role == Role::aggregate && contains(node.text, "partial_"));
+                        (node.role == Role::aggregate && read_aggregate(node).partial);
   return !is_light || !costly_calls(node).empty();
 }
 

@@ -26,7 +26,7 @@ bool check_key(Inspection& inspection, NodeIndex node, std::string_view key, std
   if (!cast || columns.size() != 1) return false;
   const std::vector<NodeIndex> scans = inspection.names().scans_behind(cast->operand);
   const Node* scan = scans.empty() || scans.front() == kNoNode ? nullptr : &inspection.plan()[scans.front()];
-  const std::string_view from = scan == nullptr ? "" : read_column_type(*scan, columns.front());
+  const std::string_view from = scan == nullptr ? "" : leading_word(read_column_type(*scan, columns.front()));
   if (is_harmless(*cast, from)) return false;
 
   Candidate& finding = inspection.report(node);

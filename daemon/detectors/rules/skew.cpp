@@ -41,7 +41,7 @@ bool is_only_a_full_task(Inspection& inspection, const SlowGroup& group, const S
   const int64_t cores = std::max(attempt.cores, 1);
   if (origin.cause == "input_files" && !origin.inherited) {
     const std::optional<int64_t> listed =
-        origin.node == kNoNode ? std::nullopt : inspection.plan()[origin.node].total(metric_names::kFileBytesRead);
+        origin.node == kNoNode ? std::nullopt : inspection.plan()[origin.node].total(Meaning::file_bytes_read);
     const int64_t total = listed.value_or(attempt.volume.input_bytes);
     const int64_t split = std::min(settings[spark::kFileSplitSize], std::max(total / cores, 4 * kMiB));
     return file_bytes_of(hot, attempt, total) <= split + split / 4;

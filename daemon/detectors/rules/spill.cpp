@@ -109,16 +109,20 @@ std::string spill_text(const TaskVolume& volume) {
                      volume.memory_spill_bytes > 0 ? fmt::format(" ({} in memory)", memory) : "");
 }
 
-Advice advise_on_memory(Inspection& inspection, StageRef ref, NodeIndex node, double overflow) {
+void advise_on_memory(Inspection& inspection, StageRef ref, NodeIndex node, double overflow, Candidate& finding) {
+  constexpr double kMostGrowth = 6;  // beyond this, more memory is no advice that anyone would take
   const SparkSettings settings = inspection.settings();
   const Plan& plan = inspection.plan();
   const bool is_own = node != kNoNode && plan[node].role != Role::shuffle;
   const Engine* engine = is_own ? engine_of(plan[node]) : engine_in(plan, ref.stage);
   if (engine != nullptr && !engine->memory_advice.empty() &&
-      !(engine->uses_off_heap && settings.is_on(spark::kOffHeap)))
-    return fmt::format("or {}", engine->memory_advice);
-  return advise_more_memory("or give each task more memory:", settings, settings.execution_memory(),
-                            static_cast<int64_t>(std::ceil(overflow)));
+      !(engine->uses_off_heap && settings.is_on(spark::kOffHeap))) {
+    finding.advice.emplace_back(fmt::format("or {}", engine->memory_advice));
+  } else if (ref.attempt.volume.disk_spill_bytes > 0 && overflow <= kMostGrowth) {
+    // What never reaches the disk left a GPU's memory, and not the heap.
+    finding.advice.push_back(advise_more_memory("or give each task more memory:", settings, settings.execution_memory(),
+                                                static_cast<int64_t>(std::ceil(overflow))));
+  }
 }
 
 void report(Inspection& inspection, StageRef ref) {
@@ -165,11 +169,7 @@ void report(Inspection& inspection, StageRef ref) {
                                         format_bytes(spill_size(spillers.worst->volume))));
     finding.advice.push_back(advise_on_partitions(inspection, ref, wanted));
   }
-
-  // What never reaches the disk left a GPU's memory, and not the heap.
-  constexpr double kMostGrowth = 6;  // beyond this, more memory is no advice that anyone would take
-  if (volume.disk_spill_bytes > 0 && overflow <= kMostGrowth && !slight)
-    finding.advice.push_back(advise_on_memory(inspection, ref, node, overflow));
+  if (!slight) advise_on_memory(inspection, ref, node, overflow, finding);
   allow_for_missing_events(finding, completeness(ref.attempt));
 }
 

@@ -4,17 +4,11 @@
 #include "detectors/tasks/silent_stage.hpp"
 #include "detectors/tasks/slow_hosts.hpp"
 #include "detectors/tasks/slow_tasks.hpp"
+#include "plan/operator_kinds.hpp"
 #include "plan/plan_walks.hpp"
 
 namespace sparkwatch::kinds::straggler {
 namespace {
-
-bool runs_user_code(const Node& node) {
-  constexpr auto kSigns = std::to_array<std::string_view>(
-      {"UDF", "java_method(", "reflect(", "MapPartitions", "MapElements", "MapGroups", "TypedFilter"});
-  return node.role == Role::python ||
-         std::ranges::any_of(kSigns, [&](std::string_view sign) { return contains(node.text, sign); });
-}
 
 void advise_speculation(Candidate& finding, const SparkSettings& settings, std::string_view purpose) {
   if (settings.is_local() || settings.is_on(spark::kSpeculation)) return;

@@ -6,6 +6,7 @@
 
 #include "detectors/inspection.hpp"
 #include "detectors/tasks/chance.hpp"
+#include "plan/dialect.hpp"
 
 namespace sparkwatch::kinds::task_failures {
 namespace {
@@ -44,7 +45,7 @@ std::vector<Advice> advice_on_memory(const SparkSettings& settings) {
 std::string advice_for(FailureKind kind) {
   switch (kind) {
     case FailureKind::gpu_out_of_memory:
-      return "run fewer tasks on each GPU, or give them smaller batches";
+      return std::string(gpu_memory_advice());
     case FailureKind::disk_full:
       return "give the executors more local disk, or shuffle and spill less";
     case FailureKind::preempted:

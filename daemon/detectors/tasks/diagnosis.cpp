@@ -198,7 +198,7 @@ std::vector<Diagnosis::JoinOutput> Diagnosis::find_joins() {
   std::vector<JoinOutput> joins;
   const Plan& plan = inspection_.plan();
   for (const NodeIndex node : operators_of(plan, ref_.stage)) {
-    const MetricColumn* column = column_of(plan[node], metric_names::kRows, ref_.stage);
+    const MetricColumn* column = column_of(plan[node], Meaning::rows, ref_.stage);
     // Without keys, a join's output is uneven only because its input is.
     if (plan[node].role != Role::join || column == nullptr || read_join(plan[node]).left_keys.empty()) continue;
     std::vector<int64_t> rows;

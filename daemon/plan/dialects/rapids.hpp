@@ -18,6 +18,10 @@ inline constexpr auto kMetrics = std::to_array<MetricName>({
     {"op time", Meaning::own_time},
 });
 
+inline constexpr std::string_view kOutOfMemoryAdvice =
+    "run fewer tasks on each GPU with `spark.rapids.sql.concurrentGpuTasks`, or give them smaller batches with "
+    "`spark.rapids.sql.batchSizeBytes`";
+
 inline constexpr Engine kEngine{
     .name = "RAPIDS",
     .signs = kSigns,
