@@ -34,7 +34,8 @@ JsonWriter& add_account(JsonWriter& json, const Account& account) {
       .member("peak_resident_bytes", if_known(account.memory_peak.resident_bytes))
       .member("memory_samples", account.memory_peak.samples)
       .member("cost", account.cost)
-      .member("lost_cost", account.cost_of(account.lost_core_ms));
+      .member("lost_cost", account.cost_of(account.lost_core_ms))
+      .member("currency", account.cost ? std::optional(account.currency) : std::nullopt);
   json.key("scaling").begin_array();
   for (const Scaled& scaled : account.scaling) {
     json.begin_object()

@@ -4,16 +4,21 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
 
+#include "api/account_json.hpp"
 #include "api/finding_json.hpp"
 #include "api/links.hpp"
 #include "api/model_json.hpp"
 #include "api/query_json.hpp"
 #include "model/units.hpp"
+#include "store/fleet.hpp"
+#include "text/alert_note.hpp"
 #include "text/time_text.hpp"
+#include "text/verdict.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -33,18 +38,23 @@ Row unless_expired(std::optional<Row> row) {
 
 double in_seconds(int64_t ms) { return static_cast<double>(ms) / kSecondMs; }
 
-JsonWriter& add_run(JsonWriter& json, const StoredRun& stored) {
+JsonWriter& add_run(JsonWriter& json, const StoredRun& stored, bool with_account = false) {
   const Run& run = stored.run;
   add_run_members(json.member("key", key_text(stored.entry.key)), run)
       .member("app_name", run.job.app_name())
+      .member("job_key", key_text(job_key(run.job)))
       .member("status", name_of(run.status))
       .member("started_at", format_time(run.started_at))
       .member("duration_ms", std::max<int64_t>(run.duration_ms(), 0))
       .member("query_count", stored.entry.query_count)
       .member("gaps", run.gaps)
-      .member("history_url", stored.entry.history_url)
-      .member("lost_seconds", in_seconds(run.account.lost_ms))
-      .member("lost_core_seconds", in_seconds(run.account.lost_core_ms));
+      .member("history_url", stored.entry.history_url);
+  if (with_account) {
+    add_account(json, run.account).member("mostly_idle", was_mostly_idle(run));
+  } else {
+    json.member("lost_seconds", in_seconds(run.account.lost_ms))
+        .member("lost_core_seconds", in_seconds(run.account.lost_core_ms));
+  }
   json.key("labels").begin_object();
   for (const auto& [name, value] : run.job.all) {
     if (name != "app_name") json.key(name).value(value);
@@ -93,11 +103,12 @@ void write_listed(JsonWriter& json, const StoredQuery& query) {
       .end_object();
 }
 
-JsonWriter begin_answer(const StoredRun& run, const std::vector<StoredFinding>& findings) {
+JsonWriter begin_answer(const StoredRun& run, const std::vector<StoredFinding>& findings, const NotificationRule& rule,
+                        bool with_account) {
   JsonWriter json;
-  add_run(json.begin_object().key("application").begin_object(), run).end_object();
+  add_run(json.begin_object().key("application").begin_object(), run, with_account).end_object();
   json.key("findings").begin_array();
-  for (const StoredFinding& finding : findings) write_finding(json, finding, run);
+  for (const StoredFinding& finding : findings) write_finding(json, finding, run, alert_note(rule, finding.finding));
   json.end_array();
   return json;
 }
@@ -155,7 +166,7 @@ std::string runs_answer(Database& database, const RunFilter& filter) {
   return end_list(json, found.next);
 }
 
-std::string application_answer(Database& database, uint64_t run_key) {
+std::string application_answer(Database& database, const NotificationRule& rule, uint64_t run_key) {
   const StoredRun run = listed_run(database, run_key);
   const std::vector<StoredFinding> findings = load_worst_findings(database, run_key, std::nullopt, kMostListed);
   std::set<int64_t> keys;
@@ -169,7 +180,7 @@ std::string application_answer(Database& database, uint64_t run_key) {
   }
   std::ranges::stable_sort(queries, std::greater(), [](const StoredQuery& query) { return query.row.duration_ms; });
 
-  JsonWriter json = begin_answer(run, findings);
+  JsonWriter json = begin_answer(run, findings, rule, true);
   json.key("queries").begin_array();
   for (const StoredQuery& query : queries) write_listed(json, query);
   json.end_array().key("stages").begin_array();
@@ -185,7 +196,8 @@ std::string application_answer(Database& database, uint64_t run_key) {
   return json.end_array().end_object().take();
 }
 
-std::string query_answer(Database& database, uint64_t run_key, int64_t key, const std::string& finding_id) {
+std::string query_answer(Database& database, const NotificationRule& rule, uint64_t run_key, int64_t key,
+                         const std::string& finding_id) {
   const StoredRun run = listed_run(database, run_key);
   const std::optional<StoredFinding> named = load_finding(database, run_key, finding_id);
   if (named) key = named->query_key.value_or(key);
@@ -195,9 +207,16 @@ std::string query_answer(Database& database, uint64_t run_key, int64_t key, cons
     throw NotKept("This query's plan is not kept, since it has no finding and is not among its application's slowest.");
   }
   std::vector<StoredFinding> findings = load_worst_findings(database, run_key, key, kMostListed);
+  // A stream's finding is kept on the batch that showed it to recur, and may speak of an earlier one.
+  if (query.row.batch) {
+    std::ranges::copy_if(load_worst_findings(database, run_key, std::nullopt, kMostListed),
+                         std::back_inserter(findings), [&](const StoredFinding& each) {
+                           return each.query_key != key && query.row.id && each.finding.execution_id == query.row.id;
+                         });
+  }
   const auto is_named = [&](const StoredFinding& each) { return each.finding.id == finding_id; };
   if (named && std::ranges::none_of(findings, is_named)) findings.push_back(*named);
-  JsonWriter json = begin_answer(run, findings);
+  JsonWriter json = begin_answer(run, findings, rule, false);
   return add_query_row(json, query.row).raw(page).end_object().take();
 }
 

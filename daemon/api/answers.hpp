@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "pipeline/notification_rule.hpp"
 #include "store/finding_table.hpp"
 #include "store/run_table.hpp"
 
@@ -22,7 +23,8 @@ std::string applications_answer(Database& database, const RunFilter& filter);
 std::string runs_answer(Database& database, const RunFilter& filter);
 
 // These throw NotKept. A finding that is stored takes the place of `key`.
-std::string application_answer(Database& database, uint64_t run_key);
-std::string query_answer(Database& database, uint64_t run_key, int64_t key, const std::string& finding_id = {});
+std::string application_answer(Database& database, const NotificationRule& rule, uint64_t run_key);
+std::string query_answer(Database& database, const NotificationRule& rule, uint64_t run_key, int64_t key,
+                         const std::string& finding_id = {});
 
 }  // namespace sparkwatch

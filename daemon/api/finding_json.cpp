@@ -50,7 +50,7 @@ std::string finding_json(const Finding& finding) {
   return add_finding(json.begin_object(), finding).end_object().take();
 }
 
-void write_finding(JsonWriter& json, const StoredFinding& stored, const StoredRun& run) {
+void write_finding(JsonWriter& json, const StoredFinding& stored, const StoredRun& run, std::string_view alert_note) {
   const Finding& finding = stored.finding;
   add_finding(json.begin_object(), finding)
       .member("application_key", key_text(stored.run_key))
@@ -60,6 +60,7 @@ void write_finding(JsonWriter& json, const StoredFinding& stored, const StoredRu
       .member("application_name", clipped(run.run.name))
       .member("app_name", run.run.job.app_name())
       .member("observed_at", format_time(finding.observed_at))
+      .member("alert_note", unless_empty(alert_note))
       .member("caption", unless_empty(finding.caption));
   json.key("settings").begin_array();
   for (int64_t index = 0; index < std::ssize(finding.advice); ++index) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "api/json_writer.hpp"
 #include "model/finding.hpp"
@@ -12,6 +13,7 @@ namespace sparkwatch {
 std::string finding_json(const Finding& finding);
 
 // With what the pages need besides.
-void write_finding(JsonWriter& json, const StoredFinding& stored, const StoredRun& run);
+void write_finding(JsonWriter& json, const StoredFinding& stored, const StoredRun& run,
+                   std::string_view alert_note = {});
 
 }  // namespace sparkwatch

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "api/account_json.hpp"
+#include "api/answers.hpp"
 #include "api/finding_json.hpp"
 #include "api/json_writer.hpp"
+#include "api/links.hpp"
 #include "api/model_json.hpp"
 #include "store/finding_table.hpp"
 #include "store/run_table.hpp"
@@ -23,7 +25,8 @@ JsonWriter& add_fleet_totals(JsonWriter& json, const FleetTotals& totals) {
       .member("busy_core_seconds", as_seconds(totals.busy_core_ms))
       .member("lost_core_seconds", as_seconds(totals.lost_core_ms))
       .member("cost", totals.cost)
-      .member("lost_cost", totals.lost_cost);
+      .member("lost_cost", totals.lost_cost)
+      .member("currency", totals.cost ? std::optional(totals.currency) : std::nullopt);
 }
 
 void add_members(JsonWriter& json, const TopFix& fix) {
@@ -64,7 +67,7 @@ void add_object(JsonWriter& json, std::string_view name, const auto& maybe) {
 }
 
 JsonWriter& add_job(JsonWriter& json, const FleetJob& job) {
-  json.member("app_name", job.job.app_name()).key("labels").begin_object();
+  json.member("key", key_text(job_key(job.job))).member("app_name", job.job.app_name()).key("labels").begin_object();
   for (const auto& [name, value] : job.job.all) {
     if (name != "app_name") json.key(name).value(value);
   }
@@ -106,8 +109,41 @@ void write_fleet_run(JsonWriter& json, Database& database, uint64_t key) {
 
 }  // namespace
 
+std::string job_answer(Database& database, uint64_t key) {
+  const Fleet fleet = load_fleet(database, {.key = key});
+  if (fleet.jobs.empty()) throw NotKept("No run of this job is in sparkwatch's state any more.");
+  return job_answer(database, fleet.jobs.front());
+}
+
+std::string job_answer(Database& database, const FleetJob& job) {
+  constexpr size_t kMostRuns = 200;
+  JsonWriter json;
+  add_job(json.begin_object(), job).key("runs").begin_array();
+  for (const JobRun& each : latest_runs_of_job(database, job.id, kMostRuns)) {
+    const StoredRun stored = load_run(database, each.key).value();
+    const Run& run = stored.run;
+    json.begin_object()
+        .member("key", key_text(each.key))
+        .member("id", run.id)
+        .member("attempt", run.attempt)
+        .member("status", name_of(run.status))
+        .member("started_at", format_time(run.started_at))
+        .member("duration_ms", std::max<int64_t>(run.duration_ms(), 0))
+        .member("allocated_core_seconds", as_seconds(run.account.allocated_core_ms))
+        .member("lost_core_seconds", as_seconds(run.account.lost_core_ms))
+        .member("kept", stored.listed)
+        .member("regressed", each.regressed)
+        .member("plan_changed", each.plan_changed)
+        .end_object();
+  }
+  return json.end_array().end_object().take();
+}
+
 std::string jobs_answer(Database& database, const FleetFilter& filter) {
-  const Fleet fleet = load_fleet(database, filter);
+  return jobs_answer(load_fleet(database, filter));
+}
+
+std::string jobs_answer(const Fleet& fleet) {
   JsonWriter json;
   begin_fleet(json.begin_object(), fleet);
   for (const FleetJob& job : fleet.jobs) add_job(json.begin_object(), job).end_object();

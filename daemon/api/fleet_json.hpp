@@ -9,7 +9,12 @@
 
 namespace sparkwatch {
 
+// One job with its latest runs. The first throws NotKept.
+std::string job_answer(Database& database, uint64_t key);
+std::string job_answer(Database& database, const FleetJob& job);
+
 // For the API, which has a route of its own for a job's runs.
+std::string jobs_answer(const Fleet& fleet);
 std::string jobs_answer(Database& database, const FleetFilter& filter);
 
 // The same with each job's runs and their findings, piece by piece.

@@ -43,7 +43,6 @@ Tasks sample_of(const StageAttempt& attempt, size_t size) {
 
 std::vector<OpenTask> longest_running(const StageAttempt& attempt) {
   std::vector<OpenTask> running;
-  if (attempt.status != Status::running) return running;
   for (const auto& [id, task] : attempt.open_tasks) running.push_back(task);
   std::ranges::sort(running, {}, [](const OpenTask& task) { return std::pair(task.launched_at, task.index); });
   running.resize(std::min(running.size(), kOutliers));
@@ -73,8 +72,11 @@ void add_task_sample(JsonWriter& json, const Run& run, const StageAttempt& attem
         .member("spill_bytes", task->volume.memory_spill_bytes)
         .end_object();
   }
+  // Spark kills the attempts that outlast their stage, and logs that only afterwards.
+  const bool has_ended = attempt.status != Status::running;
   for (const OpenTask& task : running) {
-    begin_task(task.index, std::max<int64_t>(now - task.launched_at, 0), task.executor, "running").end_object();
+    const int64_t time_ms = std::max<int64_t>((has_ended ? attempt.latest_event_at : now) - task.launched_at, 0);
+    begin_task(task.index, time_ms, task.executor, has_ended ? "killed" : "running").end_object();
   }
   const Typical typical = typical_of(successes_of(attempt));
   json.end_array().key("median_task").begin_object();

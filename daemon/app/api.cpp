@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <iterator>
 #include <sstream>
@@ -15,6 +14,7 @@
 #include "app/pages.hpp"
 #include "config/user_input.hpp"
 #include "detectors/detector.hpp"
+#include "model/redaction.hpp"
 #include "model/text.hpp"
 #include "pipeline/clock.hpp"
 
@@ -26,7 +26,7 @@ constexpr int64_t kMaxLimit = 1000;
 constexpr size_t kMostSearchWords = 20;
 constexpr const char* kJson = "application/json";
 
-using Lookup = std::function<std::string(Database&)>;
+using Lookup = std::function<std::string(Database&, const NotificationRule&)>;
 
 template <typename Number>
 std::optional<Number> whole_number(std::string_view text, int base = 10) {
@@ -58,9 +58,7 @@ class Parameters {
   }
 
   [[nodiscard]] Search search() const {
-    std::string typed = (*this)["search"].value_or("");
-    std::ranges::transform(typed, typed.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    std::istringstream words(typed);
+    std::istringstream words(case_folded((*this)["search"].value_or("")));
     Search search{.words = {std::istream_iterator<std::string>(words), {}}, .after = cursor(), .limit = limit()};
     if (search.words.size() > kMostSearchWords)
       throw UsageError(fmt::format("`search` takes up to {} words", kMostSearchWords));
@@ -123,7 +121,7 @@ Lookup findings_lookup(const Request& request) {
                        .search = given.search()};
   if (filter.kind && detector_for(*filter.kind) == nullptr)
     throw UsageError("unknown `kind`; `sparkwatch explain` lists them");
-  return [filter](Database& database) { return findings_answer(database, filter); };
+  return [filter](Database& database, const NotificationRule& /*rule*/) { return findings_answer(database, filter); };
 }
 
 RunFilter run_filter(const Request& request, bool with_history) {
@@ -132,11 +130,15 @@ RunFilter run_filter(const Request& request, bool with_history) {
 }
 
 Lookup applications_lookup(const Request& request) {
-  return [filter = run_filter(request, false)](Database& database) { return applications_answer(database, filter); };
+  return [filter = run_filter(request, false)](Database& database, const NotificationRule& /*rule*/) {
+    return applications_answer(database, filter);
+  };
 }
 
 Lookup runs_lookup(const Request& request) {
-  return [filter = run_filter(request, true)](Database& database) { return runs_answer(database, filter); };
+  return [filter = run_filter(request, true)](Database& database, const NotificationRule& /*rule*/) {
+    return runs_answer(database, filter);
+  };
 }
 
 Lookup jobs_lookup(const Request& request) {
@@ -149,12 +151,20 @@ Lookup jobs_lookup(const Request& request) {
                      .by_recoverable = order == "recoverable",
                      .most_jobs = given.search().limit};
   if (const auto label = given.label()) filter.labels = {*label};
-  return [filter](Database& database) { return jobs_answer(database, filter); };
+  return [filter](Database& database, const NotificationRule& /*rule*/) { return jobs_answer(database, filter); };
+}
+
+Lookup job_lookup(const Request& request) {
+  const uint64_t key = required(whole_number<uint64_t>(Parameters(request, {"job"})["job"].value_or(""), 16),
+                                "`job` must be a job's `key`, which is 16 hexadecimal digits");
+  return [key](Database& database, const NotificationRule& /*rule*/) { return job_answer(database, key); };
 }
 
 Lookup application_lookup(const Request& request) {
   const uint64_t run_key = Parameters(request, {"application"}).run();
-  return [run_key](Database& database) { return application_answer(database, run_key); };
+  return [run_key](Database& database, const NotificationRule& rule) {
+    return application_answer(database, rule, run_key);
+  };
 }
 
 Lookup query_lookup(const Request& request) {
@@ -162,8 +172,8 @@ Lookup query_lookup(const Request& request) {
   const uint64_t run_key = given.run();
   const int64_t key = required(whole_number<int64_t>(given["query"].value_or("")),
                                "`query` must be a query's `key`, which is an integer");
-  return [run_key, key, finding = given["finding"].value_or("")](Database& database) {
-    return query_answer(database, run_key, key, finding);
+  return [run_key, key, finding = given["finding"].value_or("")](Database& database, const NotificationRule& rule) {
+    return query_answer(database, rule, run_key, key, finding);
   };
 }
 
@@ -177,7 +187,8 @@ Response answer(DaemonState* state, Lookup (*lookup_for)(const Request&), const 
   const Lookup lookup = lookup_for(request);
   if (state == nullptr) return unavailable();
   Response response{.content_type = kJson};
-  state->read([&](Database& database) { response.body = lookup(database) + "\n"; });
+  const auto settings = state->settings();
+  state->read([&](Database& database) { response.body = lookup(database, settings->config.alerts.rule) + "\n"; });
   return response;
 } catch (const UsageError& error) {
   return failure(400, error.what());
@@ -189,6 +200,18 @@ Response answer(DaemonState* state, Lookup (*lookup_for)(const Request&), const 
 
 }  // namespace
 
+Response status_response(const WatchStatus& watch) {
+  JsonWriter json;
+  json.begin_object().key("directories").begin_array();
+  for (const WatchStatus::Directory& directory : watch.directories) {
+    json.begin_object()
+        .member("path", redacted(directory.path))
+        .member("problem", directory.problem.empty() ? std::nullopt : std::optional(redacted(directory.problem)))
+        .end_object();
+  }
+  return {.content_type = kJson, .body = json.end_array().end_object().take() + "\n"};
+}
+
 std::vector<Route> api_routes(const std::function<DaemonState*()>& state) {
   const auto route = [&](const char* path, Lookup (*lookup_for)(const Request&)) {
     return Route{path, Access::trusted, [=](const Request& request) { return answer(state(), lookup_for, request); }};
@@ -197,6 +220,7 @@ std::vector<Route> api_routes(const std::function<DaemonState*()>& state) {
           route("/api/v1/findings", findings_lookup),
           route("/api/v1/applications", applications_lookup),
           route("/api/v1/jobs", jobs_lookup),
+          route("/api/v1/job", job_lookup),
           route("/api/v1/runs", runs_lookup),
           route("/api/v1/application", application_lookup),
           route("/api/v1/query", query_lookup)};

@@ -172,10 +172,12 @@ class Daemon {
       const std::scoped_lock lock(mutex_);
       return state_.get();
     });
-    all.insert(all.end(),
-               {{"/metrics", Access::everyone, [this](const Request&) { return metrics(); }},
-                {"/-/healthy", Access::everyone, [](const Request&) { return Response{.body = "Healthy.\n"}; }},
-                {"/-/ready", Access::everyone, [this](const Request&) { return readiness(); }}});
+    all.insert(
+        all.end(),
+        {{"/metrics", Access::everyone, [this](const Request&) { return metrics(); }},
+         {"/api/v1/status", Access::trusted, [this](const Request&) { return status_response(snapshot().second); }},
+         {"/-/healthy", Access::everyone, [](const Request&) { return Response{.body = "Healthy.\n"}; }},
+         {"/-/ready", Access::everyone, [this](const Request&) { return readiness(); }}});
     return all;
   }
 

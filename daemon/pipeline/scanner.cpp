@@ -67,7 +67,7 @@ void Scanner::run() {
       if (!known_errors.contains(error) && ++named <= kMostErrorsNamed) spdlog::error("{}; will keep trying", error);
     }
     if (errors.empty() && !known_errors.empty()) spdlog::info("{} is readable again", directory_);
-    scheduler_.note_scan(index_, good, std::ssize(errors));
+    scheduler_.note_scan(index_, good, errors);
     known_errors = std::move(errors);
     const WatchOptions& watching = scheduler_.context().watching;
     const SteadyTime::duration scan_time = std::ranges::min(listing_times_);

@@ -222,10 +222,11 @@ bool Scheduler::remove(WatchedLog& log) {
   return !log.scheduled;
 }
 
-void Scheduler::note_scan(size_t directory, bool good, int64_t errors) {
+void Scheduler::note_scan(size_t directory, bool good, const std::set<std::string>& errors) {
   const std::scoped_lock lock(mutex_);
   if (good) status_.directories[directory].last_good_poll = wall_clock();
-  status_.directories[directory].source_errors += errors;
+  status_.directories[directory].source_errors += std::ssize(errors);
+  status_.directories[directory].problem = errors.empty() ? "" : *errors.begin();
   scanned_at_[directory] = good ? steady_now() : scanned_at_[directory];
   status_.ready = scanned_at_.size() == status_.directories.size();
 }

@@ -34,7 +34,7 @@ class Scheduler {
   int64_t recheck(WatchedLog& log, bool dormant);
   // False while the log is in use.
   bool remove(WatchedLog& log);
-  void note_scan(size_t directory, bool good, int64_t errors);
+  void note_scan(size_t directory, bool good, const std::set<std::string>& errors);
 
   [[nodiscard]] WatchStatus status() const;
   [[nodiscard]] const Follower::Context& context() const { return context_; }

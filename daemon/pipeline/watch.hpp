@@ -73,6 +73,7 @@ struct WatchStatus {
     std::string path;
     Timestamp last_good_poll = 0;
     int64_t source_errors = 0;
+    std::string problem;                    // the first error of its latest scan
     Timestamp last_new_log = 0;             // of this shard's, and from before a restart too
     std::optional<RequestCounts> requests;  // of a remote one
   };

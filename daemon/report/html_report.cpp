@@ -11,18 +11,21 @@
 
 #include "api/answers.hpp"
 #include "api/finding_json.hpp"
+#include "api/fleet_json.hpp"
 #include "api/links.hpp"
 #include "api/run_storage.hpp"
 #include "model/hash.hpp"
 #include "model/units.hpp"
 #include "report/formats.hpp"
 #include "store/database.hpp"
+#include "text/verdict.hpp"
 
 namespace sparkwatch {
 namespace {
 
 // The file holds the worst of everything, up to limits that keep it quick to open and fit to send.
 constexpr size_t kReportFindings = 2000;
+constexpr size_t kReportJobs = 500;
 constexpr size_t kReportApplicationBytes = 4 * kMiB;
 constexpr size_t kReportQueryBytes = 12 * kMiB;
 constexpr size_t kMostUnsavedRows = 200;
@@ -33,13 +36,13 @@ auto weight_of(const FindingTally& findings, int64_t lost_ms, int64_t duration_m
 }
 
 // Leaves the worst runs that there is room for, worst first.
-void choose_runs(Database& database, std::vector<StoredRun>& runs) {
+void choose_runs(Database& database, const NotificationRule& rule, std::vector<StoredRun>& runs) {
   std::ranges::stable_sort(runs, std::greater(), [](const StoredRun& each) {
     return weight_of(each.findings, each.run.account.lost_ms, each.run.duration_ms());
   });
   size_t count = 0;
   for (size_t bytes = 0; count < runs.size() && bytes < kReportApplicationBytes; ++count) {
-    bytes += application_answer(database, runs[count].entry.key).size();
+    bytes += application_answer(database, rule, runs[count].entry.key).size();
   }
   runs.resize(count);
 }
@@ -59,7 +62,8 @@ int64_t write_worst_findings(Database& database, const std::vector<StoredRun>& r
 }
 
 // A query that there is no room for loses its page.
-void write_queries(Database& database, const std::vector<StoredRun>& runs, JsonWriter& json, const Sink& write) {
+void write_queries(Database& database, const NotificationRule& rule, const std::vector<StoredRun>& runs,
+                   JsonWriter& json, const Sink& write) {
   std::multimap<decltype(weight_of({}, 0, 0)), std::pair<uint64_t, int64_t>, std::greater<>> pages;
   for (const StoredRun& run : runs) {
     for (const int64_t key : load_slowest_keys(database, run.entry.key, INT64_MAX)) {
@@ -74,28 +78,40 @@ void write_queries(Database& database, const std::vector<StoredRun>& runs, JsonW
       drop_page(database, run_key, key);
       continue;
     }
-    const std::string answer = query_answer(database, run_key, key);
+    const std::string answer = query_answer(database, rule, run_key, key);
     bytes += answer.size();
     write(json.key(fmt::format("{}/{}", key_text(run_key), key)).raw(answer).take());
   }
 }
 
-void write_report_data(const Report& report, Database& database, std::vector<StoredRun> runs, const Sink& write) {
+void write_jobs(Database& database, JsonWriter& json, const Sink& write) {
+  const Fleet fleet = load_fleet(database, {.by_recoverable = true, .most_jobs = kReportJobs});
+  json.key("fleet").raw(jobs_answer(fleet)).key("jobs").begin_object();
+  for (const FleetJob& job : fleet.jobs) {
+    write(json.key(key_text(job_key(job.job))).raw(job_answer(database, job)).take());
+  }
+  json.end_object();
+}
+
+void write_report_data(const Report& report, Database& database, const NotificationRule& rule,
+                       std::vector<StoredRun> runs, const Sink& write) {
   const int64_t all_runs = std::ssize(runs);
   int64_t all_findings = 0;
   for (const StoredRun& run : runs) all_findings += run.findings.at_least(Severity::info);
-  choose_runs(database, runs);
+  const bool any_idle = std::ranges::any_of(runs, was_mostly_idle, &StoredRun::run);
+  choose_runs(database, rule, runs);
   JsonWriter json;
   json.begin_object()
       .member("unread", report.unread_sentences())
-      .member("complete", report.is_all_clear() && all_runs > 0);
+      .member("complete", report.is_all_clear() && all_runs > 0 && !any_idle);
+  write_jobs(database, json, write);
   json.member("omitted_applications", all_runs - std::ssize(runs)).key("findings").begin_array();
   const int64_t written = write_worst_findings(database, runs, json);
   json.end_array().member("omitted_findings", all_findings - written).key("queries").begin_object();
-  write_queries(database, runs, json, write);
+  write_queries(database, rule, runs, json, write);
   json.end_object().key("applications").begin_object();
   for (const StoredRun& run : runs) {
-    write(json.key(key_text(run.entry.key)).raw(application_answer(database, run.entry.key)).take());
+    write(json.key(key_text(run.entry.key)).raw(application_answer(database, rule, run.entry.key)).take());
   }
   write(json.end_object().end_object().take());
 }
@@ -110,7 +126,7 @@ class HtmlReport : public Report {
   void close() override {
     outlet.write(page_opening(options.assets, PageData::embedded));
     transact([&](Database& database) {
-      write_report_data(*this, database, std::move(runs_),
+      write_report_data(*this, database, NotificationRule(), std::move(runs_),
                         [this](std::string_view json) { outlet.write(embeddable(json)); });
     });
     outlet.write(page_closing(options.assets, PageData::embedded));

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "detectors/detector.hpp"
 #include "store/database.hpp"
 #include "store/finding_table.hpp"
 
@@ -55,12 +56,14 @@ const char* search_statement_for(size_t scope, FindingOrder order) {
 bool has_words(Database& database, int64_t sequence, const Search& search) {
   if (search.words.empty()) return true;
   std::string text;
-  read_row(
-      *database.query("SELECT lower(printf('%.2000s %s %s %s %s %s %s', name, runs.id, findings.user, kind, cause, "
-                      "node, summary)) FROM findings JOIN runs USING (run) WHERE sequence = ?",
-                      sequence),
-      text);
-  return search.matches(text);
+  std::string kind;
+  Severity severity{};
+  read_row(*database.query("SELECT printf('%.2000s %s %s %s %s %s %s', name, runs.id, findings.user, kind, cause, "
+                           "node, summary), kind, severity FROM findings JOIN runs USING (run) WHERE sequence = ?",
+                           sequence),
+           text, kind, severity);
+  const Detector* detector = detector_for(kind);
+  return search.matches(fmt::format("{} {} {}", text, name_of(severity), detector != nullptr ? detector->name : ""));
 }
 
 }  // namespace

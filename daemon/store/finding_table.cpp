@@ -100,7 +100,8 @@ int64_t sequence_of(Database& database, uint64_t run_key, const std::string& id)
 }  // namespace
 
 int64_t lost_ms_of(const Finding& finding) {
-  return finding.lost_seconds ? std::llround(*finding.lost_seconds * kSecondMs) : -1;
+  if (!finding.lost_seconds) return -1;
+  return std::llround(*finding.lost_seconds * kSecondMs) - (finding.caused_by.empty() ? 0 : 1);
 }
 
 void save_finding(Database& database, const StoredFinding& stored) {

@@ -70,7 +70,7 @@ std::vector<StoredFinding> load_worst_findings(Database& database, uint64_t run_
 // An index serves the order, the severity and one more condition. The rest are checked row by row.
 Found<StoredFinding> find_findings(Database& database, const FindingFilter& filter);
 
-// -1 if it is not known, which orders it last.
+// For ordering: -1 if it is not known, and 1 less for an effect, whose cause may have lost just as much.
 int64_t lost_ms_of(const Finding& finding);
 
 // For the files of this table.

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "model/hash.hpp"
 #include "model/statistics.hpp"
 #include "store/database.hpp"
 #include "store/finding_table.hpp"
@@ -24,6 +25,7 @@ void add_totals(FleetTotals& whole, const FleetTotals& part) {
   for (const auto money : {&FleetTotals::cost, &FleetTotals::lost_cost}) {
     if (part.*money) whole.*money = (whole.*money).value_or(0) + *(part.*money);
   }
+  if (part.cost) whole.currency = part.currency;
 }
 
 std::vector<FleetJob> load_jobs(Database& database, const FleetFilter& filter) {
@@ -34,15 +36,16 @@ std::vector<FleetJob> load_jobs(Database& database, const FleetFilter& filter) {
     const auto has = [&](const std::string& label) { return std::ranges::count(labels, label) > 0; };
     if (!std::ranges::all_of(filter.labels, has)) continue;
     job.job = job_with(labels);
+    if (filter.key && job_key(job.job) != filter.key) continue;
     FleetTotals& totals = job.totals;
     read_row(*database.query(
                  "SELECT count(*), total(status = 2), total(regressed), total(allocated_core_ms), total(busy_core_ms), "
                  "total(lost_core_ms), sum(cost), sum(cost * lost_core_ms / max(allocated_core_ms, 1)), "
-                 "max(runs.started_at) FROM runs LEFT JOIN good_runs USING (run) "
+                 "max(currency), max(runs.started_at) FROM runs LEFT JOIN good_runs USING (run) "
                  "WHERE runs.job = ? AND runs.started_at >= ?",
                  job.id, filter.started_since),
              totals.runs, totals.failed_runs, totals.regressions, totals.allocated_core_ms, totals.busy_core_ms,
-             totals.lost_core_ms, totals.cost, totals.lost_cost, job.last_started_at);
+             totals.lost_core_ms, totals.cost, totals.lost_cost, totals.currency, job.last_started_at);
     if (totals.runs > 0) jobs.push_back(job);
   }
   return jobs;
@@ -111,6 +114,12 @@ std::vector<FleetTeam> teams_of(const std::vector<FleetJob>& jobs, const std::st
 
 }  // namespace
 
+uint64_t job_key(const Job& job) {
+  uint64_t key = 0;
+  for (const auto& [name, value] : job.all) key = stable_hash(value, stable_hash(name, key));
+  return key;
+}
+
 Fleet load_fleet(Database& database, const FleetFilter& filter) {
   Fleet fleet{.jobs = load_jobs(database, filter), .team_label = filter.team_label};
   fleet.job_count = std::ssize(fleet.jobs);
@@ -143,6 +152,17 @@ std::vector<uint64_t> runs_of_job(Database& database, int64_t job) {
   const auto rows = database.query("SELECT run FROM runs WHERE job = ? ORDER BY started_at, id, attempt", job);
   for (uint64_t key = 0; read_row(*rows, key);) keys.push_back(key);
   return keys;
+}
+
+std::vector<JobRun> latest_runs_of_job(Database& database, int64_t job, size_t limit) {
+  std::vector<JobRun> runs;
+  const auto rows = database.query(
+      "SELECT run, regressed, plans != (SELECT plans FROM good_runs WHERE job = ?1 AND work = good.work "
+      "AND started_at < good.started_at ORDER BY started_at DESC LIMIT 1) "
+      "FROM runs LEFT JOIN good_runs AS good USING (run) WHERE runs.job = ?1 ORDER BY runs.started_at DESC LIMIT ?2",
+      job, limit);
+  for (JobRun run; read_row(*rows, run.key, run.regressed, run.plan_changed);) runs.push_back(run);
+  return runs;
 }
 
 }  // namespace sparkwatch

@@ -24,6 +24,7 @@ struct FleetTotals {
   int64_t lost_core_ms = 0;
   std::optional<double> cost;
   std::optional<double> lost_cost;
+  std::string currency;
 };
 
 // Of the problems that a job's latest runs still have, the one that has cost the most.
@@ -55,7 +56,14 @@ struct FleetTeam {
   std::optional<TopFix> top_fix;
 };
 
+struct JobRun {
+  uint64_t key = 0;
+  bool regressed = false;
+  bool plan_changed = false;  // since the good run before it that did the same work
+};
+
 struct FleetFilter {
+  std::optional<uint64_t> key;  // as `job_key` gives it
   std::optional<std::string> app_name;
   std::vector<std::string> labels;  // NAME=VALUE; a job must have them all
   Timestamp started_since = INT64_MIN;
@@ -73,8 +81,13 @@ struct Fleet {
   std::vector<FleetTeam> teams;  // empty if no job has the label
 };
 
+// The same in every state and report, so that a link can hold it.
+uint64_t job_key(const Job& job);
+
 Fleet load_fleet(Database& database, const FleetFilter& filter);
 // Oldest first.
 std::vector<uint64_t> runs_of_job(Database& database, int64_t job);
+// Newest first.
+std::vector<JobRun> latest_runs_of_job(Database& database, int64_t job, size_t limit);
 
 }  // namespace sparkwatch

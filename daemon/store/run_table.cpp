@@ -25,7 +25,7 @@ const std::string kRunColumns =
     "idle_no_job_ms, idle_driver_ms, idle_few_tasks_ms, idle_tail_ms, idle_scheduling_ms, "
     "busy_cpu_ms, busy_gc_ms, busy_fetch_wait_ms, busy_overhead_ms, busy_failed_ms, busy_other_ms, "
     "peak_cores, allocated_gib_seconds, executor_heap_bytes, peak_heap_bytes, peak_resident_bytes, memory_samples, "
-    "cost, lost_ms, lost_core_ms, " +
+    "cost, currency, lost_ms, lost_core_ms, " +
     kMeasureColumns + ", scaling";
 
 auto run_fields(auto& entry, auto& run) {
@@ -37,7 +37,7 @@ auto run_fields(auto& entry, auto& run) {
                   summary.failed_queries, summary.stages, summary.task_attempts, account.allocated_core_ms,
                   account.busy_core_ms, account.idle_core_ms, account.busy_parts_ms, account.peak_cores,
                   account.allocated_gib_seconds, account.executor_heap_bytes, peak.heap_bytes, peak.resident_bytes,
-                  peak.samples, account.cost, account.lost_ms, account.lost_core_ms);
+                  peak.samples, account.cost, account.currency, account.lost_ms, account.lost_core_ms);
 }
 
 MeasureTotals totals_of(const Workload& work) {
@@ -82,7 +82,7 @@ const char* runs_statement(const RunFilter& filter) {
 bool run_has_words(Database& database, uint64_t key, const Search& search) {
   if (search.words.empty()) return true;
   std::string text;
-  read_row(*database.query("SELECT lower(name || ' ' || id || ' ' || user) FROM runs WHERE run = ?", key), text);
+  read_row(*database.query("SELECT name || ' ' || id || ' ' || user FROM runs WHERE run = ?", key), text);
   return search.matches(text);
 }
 

@@ -231,6 +231,7 @@ CREATE TABLE runs (
   idle_scheduling_ms INTEGER, busy_cpu_ms INTEGER, busy_gc_ms INTEGER, busy_fetch_wait_ms INTEGER,
   busy_overhead_ms INTEGER, busy_failed_ms INTEGER, busy_other_ms INTEGER, allocated_gib_seconds REAL,
   executor_heap_bytes INTEGER, peak_heap_bytes INTEGER, peak_resident_bytes INTEGER, memory_samples INTEGER,
+  currency TEXT,
   scaling TEXT  -- a list: cores, ms and core ms, for each size
 );
 

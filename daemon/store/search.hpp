@@ -1,14 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "model/text.hpp"
 
 // What the lists of runs and of findings have in common.
 namespace sparkwatch {
@@ -20,14 +17,15 @@ struct Cursor {
   int64_t row = INT64_MAX;
 };
 
+// In the one case that a search compares, for any script.
+std::string case_folded(std::string_view text);
+
 struct Search {
-  std::vector<std::string> words;  // in ASCII lower case
+  std::vector<std::string> words;  // case-folded
   Cursor after;
   size_t limit = 0;
 
-  [[nodiscard]] bool matches(std::string_view text) const {
-    return std::ranges::all_of(words, [&](const std::string& word) { return contains(text, word); });
-  }
+  [[nodiscard]] bool matches(std::string_view text) const;
 };
 
 template <typename Row>

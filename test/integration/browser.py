@@ -9,7 +9,7 @@ from selenium.webdriver.chrome.service import Service
 
 from servers import Closing, wait_for
 
-PATIENCE = 90
+TIMEOUT = 90
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--no-proxy-server",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -38,6 +38,10 @@ class Browser(Closing):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
                                     {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
 
+    def emulate(self, media: str = "", scheme: str = "light") -> None:
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia",
+                                    {"media": media, "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+
     def open(self, url: str) -> None:
         """Loads it anew, even if only its fragment is new."""
         self.driver.get("about:blank")
@@ -52,7 +56,7 @@ class Browser(Closing):
     def shows(self, selector: str, text: str = "") -> None:
         """Waits until an element that matches holds the text."""
         try:
-            wait_for(lambda: any(text in each for each in self.texts(selector)), PATIENCE)
+            wait_for(lambda: any(text in each for each in self.texts(selector)), TIMEOUT)
         except TimeoutError:
             raise AssertionError(f"no {selector} with {text!r} in {self.texts('main')}; {self.errors()}") from None
 
@@ -61,7 +65,10 @@ class Browser(Closing):
         script = """const element = document.querySelector(arguments[0]);
             const {x, y, width, height} = element?.getBoundingClientRect() ?? new DOMRect();
             return element?.contains(document.elementFromPoint(x + width / 2, y + height / 2))"""
-        wait_for(lambda: bool(self.run(script, selector)), PATIENCE)
+        wait_for(lambda: bool(self.run(script, selector)), TIMEOUT)
+
+    def fits(self) -> bool:
+        return bool(self.run("return document.documentElement.scrollWidth <= innerWidth"))
 
     def click(self, selector: str) -> None:
         self.shows(selector)

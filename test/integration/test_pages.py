@@ -1,4 +1,5 @@
 """The pages in Chromium, from the daemon and from a one-file report."""
+import json
 import re
 import subprocess
 
@@ -7,7 +8,10 @@ from selenium.webdriver import Keys
 
 from browser import Browser
 from conftest import LOGS, sparkwatch
-from made_logs import execution, operator, write_log
+from made_logs import SQL, execution, operator, write_log
+from made_queries import report_data
+from made_runs import Cluster, Query, Stage
+from made_steps import MadeRun
 from prefix_proxy import PrefixProxy
 from runs import append, arrive, run, split_at_skew
 from servers import Alertmanager, Watch, Webhook, get, wait_for
@@ -28,6 +32,7 @@ def chromium(tmp_path_factory):
 def browser(chromium):
     chromium.open("about:blank")
     chromium.resize(1440, 900)
+    chromium.emulate()
     chromium.errors()
     return chromium
 
@@ -64,6 +69,10 @@ def check_the_skew_and_that_html_stays_text(browser):
     browser.click(".crumbs a")
     shows_as_text("h1", NAME)
     shows_as_text(".list", DESCRIPTION)
+    browser.click(".crumbs a")
+    shows_as_text(".crumbs", "Fleet")
+    browser.click("nav a[href$=fleet]")
+    shows_as_text(".list a", "onerror")
     browser.click("nav a[href$=applications]")
     shows_as_text(".list a", NAME)
     browser.press("input", "onerror absent")
@@ -134,18 +143,15 @@ def test_pages_follow_a_running_job_and_say_what_they_cannot_show(browser, tmp_p
 
 
 def test_a_reports_findings_are_filtered_and_a_slow_executor_stands_out_on_a_phone(browser, tmp_path):
-    def fits():
-        return browser.run("return document.documentElement.scrollWidth <= innerWidth")
-
     browser.resize(360, 740)
-    browser.open(report(tmp_path, LOGS / "samples", LOGS / "cases/straggler-executor.zstd"))
+    browser.open(report(tmp_path, LOGS / "samples", LOGS / "cases/straggler-executor.zstd") + "#/findings")
     browser.shows(".finding-row", "Fan-out")
     offered = browser.run("return [...document.querySelector('[aria-label=Kind]').options].map(each => each.value)")
     assert set(offered) == {"", *re.findall(r"^## ([a-z_]+)$", sparkwatch("explain", "--markdown").stdout, re.M)}
     browser.press("main", "/")
     browser.press("input:focus", "HOST slow")
     browser.shows(".finding-list li:only-child", "slow executor")
-    assert fits()
+    assert browser.fits()
 
     browser.click(".finding-row")
     browser.shows(".legend .series-0", "executor 2")
@@ -154,7 +160,7 @@ def test_a_reports_findings_are_filtered_and_a_slow_executor_stands_out_on_a_pho
                           "each.matches('.series-0')])")
     assert [blamed for _, blamed in sorted(heights)] == [True] * 4 + [False] * 92
     browser.shows(SELECTED, "Scan parquet")
-    assert fits()
+    assert browser.fits()
     browser.click(".advice .copy button:last-child")
     browser.press(".find input", Keys.CONTROL + "v")
     wait_for(lambda: browser.run("return document.activeElement.value") == "--conf spark.speculation=true")
@@ -198,3 +204,195 @@ def test_a_report_of_input_that_was_not_read_gives_no_all_clear(browser, tmp_pat
     (tmp_path / "report.html").write_text(sparkwatch("analyze", "--format", "html", tmp_path / "gone", status=3).stdout)
     browser.open((tmp_path / "report.html").as_uri())
     browser.shows(".notice", "That is no all-clear")
+
+
+def test_a_runs_page_opens_with_the_text_reports_verdict_and_account(browser, tmp_path):
+    log = Cluster(heap_used=2**28, settings={"spark.executor.memory": "8g"}).run(
+        tmp_path / "log", Query([Stage([20] * 63 + [60])], pause=200))
+    (tmp_path / "config.yaml").write_text("prices: {core_hour: 2, currency: EUR}\nalerts: {min_lost: 7m}")
+    flags = "--config", tmp_path / "config.yaml"
+    text = " ".join(sparkwatch("analyze", *flags, log).stdout.split())
+    with Watch(tmp_path / "watch", config={"prices": {"core_hour": 2, "currency": "EUR"},
+                                           "alerts": {"min_lost": "7m"}}) as watch:
+        arrive(watch.logs, log.read_bytes())
+        [listed] = json.loads(get(watch.finished(1).url + "/api/v1/applications")[1])["applications"]
+        for url in report(tmp_path, *flags, log), f"{watch.url}/#/application?application={listed['key']}":
+            browser.resize(390, 740)
+            browser.open(url)
+            browser.shows(".verdict", re.search(r"would save about .*? EUR\)", text)[0])
+            browser.shows(".account", re.search(r"(\d+% no query)", text)[1])
+            browser.shows(".account", "Busy " + re.search(r"busy (\d+%)", text)[1])
+            browser.shows(".memory", re.search(r"memory (8.0 GiB of heap .*? was \d+ MiB)", text)[1])
+            browser.shows(".sizes", "128 cores" + re.search(r"(\d+m \d+s) on 128 cores", text)[1])
+            assert browser.fits()
+            browser.shows(".finding-row .cost", "core-hours")
+            browser.click(".finding-row")
+            browser.has_in_view(".run-findings .finding")
+            browser.shows(".alert-note", "sends no alert")
+    assert browser.errors() == []
+
+
+def test_a_mostly_idle_run_gets_no_all_clear(browser, tmp_path):
+    url = report(tmp_path, Cluster(executors=1).run(tmp_path / "log", Query([Stage([1] * 8)], pause=5)))
+    browser.open(url)
+    browser.shows(".verdict", "but it was mostly idle")
+    browser.open(url + "#/findings")
+    browser.shows(".notice", "That is no all-clear")
+
+
+def test_the_fleet_ranks_jobs_and_a_jobs_page_marks_its_failure_and_its_regression(browser, tmp_path):
+    with Watch(tmp_path) as watch:
+        for day in range(9, 0, -1):
+            made = MadeRun("orders", ago=day * 86400).job(seconds=900 if day == 1 else 100)
+            (made.query("java.io.IOException: no such bucket").end(1) if day == 2 else made.end()).write(
+                watch.logs / f"orders-{day}")
+        MadeRun("idler", ago=7200).wait(3000).job().end().write(watch.logs / "idler")
+        wait_for(lambda: "regression" in [each["kind"] for each in watch.finished(10).findings()])
+        browser.open(watch.url)
+        browser.shows(".list .badge", "1 regression")
+        assert browser.texts(".list a") == ["idler", "orders"]
+        browser.shows(".finding-row .application", "idler")
+        browser.click(".list tr:last-child a")
+        browser.shows(".legend", "usual: 1m 40s")
+        assert browser.run("return [...document.querySelectorAll('.run-chart a')].map(each => each.className)") == \
+            [""] * 7 + ["failed", "warning"]
+        browser.click(".run-chart .failed")
+        browser.shows(".finding.critical", "no such bucket")
+        assert browser.errors() == []
+
+
+def test_a_streams_finding_shows_on_the_batch_that_it_names(browser, tmp_path):
+    browser.open(report(tmp_path, LOGS / "cases/stream-hot-key.zstd"))
+    browser.shows(".list .badge", "worst skew")
+    assert len(browser.texts(".list .tag")) == 15
+    browser.click(".span.warning")
+    browser.shows(".crumbs", "batch 0")
+    browser.shows(".finding .summary", "in batch 0")
+    browser.shows(".span.selected.warning")
+
+
+def test_a_stage_and_its_operator_stay_selected_and_the_zoom_outlasts_a_change_of_view(browser, tmp_path):
+    browser.open(report(tmp_path, LOGS / "samples/skewed-join.zstd"))
+    browser.click(".finding-row")
+    browser.shows(SELECTED, "SortMergeJoin")
+    browser.press("select[aria-label=Stage]", Keys.HOME)
+    browser.shows(SELECTED, "Scan")
+    stage = re.search(r"stage=[\d.]+", browser.driver.current_url)[0]
+    browser.press(".frame", Keys.UP + "--")
+    wait_for(lambda: "node=" in browser.driver.current_url)
+    assert stage in browser.driver.current_url
+    zoom = "return document.querySelector('.canvas').style.transform"
+    before = browser.run(zoom)
+    for view in "outline", "both", "graph":
+        browser.click(f"button[value={view}]")
+        browser.shows(f".showing-{view} .canvas")
+    assert browser.run(zoom) == before
+
+
+def test_a_selected_operator_is_followed_when_its_running_query_is_planned_again(browser, tmp_path):
+    made, scan = MadeRun(), operator("Filter isnotnull(needle#1)", operator("Range (0, 9)"))
+    number = made.begin(plan=operator("Sort [id#2 ASC]", scan))
+    made.job(seconds=30, spill=2**33, properties={"spark.sql.execution.id": str(number)}).wait(5).job()
+    with Watch(tmp_path) as watch:
+        log = made.write(watch.logs / "orders.inprogress")
+        browser.open(watch.url + "/#/findings?kind=spill")
+        browser.click(".finding-row")
+        browser.press(".find input", "needle" + Keys.ENTER)
+        browser.shows(SELECTED, "needle")
+        written = len(made.events)
+        made.add(SQL + "SQLAdaptiveExecutionUpdate", executionId=number,
+                 sparkPlanInfo=operator("Sort [id#2 ASC]", operator("Coalesce 1", scan))).finish(number).end()
+        append(log, "".join(json.dumps(event) + "\n" for event in made.events[written:]).encode())
+        browser.shows(".node", "Coalesce")
+        browser.shows(SELECTED, "needle")
+
+
+def test_a_large_plan_leads_to_its_joins_and_tables_and_can_be_read_on_a_phone_and_on_paper(browser, tmp_path):
+    plan = operator("Range (0, 1000)")
+    for number in range(30):
+        side = operator("Scan parquet shop.item[id#1]") | {"nodeName": "Scan parquet shop.item"}
+        plan = operator(f"BroadcastHashJoin [item_{number}#2], [id#1], Inner, BuildRight", plan,
+                        operator("Range (0, 9)") if number else side)
+    fused = operator("WholeStageCodegen (1)", operator("Project [id#1]", plan))
+    fused["metrics"] = [{"name": "duration", "accumulatorId": 1, "metricType": "timing"}]
+    browser.open(report(tmp_path, write_log(tmp_path / "log", execution(0, fused, values={1: 900}))))
+    browser.click(".list a")
+    browser.click(".hottest button")
+    browser.shows(".node-details h3", "BroadcastHashJoin")
+    browser.shows("aside:focus", "Operators of codegen 1")
+    browser.press(".find input", "item" + Keys.ENTER)
+    browser.shows(SELECTED, "Scan parquet")
+
+    browser.resize(390, 740)
+    browser.click("button[value=outline]")
+    browser.shows(".line")
+    assert browser.run("""return [...document.querySelectorAll('.line b')].every(name =>
+        name.getBoundingClientRect().right <= name.parentNode.getBoundingClientRect().right)""")
+
+    browser.resize(720, 1000)
+    browser.emulate("print", "dark")
+    browser.run("dispatchEvent(new Event('beforeprint'))")
+    assert len(browser.texts(".printed .line")) == 62
+    assert browser.run("""const outline = document.querySelector('.printed .outline');
+        return [outline.clientHeight > 62 * 20, getComputedStyle(document.body).backgroundColor]""") == \
+        [True, "rgb(255, 255, 255)"]
+
+
+def test_a_task_that_speculation_beat_is_in_the_plot(browser, tmp_path):
+    browser.open(report(tmp_path, LOGS / "cases/straggler-transient.zstd"))
+    browser.click(".finding-row")
+    browser.shows(".scatter .note", "killed after 15 s")
+    browser.shows(".task-plot figcaption", "97 attempts of 96 tasks")
+
+
+def test_back_finds_a_list_as_it_was_left_and_no_rows_stay_under_another_filter(browser, tmp_path):
+    with PrefixProxy("/ui") as proxy, Watch(tmp_path) as watch:
+        proxy.target = watch
+        for attempt in range(1, 61):
+            MadeRun("" if attempt == 1 else "Économie", app_id="app-7", attempt=attempt, ago=9000 - 60 * attempt) \
+                .end().write(watch.logs / f"log-{attempt}")
+        watch.finished(60)
+        browser.resize(390, 740)
+        browser.open(f"{proxy.url}/#/applications")
+        browser.click(".more")
+        browser.shows("tr:nth-child(60)", "app-7, attempt 1 ")
+        assert "h ago" in browser.driver.find_element("css selector", "tr:nth-child(60)").text
+        place = browser.run("scrollTo(0, 1e6); return scrollY")
+        browser.click("tr:nth-child(60) a")
+        browser.shows("h1", "app-7")
+        proxy.target = None
+        browser.driver.back()
+        browser.shows(".banner.stale", "loaded earlier")
+        assert len(browser.texts("tbody tr")) == 60 and browser.run("return scrollY") == place > 0
+
+        browser.press("input", "éCONOMIE")
+        browser.shows(".notice", "could not be loaded")
+        assert browser.texts("tbody tr") == []
+        proxy.target = watch
+        browser.shows("tr:last-child", "app-7, attempt 2 ")
+
+
+def test_a_missing_directory_is_named_and_search_finds_the_words_that_rows_show(browser, tmp_path):
+    with Watch(tmp_path) as watch:
+        arrive(watch.logs, run("samples/join-fanout"))
+        watch.finished(1).logs.rename(tmp_path / "moved")
+        for url in watch.url + "/", report(tmp_path, tmp_path / "moved"):
+            browser.open(url + "#/findings?search=WARNING+fan-out")
+            browser.shows(".finding-row", "Fan-out")
+        browser.open(watch.url + "/#/findings?kind=absent")
+        browser.shows(".banner code", str(watch.logs))
+        browser.shows(".notice code", "kind")
+        (tmp_path / "moved").rename(watch.logs)
+        wait_for(lambda: not browser.texts(".banner"))
+
+
+def test_a_finding_whose_query_had_no_room_in_the_report_opens_and_says_so(browser, tmp_path):
+    url = report(tmp_path, LOGS / "samples/skewed-join.zstd")
+    page = (tmp_path / "report.html").read_text()
+    for key in report_data(page)["queries"]:  # as in a report of hundreds of logs
+        page = page.replace(f'"{key}":', '"left out":')
+    (tmp_path / "report.html").write_text(page)
+    browser.open(url)
+    browser.click(".finding-row")
+    browser.shows(".finding .advice", "merchant_id")
+    browser.shows(".notice", "only its costliest queries")

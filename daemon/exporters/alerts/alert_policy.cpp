@@ -264,6 +264,9 @@ void AlertPolicy::summarise(const Sighting& sighting, bool another, Timestamp no
                               counted(summary.stands_for, "Spark alert"), options_.max_new_per_hour)},
       {"description", fmt::format("Every finding is still recorded, at /api/v1/findings. The latest is in {}: {}",
                                   sighting.job.app_name(), sighting.annotations.at("summary"))}};
+  if (const auto url = sighting.annotations.find("sparkwatch_url"); url != sighting.annotations.end()) {
+    summary.notice.annotations[url->first] = url->second.substr(0, url->second.find('#')) + "#/findings?order=newest";
+  }
   hold(summary, now + std::max(options_.hold_ms, kHourMs));
   publish(key, summary);
 }

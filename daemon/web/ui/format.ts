@@ -44,6 +44,26 @@ export function lost(seconds: number | null): string {
   return seconds ? duration(seconds * 1000) : UNKNOWN;
 }
 
+export function coreTime(seconds: number): string {
+  const [step, unit] = seconds >= 7200 ? [3600, "hours"] : seconds >= 120 ? [60, "minutes"] : [1, "seconds"];
+  const amount = seconds / step;
+  return `${amount < 10 ? amount.toFixed(1) : count(Math.round(amount))} core-${unit}`;
+}
+
+// Without a part that is next to nothing.
+export function saving(seconds: number, coreSeconds: number): string {
+  if (coreSeconds < 1) return duration(seconds * 1000);
+  return seconds < 1 ? coreTime(coreSeconds) : `${duration(seconds * 1000)} and ${coreTime(coreSeconds)}`;
+}
+
+export function money(amount: number, currency: string | null): string {
+  return `${amount.toFixed(amount < 100 ? 2 : 0)} ${currency ?? ""}`.trim();
+}
+
+export function percent(share: number): string {
+  return `${Math.round(100 * share)}%`;
+}
+
 export const BY_UNIT: Record<Metric["unit"], Format> = {
   count,
   bytes,

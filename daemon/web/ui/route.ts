@@ -24,8 +24,8 @@ export function link(page: string, parameters: Parameters = {}): string {
 }
 
 export function findingLink(finding: Finding): string {
-  if (finding.query_key === null) return link("application", { application: finding.application_key });
-  return link("query", { application: finding.application_key, query: finding.query_key, finding: finding.id });
+  const { application_key: application, query_key: query, id } = finding;
+  return link(query === null ? "application" : "query", { application, query: query ?? undefined, finding: id });
 }
 
 // Changes what this page shows without a step in the history, so that Back leaves the page.

@@ -1,5 +1,5 @@
 // What the pages call things.
-import type { Finding, QueryHead, Severity, StageRow } from "./data/types";
+import type { Application, Finding, QueryHead, Severity, Stage, StageRow } from "./data/types";
 
 export const SEVERITIES: Severity[] = ["info", "warning", "critical"];
 
@@ -10,13 +10,21 @@ export function spaced(name: string): string {
   return name.replace(/_/g, " ");
 }
 
-export function kindName({ kind }: Finding): string {
+export function kindName({ kind }: Pick<Finding, "kind">): string {
   return KINDS.get(kind) ?? spaced(kind);
 }
 
-export function findingName(finding: Finding): string {
+export function findingName(finding: Pick<Finding, "kind" | "cause">): string {
   const cause = finding.cause === "gc" ? "garbage collection" : finding.cause;
   return cause ? `${kindName(finding)}: ${spaced(cause === "unknown" ? "cause unknown" : cause)}` : kindName(finding);
+}
+
+export function applicationName({ name, id }: Application): string {
+  return name.trim() || id || "Unnamed application";
+}
+
+export function runId({ id, attempt }: Pick<Application, "id" | "attempt">): string {
+  return attempt ? `${id}, attempt ${attempt}` : id;
 }
 
 export function queryName({ id, job_id }: QueryHead): string {
@@ -25,6 +33,12 @@ export function queryName({ id, job_id }: QueryHead): string {
 
 export function stageName({ id, attempt }: StageRow): string {
   return attempt ? `Stage ${id}, retry ${attempt}` : `Stage ${id}`;
+}
+
+// A stream's finding is kept on one batch, and may speak of another's stage.
+export function isAbout(finding: Finding, stage: Stage): boolean {
+  return stage.finding_ids.includes(finding.id) ||
+    (finding.query_key !== stage.query_key && finding.stage_ids.includes(stage.id));
 }
 
 export function worstSeverity(findings: Finding[]): Severity | undefined {

@@ -50,7 +50,7 @@ TEST_CASE_FIXTURE(StoredRuns, "a finding about a run is served whole, until the 
   review({idle});
   CHECK(finding_json(load_finding(database, 7, "a").value().finding) == finding_json(idle));
   for (const std::string& answer :
-       {application_answer(database, 7), findings_answer(database, {.search = {.limit = 9}})}) {
+       {application_answer(database, {}, 7), findings_answer(database, {.search = {.limit = 9}})}) {
     CHECK(contains(answer, R"("query_key":null)"));
     CHECK(contains(answer, R"({"advice":0,"key":"spark.executor.instances","value":"2"})"));
   }

@@ -1,7 +1,6 @@
-import { h } from "preact";
+import { Component, h } from "preact";
 import type { Source } from "../data/source";
-import type { ApplicationDetail } from "../data/types";
-import { FindingList } from "../findings/finding_list";
+import type { ApplicationDetail, Finding } from "../data/types";
 import { count, date, duration, lost } from "../format";
 import { StatusBadge } from "../parts/badges";
 import { Options, Switch } from "../parts/choice";
@@ -12,18 +11,20 @@ import { Remote } from "../parts/remote";
 import { Span, Timeline } from "../parts/timeline";
 import { FindingCard } from "../query/finding_card";
 import { amend, link, Route, setTitle } from "../route";
-import { queryName, stageKey, worstSeverity } from "../words";
+import { applicationName, queryName, runId, stageKey, worstSeverity } from "../words";
+import { AccountCard } from "./account_card";
 import { inOrder, QueryOrder, QueryTable } from "./query_table";
+import { Verdict } from "./verdict";
 
-const LISTED_FINDINGS = 3;
 const ORDERS: Options<QueryOrder> = [["duration", "Slowest"], ["lost", "Most lost"], ["start", "In order"]];
 
 function spansOf({ application, queries, stages, findings }: ApplicationDetail): Span[] {
   const queryByKey = new Map(queries.map((query) => [query.key, query]));
   return stages.map((stage) => {
     const query = queryByKey.get(stage.query_key);
-    const own = findings.filter((finding) => finding.query_key === query?.key && finding.stage_ids.includes(stage.id));
-    const to = { application: application.key, query: query?.key, finding: own[0]?.id, stage: stageKey(stage) };
+    const own = findings.filter((finding) => finding.query_key !== null && finding.stage_ids.includes(stage.id));
+    const finding = own.find(({ query_key }) => query_key === stage.query_key)?.id;
+    const to = { application: application.key, query: query?.key, finding, stage: stageKey(stage) };
     return {
       stage,
       about: query ? `${queryName(query)}: ${query.description}` : stage.name,
@@ -33,39 +34,42 @@ function spansOf({ application, queries, stages, findings }: ApplicationDetail):
   });
 }
 
-function Findings({ detail: { application, findings } }: { detail: ApplicationDetail }) {
-  const ofQueries = findings.filter(({ query_key }) => query_key !== null);
-  const total = Object.values(application.finding_counts).reduce((sum, each) => sum + each);
-  return (
-    <section class="card flush">
-      <header>
-        <h2>{total > LISTED_FINDINGS ? "Worst findings" : "Findings"}</h2>
-        <span class="links">
-          {total > LISTED_FINDINGS &&
-            <a href={link("findings", { application_id: application.id })}>See all {count(total)}</a>}
-          <a href={link("findings", { app_name: application.app_name })}>From every run of this job</a>
-        </span>
-      </header>
-      {ofQueries.length
-        ? <FindingList findings={ofQueries.slice(0, LISTED_FINDINGS)} alone />
-        : <p class="empty">None{total > 0 && " in its queries"}{application.status === "running" && " so far"}.</p>}
-    </section>
-  );
+// The findings about the run as a whole. A link to one scrolls to it.
+class RunFindings extends Component<{ findings: Finding[]; chosen: string | undefined }, object> {
+  override componentDidMount() {
+    // After the page has gone to its top.
+    requestAnimationFrame(() => this.reveal());
+  }
+
+  override componentDidUpdate(previous: { chosen: string | undefined }) {
+    if (previous.chosen !== this.props.chosen) this.reveal();
+  }
+
+  private reveal() {
+    const { findings, chosen } = this.props;
+    this.base?.children[findings.findIndex(({ id }) => id === chosen)]?.scrollIntoView({ block: "nearest" });
+  }
+
+  render() {
+    return <div class="run-findings">{this.props.findings.map((finding) => <FindingCard finding={finding} />)}</div>;
+  }
 }
 
-function view(detail: ApplicationDetail, order: QueryOrder) {
+function view(detail: ApplicationDetail, parameters: Route["parameters"]) {
+  const order = ORDERS.find(([each]) => each === parameters.order)?.[0] ?? "duration";
   const { application, queries, stages } = detail;
   const partial = queries.length < application.query_count;
-  setTitle(application.name);
+  const name = applicationName(application);
+  setTitle(name);
   return (
     <div class="page narrow">
       <header class="page-head">
         <div class="title">
           <p class="crumbs">
-            <a href={link("applications")}>Applications</a>
-            <span>{application.id}{application.attempt && `, attempt ${application.attempt}`}</span>
+            <a href={link("job", { job: application.job_key })}>{application.app_name || "Its job"}</a>
+            <span>{runId(application)}</span>
           </p>
-          <h1><span title={application.name}>{application.name}</span><StatusBadge status={application.status} /></h1>
+          <h1><span title={name}>{name}</span><StatusBadge status={application.status} /></h1>
         </div>
         <Figures figures={[
           ["Duration", duration(application.duration_ms)],
@@ -76,10 +80,11 @@ function view(detail: ApplicationDetail, order: QueryOrder) {
         ]} />
         <HistoryLink url={application.history_url} />
       </header>
-      {application.gaps.map((gap) => <Banner>{sentence(gap)}</Banner>)}
-      {detail.findings.filter(({ query_key }) => query_key === null)
-        .map((finding) => <FindingCard finding={finding} />)}
-      <Findings detail={detail} />
+      {application.gaps.map((gap) => <Banner text={sentence(gap)} />)}
+      <Verdict detail={detail} />
+      {application.account.allocated_core_seconds > 0 && <AccountCard account={application.account} />}
+      <RunFindings findings={detail.findings.filter(({ query_key }) => query_key === null)}
+                   chosen={parameters.finding} />
       {stages.length > 0 && (
         <section class="card" key="stages">
           <header><h2>Stages</h2>{partial && <small>of the queries below</small>}</header>
@@ -93,7 +98,7 @@ function view(detail: ApplicationDetail, order: QueryOrder) {
           <Switch label="Order" options={ORDERS} value={order} onChoose={(to) => amend({ order: to })} />
         </header>
         {queries.length
-          ? <QueryTable application={application.key} queries={inOrder(queries, order)} />
+          ? <QueryTable application={application.key} queries={inOrder(queries, order)} findings={detail.findings} />
           : application.status !== "running" && <p class="empty">None.</p>}
         {application.status === "running" && <p class="empty">A query appears here when it ends or has a finding.</p>}
       </section>
@@ -102,7 +107,7 @@ function view(detail: ApplicationDetail, order: QueryOrder) {
 }
 
 export function ApplicationPage({ source, parameters }: { source: Source; parameters: Route["parameters"] }) {
-  const order = ORDERS.find(([each]) => each === parameters.order)?.[0] ?? "duration";
-  return <Remote source={source} request="" load={() => source.application({ application: parameters.application })}
-                 view={(detail) => view(detail, order)} />;
+  const { application } = parameters;
+  return <Remote source={source} subject={link("application", { application })}
+                 load={() => source.application({ application })} view={(detail) => view(detail, parameters)} />;
 }

@@ -7,27 +7,28 @@ import { GrowingList } from "../parts/growing_list";
 import { Banner, Notice } from "../parts/notice";
 import { Search } from "../parts/search";
 import { link, Route, setTitle } from "../route";
-import { SEVERITIES } from "../words";
+import { applicationName, runId, SEVERITIES } from "../words";
 
 function row(application: Application) {
-  const { key, name, id, user, status, started_at, finding_counts } = application;
+  const { key, name, user, status, started_at, finding_counts } = application;
+  const started = started_at ? age(started_at) : UNKNOWN;
+  const badges = () => [...SEVERITIES].reverse().map((severity) =>
+    finding_counts[severity] > 0 && <SeverityBadge severity={severity} count={finding_counts[severity]} />);
   return (
     <tr key={key}>
       <td class="name">
         <div>
-          <a href={link("application", { application: key })} title={name}>{name || id}</a>
+          <a href={link("application", { application: key })} title={name}>{applicationName(application)}</a>
           <StatusBadge status={status} />
         </div>
-        <small>{[id, user].filter(Boolean).join(" · ")}</small>
+        <small>{[runId(application), user].filter(Boolean).join(" · ")}</small>
+        <div class="if-narrow"><small>{started}</small>{badges()}</div>
       </td>
-      <td class="optional">{started_at ? age(started_at) : UNKNOWN}</td>
+      <td class="optional">{started}</td>
       <td class="number optional">{count(application.query_count)}</td>
       <td class="number">{duration(application.duration_ms)}</td>
       <td class="number">{lost(application.lost_seconds)}</td>
-      <td class="badges optional">
-        {[...SEVERITIES].reverse().map((severity) =>
-          finding_counts[severity] > 0 && <SeverityBadge severity={severity} count={finding_counts[severity]} />)}
-      </td>
+      <td class="badges optional">{badges()}</td>
     </tr>
   );
 }
@@ -62,8 +63,9 @@ export function ApplicationsPage({ source, parameters }: { source: Source; param
         <Search value={parameters.search ?? ""} hint="Search names, ids and users" />
       </div>
       {source.omitted.applications > 0 &&
-        <Banner>This report leaves out {counted(source.omitted.applications, "application")}.</Banner>}
-      <GrowingList source={source} request={search} load={(count) => source.applications({ search }, count)}
+        <Banner text={`This report leaves out ${counted(source.omitted.applications, "application")}.`} />}
+      <GrowingList source={source} subject={link("applications", { search })}
+                   load={(count) => source.applications({ search }, count)}
                    view={(applications: Application[]) => table(applications, search !== "")} />
     </div>
   );

@@ -1,10 +1,10 @@
 import { h } from "preact";
-import type { QueryRow } from "../data/types";
+import type { Finding, QueryRow } from "../data/types";
 import { bytes, counted, duration, lost, UNKNOWN } from "../format";
 import { StatusBadge } from "../parts/badges";
 import { Bar } from "../parts/figures";
 import { link } from "../route";
-import { queryName } from "../words";
+import { kindName, queryName } from "../words";
 
 export type QueryOrder = "duration" | "lost" | "start";
 
@@ -18,7 +18,17 @@ export function inOrder(queries: QueryRow[], order: QueryOrder): QueryRow[] {
   return [...queries].sort((left, right) => RANK[order](left) - RANK[order](right));
 }
 
-export function QueryTable({ application, queries }: { application: string; queries: QueryRow[] }) {
+interface Props {
+  application: string;
+  queries: QueryRow[];
+  findings: Finding[];
+}
+
+export function QueryTable({ application, queries, findings }: Props) {
+  // A stream's finding is counted on the batch that showed it to recur, and speaks of its worst.
+  const worstBatch = ({ id, batch }: QueryRow) => batch !== null && findings.map((finding) =>
+    finding.execution_id === id && "worst_batch" in finding.evidence &&
+      <span class={`badge ${finding.severity}`}>worst {kindName(finding).toLowerCase()}</span>);
   const longest = Math.max(1, ...queries.map((query) => query.duration_ms));
   const row = (query: QueryRow) => (
     <tr key={String(query.key)}>
@@ -32,6 +42,7 @@ export function QueryTable({ application, queries }: { application: string; quer
           {query.batch !== null && <span class="tag">batch {query.batch}</span>}
           <StatusBadge status={query.status} />
           {query.severity && <span class={`badge ${query.severity}`}>{counted(query.finding_count, "finding")}</span>}
+          {worstBatch(query)}
           <span class="description" title={query.description}>{query.description}</span>
         </div>
       </td>

@@ -1,17 +1,11 @@
 import { Parameters, queryString } from "../route";
+import { Recent } from "./recent";
 import { Gone, Listing, Source } from "./source";
 
-const REMEMBERED_ANSWERS = 30;
 const LARGEST_PAGE = 1000;
 const TIMEOUT_MS = 30_000;
 
-const answers = new Map<string, { etag: string; body: unknown }>();
-
-function remember(url: string, etag: string, body: unknown): void {
-  answers.delete(url);
-  answers.set(url, { etag, body });
-  for (const old of [...answers.keys()].slice(0, -REMEMBERED_ANSWERS)) answers.delete(old);
-}
+const answers = new Recent<{ etag: string; body: unknown }>();
 
 async function refusal(response: Response): Promise<Error> {
   // A proxy's own error page is not JSON.
@@ -25,17 +19,17 @@ async function get<Body>(path: string, parameters: Parameters): Promise<Body> {
   // From the origin, since fetch refuses an address that holds a user's name and password.
   const url = `${location.origin}${location.pathname.replace(/\/?$/, "/")}api/v1/${path}${queryString(parameters)}`;
   const known = answers.get(url);
-  const patience = new AbortController();
-  setTimeout(() => patience.abort(), TIMEOUT_MS);
+  const timeout = new AbortController();
+  setTimeout(() => timeout.abort(), TIMEOUT_MS);
   const response = await fetch(url, {
     headers: known ? { "If-None-Match": known.etag } : {},
     cache: "no-store",
-    signal: patience.signal,
+    signal: timeout.signal,
   }).catch(() => Promise.reject(new Error("sparkwatch cannot be reached")));
   if (known && response.status === 304) return known.body as Body;
   if (!response.ok) throw await refusal(response);
   const body: Body = await response.json();
-  remember(url, response.headers.get("ETag") ?? "", body);
+  answers.set(url, { etag: response.headers.get("ETag") ?? "", body });
   return body;
 }
 
@@ -54,9 +48,15 @@ async function list<Item>(name: string, filters: Parameters, count: number): Pro
 
 export const daemon: Source = {
   live: true,
-  unread: [],
   complete: false,
   omitted: { findings: 0, applications: 0 },
+  async unread() {
+    const { directories } = await get<{ directories: { path: string; problem: string | null }[] }>("status", {});
+    return directories.flatMap(({ path, problem }) =>
+      (problem ? [`Logs in \`${path}\` are not being read, so these pages may be out of date. ${problem}`] : []));
+  },
+  fleet: (filters, count) => get("jobs", { ...filters, order: "recoverable", limit: Math.min(count, LARGEST_PAGE) }),
+  job: (parameters) => get("job", parameters),
   findings: (filters, count) => list("findings", filters, count),
   applications: (filters, count) => list("applications", filters, count),
   application: (parameters) => get("application", parameters),

@@ -1,5 +1,6 @@
 import type { Parameters } from "../route";
-import { hasWords, SEVERITIES } from "../words";
+import { findingName, hasWords, SEVERITIES } from "../words";
+import type { Fleet, JobDetail } from "./fleet_types";
 import { Gone, Listing, Source } from "./source";
 import type { ApplicationDetail, Finding, Query, Severity } from "./types";
 
@@ -9,16 +10,19 @@ export interface Report {
   complete: boolean;
   omitted_findings: number;
   omitted_applications: number;
+  fleet: Fleet;
+  jobs: Record<string, JobDetail>;
   applications: Record<string, ApplicationDetail>;
   queries: Record<string, Query>;
 }
 
 function passes(finding: Finding, filters: Parameters): boolean {
-  const { application_name, application_id, user, kind, cause, node, summary } = finding;
+  const { application_name, application_id, user, kind, cause, node, summary, severity } = finding;
+  const texts = [application_name, application_id, user, kind, cause, node, summary, severity, findingName(finding)];
   return (
     (["application_id", "app_name", "kind"] as const).every((key) => !filters[key] || filters[key] === finding[key]) &&
     SEVERITIES.indexOf(finding.severity) >= SEVERITIES.indexOf(filters.min_severity as Severity) &&
-    hasWords([application_name, application_id, user, kind, cause, node, summary], filters.search)
+    hasWords(texts, filters.search)
   );
 }
 
@@ -30,19 +34,30 @@ function newestFirst<Item>(items: Item[], time: (item: Item) => string | null): 
   return items.sort((left, right) => (time(right) ?? "").localeCompare(time(left) ?? ""));
 }
 
-function entry<Value>(entries: Record<string, Value>, key: unknown): Value {
+function entry<Value>(entries: Record<string, Value>, key: unknown, otherwise: () => Gone): Value {
   const value = new Map(Object.entries(entries)).get(String(key));
-  if (!value) throw new Gone("a report holds the queries that have findings, and each application's slowest");
+  if (!value) throw otherwise();
   return value;
+}
+
+function goneQuery(report: Report, { application, finding }: Parameters): Gone {
+  const known = [...report.findings, ...Object.values(report.applications).flatMap(({ findings }) => findings)];
+  return new Gone(
+    "to stay small enough to send, a report holds the plans of only its costliest queries. A report of fewer logs " +
+    "has room for more, and `sparkwatch plan` prints any",
+    known.find(({ id, application_key }) => id === finding && application_key === application));
 }
 
 export function reportSource(report: Report): Source {
   const applications = Object.values(report.applications).map((detail) => detail.application);
   return {
     live: false,
-    unread: report.unread,
     complete: report.complete,
     omitted: { findings: report.omitted_findings, applications: report.omitted_applications },
+    unread: async () => report.unread,
+    fleet: async (_, count) => ({ ...report.fleet, jobs: report.fleet.jobs.slice(0, count) }),
+    job: async ({ job }) => entry(report.jobs, job, () =>
+      new Gone("to stay small enough to send, a report holds only its costliest jobs")),
     async findings(filters, count) {
       const found = report.findings.filter((finding) => passes(finding, filters));
       return first(filters.order === "newest" ? newestFirst(found, (finding) => finding.observed_at) : found, count);
@@ -51,7 +66,9 @@ export function reportSource(report: Report): Source {
       const found = applications.filter(({ name, id, user }) => hasWords([name, id, user], filters.search));
       return first(newestFirst(found, (application) => application.started_at), count);
     },
-    application: async ({ application }) => entry(report.applications, application),
-    query: async ({ application, query }) => entry(report.queries, `${application}/${query}`),
+    application: async ({ application }) => entry(report.applications, application, () =>
+      new Gone("to stay small enough to send, a report holds only its worst applications")),
+    query: async (asked) =>
+      entry(report.queries, `${asked.application}/${asked.query}`, () => goneQuery(report, asked)),
   };
 }

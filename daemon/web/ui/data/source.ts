@@ -1,4 +1,5 @@
 import type { Parameters } from "../route";
+import type { Fleet, JobDetail } from "./fleet_types";
 import type { Application, ApplicationDetail, Finding, Query } from "./types";
 
 export interface Listing<Item> {
@@ -9,11 +10,13 @@ export interface Listing<Item> {
 // Where the pages get their answers: the daemon, or the report that they are part of.
 export interface Source {
   live: boolean;
-  // A sentence for each input of a report that could not be read.
-  unread: string[];
-  // Whether a lack of findings means that all is well: everything was read, and every run completed.
+  // Whether a lack of findings means that all is well: all was read, and every run completed and used its cores.
   complete: boolean;
   omitted: { findings: number; applications: number };
+  // A sentence for each input that cannot be read.
+  unread(): Promise<string[]>;
+  fleet(filters: Parameters, count: number): Promise<Fleet>;
+  job(parameters: Parameters): Promise<JobDetail>;
   findings(filters: Parameters, count: number): Promise<Listing<Finding>>;
   applications(filters: Parameters, count: number): Promise<Listing<Application>>;
   application(parameters: Parameters): Promise<ApplicationDetail>;
@@ -21,4 +24,9 @@ export interface Source {
 }
 
 // What was asked for is not kept, so asking again will not help.
-export class Gone extends Error {}
+export class Gone extends Error {
+  // `finding` is the one that was asked for, if only its query is gone.
+  constructor(message: string, readonly finding?: Finding) {
+    super(message);
+  }
+}

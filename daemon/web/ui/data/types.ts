@@ -17,6 +17,7 @@ export interface Finding {
   provisional?: boolean;
   application_key: string;
   application_id: string;
+  attempt: string | null;
   application_name: string;
   app_name: string;
   user: string | null;
@@ -32,6 +33,9 @@ export interface Finding {
   settings: Setting[];
   evidence: Record<string, string | number | boolean>;
   lost_seconds: number | null;
+  lost_core_seconds: number | null;
+  occurrences: number;
+  alert_note: string | null;
   caused_by: string | null;
 }
 
@@ -41,6 +45,7 @@ export interface Application {
   attempt: string | null;
   name: string;
   app_name: string;
+  job_key: string;
   user: string | null;
   spark_version: string | null;
   status: Status;
@@ -50,7 +55,23 @@ export interface Application {
   gaps: string[];
   history_url: string | null;
   lost_seconds: number | null;
+  lost_core_seconds: number;
   finding_counts: Record<Severity, number>;
+}
+
+export interface Account {
+  allocated_core_seconds: number;
+  busy_core_seconds: number;
+  busy_core_seconds_by_use: Record<string, number>;
+  idle_core_seconds: Record<string, number>;
+  peak_cores: number;
+  executor_heap_bytes: number | null;
+  peak_heap_bytes: number | null;
+  memory_samples: number;
+  cost: number | null;
+  lost_cost: number | null;
+  currency: string | null;
+  scaling: { cores: number; seconds: number; core_seconds: number }[];
 }
 
 export interface QueryHead {
@@ -85,7 +106,7 @@ export interface StageRow {
 }
 
 export interface ApplicationDetail {
-  application: Application;
+  application: Application & { account: Account; mostly_idle: boolean };
   findings: Finding[];
   queries: QueryRow[];
   stages: StageRow[];

@@ -1,6 +1,6 @@
 import { h } from "preact";
 import type { Finding } from "../data/types";
-import { age, date, lost } from "../format";
+import { age, coreTime, count, date, lost } from "../format";
 import { SeverityBadge } from "../parts/badges";
 import { Prose } from "../parts/prose";
 import { findingLink } from "../route";
@@ -12,12 +12,15 @@ function Row({ finding, alone }: { finding: Finding; alone: boolean }) {
       <span class="cost">
         <SeverityBadge severity={finding.severity} />
         {!!finding.lost_seconds && <span><b>{lost(finding.lost_seconds)}</b> lost</span>}
+        {(finding.lost_core_seconds ?? 0) >= 1 && <small>{coreTime(finding.lost_core_seconds ?? 0)}</small>}
       </span>
       <span class="heading">
         <b>{findingName(finding)}</b>
-        {!alone && <span class="application">{finding.application_name}</span>}
+        {!alone && <span class="application">{finding.application_name || finding.application_id}</span>}
+        {!alone && finding.attempt && <span>attempt {finding.attempt}</span>}
         {finding.execution_id !== null && !("batches" in finding.evidence) &&
           <span>query {finding.execution_id}</span>}
+        {finding.occurrences > 1 && <span class="tag">{count(finding.occurrences)} times</span>}
         {finding.provisional && <span class="badge running">still running</span>}
         {finding.caused_by && <span class="tag">effect of another</span>}
         <time title={date(finding.observed_at)}>{age(finding.observed_at)}</time>

@@ -4,7 +4,7 @@ import type { Finding } from "../data/types";
 import { counted } from "../format";
 import { GrowingList } from "../parts/growing_list";
 import { Banner, Notice } from "../parts/notice";
-import { link, queryString, Route, setTitle } from "../route";
+import { link, Route, setTitle } from "../route";
 import { Filters } from "./filters";
 import { FindingList } from "./finding_list";
 
@@ -14,7 +14,7 @@ function Nothing({ filtered, source: { live, complete } }: { filtered: boolean; 
   if (filtered) return <Notice title="No finding matches"><a href={link("findings")}>Clear the filters</a></Notice>;
   const verdict = complete
     ? "Nothing in these logs needs a fix."
-    : "That is no all-clear: some input could not be read, or a run did not complete.";
+    : "That is no all-clear: some input could not be read, or a run did not complete or was mostly idle.";
   return (
     <Notice title={live ? "No findings so far" : "No findings"}>
       <p>{live ? "They appear here while jobs run, as stages complete." : verdict}</p>
@@ -35,9 +35,9 @@ export function FindingsPage({ source, parameters }: { source: Source; parameter
       <h1>Findings</h1>
       <Filters parameters={parameters} live={source.live} />
       {source.omitted.findings > 0 &&
-        <Banner>This report leaves out {counted(source.omitted.findings, "lesser finding")}.</Banner>}
-      <GrowingList source={source} request={queryString(request)} load={(count) => source.findings(request, count)}
-                   view={view} />
+        <Banner text={`This report leaves out ${counted(source.omitted.findings, "lesser finding")}.`} />}
+      <GrowingList source={source} subject={link("findings", request)} view={view}
+                   load={(count) => source.findings(request, count)} />
     </div>
   );
 }

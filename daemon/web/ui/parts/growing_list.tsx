@@ -1,29 +1,28 @@
-import { Component, h } from "preact";
+import { h } from "preact";
 import type { Listing, Source } from "../data/source";
+import { amend, currentRoute } from "../route";
 import { Remote } from "./remote";
 
 const STEP = 50;
 
 interface Props<Item> {
   source: Source;
-  request: string;
+  subject: string;
   load: (count: number) => Promise<Listing<Item>>;
   view: (items: Item[]) => JSX.Element;
 }
 
-// The start of a long list, and a button for more of it.
-export class GrowingList<Item> extends Component<Props<Item>, { count: number }> {
-  override state = { count: STEP };
+// A list's length is in the address, so that Back finds it again.
+export function rowCount(): number {
+  return Math.max(STEP, parseInt(currentRoute().parameters.rows ?? "") || 0);
+}
 
-  render() {
-    const { source, request, load, view } = this.props;
-    const { count } = this.state;
-    const withButton = ({ items, more }: Listing<Item>) => (
-      <div>
-        {view(items)}
-        {more && <button class="more" onClick={() => this.setState({ count: count + STEP })}>Show more</button>}
-      </div>
-    );
-    return <Remote source={source} request={`${request} ${count}`} load={() => load(count)} view={withButton} />;
-  }
+export function MoreButton() {
+  return <button class="more" onClick={() => amend({ rows: rowCount() + STEP })}>Show more</button>;
+}
+
+// The start of a long list, and a button for more of it.
+export function GrowingList<Item>({ source, subject, load, view }: Props<Item>) {
+  return <Remote source={source} subject={subject} detail={rowCount()} load={() => load(rowCount())}
+                 view={({ items, more }: Listing<Item>) => <div>{view(items)}{more && <MoreButton />}</div>} />;
 }

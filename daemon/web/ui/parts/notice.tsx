@@ -1,4 +1,5 @@
 import { h } from "preact";
+import { Prose } from "./prose";
 
 // Stands in the place of what cannot be shown.
 export function Notice({ title, children }: { title: string; children?: JSX.Element[] }) {
@@ -6,6 +7,6 @@ export function Notice({ title, children }: { title: string; children?: JSX.Elem
 }
 
 // Qualifies what is shown.
-export function Banner({ children }: { children?: JSX.Element[] }) {
-  return <p class="banner" role="status">{children}</p>;
+export function Banner({ text, kind = "" }: { text: string; kind?: string }) {
+  return <p class={`banner ${kind}`} role="status"><Prose text={text} /></p>;
 }

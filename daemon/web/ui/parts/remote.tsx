@@ -1,17 +1,23 @@
 import { Component, h } from "preact";
+import { Recent } from "../data/recent";
 import { Gone, Source } from "../data/source";
 import { link } from "../route";
-import { Notice } from "./notice";
+import { Banner, Notice } from "./notice";
 import { Prose, sentence } from "./prose";
 
 const POLL_MS = 3000;
 
+const answers = new Recent<unknown>();
+
 interface Props<Answer> {
   source: Source;
-  request: string; // a change of it loads again
+  subject: string; // what is asked about; an answer is only ever shown under its own subject
+  detail?: string | number; // a change of it loads again, and the answer stays meanwhile
   load: () => Promise<Answer>;
   view: (answer: Answer) => JSX.Element;
-  wayBack?: JSX.Element;
+  pollMs?: number;
+  quiet?: boolean; // says nothing of loading or failing
+  failed?: (error: Error) => JSX.Element;
 }
 
 interface State<Answer> {
@@ -19,17 +25,27 @@ interface State<Answer> {
   error?: Error;
 }
 
-// Shows an answer and keeps it fresh. The last good one stays while the next is on its way, or fails.
-export class Remote<Answer> extends Component<Props<Answer>, State<Answer>> {
+export function Failure({ source, error, children }: { source: Source; error: Error; children?: JSX.Element[] }) {
+  const missing = source.live ? "This link has expired" : "This is not in the report";
+  return (
+    <Notice title={error instanceof Gone ? missing : "This page could not be loaded"}>
+      <p><Prose text={sentence(error.message.replace(`${missing}: `, ""))} /></p>
+      <p class="links">{children}<a href={link("findings")}>See all findings</a></p>
+    </Notice>
+  );
+}
+
+class Polled<Answer> extends Component<Props<Answer>, State<Answer>> {
+  override state: State<Answer> = { answer: answers.get(this.props.subject) as Answer | undefined };
   private timer = 0;
-  private turn = 0;
+  private latestRequest = 0;
 
   override componentDidMount() {
     this.refresh();
   }
 
   override componentDidUpdate(previous: Props<Answer>) {
-    if (previous.request !== this.props.request) this.refresh();
+    if (previous.detail !== this.props.detail) this.refresh();
   }
 
   override componentWillUnmount() {
@@ -38,41 +54,39 @@ export class Remote<Answer> extends Component<Props<Answer>, State<Answer>> {
 
   private cancel(): number {
     clearTimeout(this.timer);
-    return ++this.turn;
+    return ++this.latestRequest;
   }
 
   private async refresh() {
-    const turn = this.cancel();
+    const request = this.cancel();
     const next: State<Answer> = await this.props.load().then(
       (answer) => ({ answer, error: undefined }),
       (error: Error) => ({ error }));
-    if (turn !== this.turn) return;
+    if (request !== this.latestRequest) return;
+    if (next.answer) answers.set(this.props.subject, next.answer);
     if (next.error || this.state.error || next.answer !== this.state.answer) this.setState(next);
     if (this.props.source.live) this.poll();
   }
 
   private poll() {
-    this.timer = setTimeout(() => (document.hidden ? this.poll() : this.refresh()), POLL_MS);
-  }
-
-  private failure(error: Error) {
-    const missing = this.props.source.live ? "This link has expired" : "This is not in the report";
-    return (
-      <Notice title={error instanceof Gone ? missing : "This page could not be loaded"}>
-        <p><Prose text={sentence(error.message).replace(`${missing}: `, "")} /></p>
-        <p class="links">{this.props.wayBack}<a href={link("findings")}>See all findings</a></p>
-      </Notice>
-    );
+    this.timer = setTimeout(() => (document.hidden ? this.poll() : this.refresh()), this.props.pollMs ?? POLL_MS);
   }
 
   render() {
+    const { source, view, failed = (error: Error) => <Failure source={source} error={error} /> } = this.props;
     const { answer, error } = this.state;
-    if (!answer) return <div>{error ? this.failure(error) : <p class="loading" role="status">Loading…</p>}</div>;
+    if (this.props.quiet) return <div>{answer && view(answer)}</div>;
+    if (!answer) return <div>{error ? failed(error) : <p class="loading" role="status">Loading…</p>}</div>;
     return (
       <div>
-        {error && <p class="banner stale" role="status">{sentence(error.message)} This was loaded earlier.</p>}
-        <div key="answer">{this.props.view(answer)}</div>
+        {error && <Banner kind="stale" text={`${sentence(error.message)} This was loaded earlier.`} />}
+        <div key="answer">{view(answer)}</div>
       </div>
     );
   }
+}
+
+// Shows an answer and keeps it fresh. The subject's last good one stays while the next is on its way, or fails.
+export function Remote<Answer>(props: Props<Answer>) {
+  return <div><Polled<Answer> key={props.subject} {...props} /></div>;
 }

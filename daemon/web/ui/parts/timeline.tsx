@@ -29,6 +29,8 @@ interface Props {
 function chart({ spans, startMs, durationMs, height }: Props, width: number) {
   const total = Math.max(1, durationMs, ...spans.map(({ stage }) => stage.start_ms + stage.duration_ms - startMs));
   const x = (ms: number) => (ms / total) * (width - NARROWEST_BAR);
+  // As a share, so that the chart also fits the width of paper.
+  const across = (pixels: number) => `${100 * pixels / width}%`;
   const lanes = lanesOf(spans);
   // Lanes with long stages get room for labels, as far as the height allows, and the others are thin.
   const long = lanes.filter(([first]) => first && x(first.stage.duration_ms) >= LABELLED_BAR).length;
@@ -45,7 +47,7 @@ function chart({ spans, startMs, durationMs, height }: Props, width: number) {
       <div
         key={`${stage.query_key} ${stage.id} ${stage.attempt}`}
         class={classes("span", severity, stage.status, selected && "selected", onOpen && "opens")}
-        style={{ left: x(Math.max(0, stage.start_ms - startMs)), width: length, top: top(lane),
+        style={{ left: across(x(Math.max(0, stage.start_ms - startMs))), width: across(length), top: top(lane),
                  height: lane < tall ? tallPitch - 2 : thinPitch - 1 }}
         title={`${name} · ${counted(stage.task_count, "task")} · ${stage.status}\n${about}`}
         onClick={onOpen}
@@ -58,7 +60,7 @@ function chart({ spans, startMs, durationMs, height }: Props, width: number) {
     <div class="timeline" role="img" aria-label={`${counted(spans.length, "stage")} over ${duration(total)}`}>
       <div class="axis">
         {ticks(total, width / 80, duration).map(({ value, label }) =>
-          <span key={label} style={{ left: x(value) }}>{x(value) < width - 44 && label}</span>)}
+          <span key={label} style={{ left: across(x(value)) }}>{x(value) < width - 44 && label}</span>)}
       </div>
       <div class="lanes" style={{ height: top(lanes.length) }}>
         {lanes.map((lane, number) => lane.map((span) => bar(span, number)))}

@@ -2,7 +2,7 @@ import { h } from "preact";
 import { Bar } from "../parts/figures";
 import { selectNode } from "../query/selection";
 import type { Heat, Reading } from "./heat";
-import { groupName } from "./plan";
+import { groupName, mainMembers } from "./plan";
 
 const LISTED = 8;
 
@@ -12,14 +12,14 @@ export function Hottest({ heat }: { heat: Heat }) {
   const listed = heat.hottest.slice(0, LISTED);
   const row = ({ node, value, fused }: Reading) => {
     const group = fused ? plan.groupOf(node) : undefined;
-    // Projections say least about a group.
-    const members = group && plan.members(group).filter(({ role }) => role !== "project");
-    const name = [...new Set((members?.length ? members : [node]).map(({ operator }) => operator))].join(", ");
+    const members = group ? mainMembers(plan, group) : [node];
+    const name = [...new Set(members.map(({ operator }) => operator))].join(", ");
+    const main = members.find(({ role }) => role === "join") ?? members[0] ?? node;
     return (
-      <button class="plain" title={name} onClick={() => selectNode(node)}>
+      <button class="plain" title={name} onClick={() => selectNode(main)}>
         <b>{name}</b>
         <span class="value">{heat.format(value)}</span>
-        <small>#{node.id} {group ? groupName(group) : node.detail}</small>
+        <small>#{main.id} {group ? groupName(group) : node.detail}</small>
         <Bar share={heat.share(value)} kind={fused ? "fused" : ""} />
       </button>
     );

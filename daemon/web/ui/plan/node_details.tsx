@@ -1,6 +1,6 @@
 import { h } from "preact";
 import type { Metric, PlanNode } from "../data/types";
-import { BY_UNIT, duration } from "../format";
+import { BY_UNIT, duration, rows } from "../format";
 import { FindingButton } from "../query/finding_card";
 import { selectNode, selectNothing } from "../query/selection";
 import { groupName, Plan } from "./plan";
@@ -51,7 +51,9 @@ function Neighbours({ title, nodes }: { title: string; nodes: PlanNode[] }) {
     <div hidden={nodes.length < 2}>
       <h4>{title}</h4>
       {nodes.map((node) =>
-        <button class="plain" onClick={() => selectNode(node)}><small>#{node.id}</small> {node.operator}</button>)}
+        <button class="plain" title={node.detail} onClick={() => selectNode(node)}>
+          <small>#{node.id}</small> {node.operator} <small>{node.rows !== null && rows(node.rows)}</small>
+        </button>)}
     </div>
   );
 }
@@ -82,6 +84,7 @@ export function NodeDetails({ plan, node }: { plan: Plan; node: PlanNode }) {
       <Metrics metrics={node.metrics} />
       <Neighbours title={node.role === "join" ? "Inputs, left then right" : "Inputs"} nodes={plan.inputs(node)} />
       <Neighbours title="Shared by" nodes={plan.readers(node)} />
+      {group && <Neighbours title={`Operators of ${groupName(group)}`} nodes={plan.members(group)} />}
       <details><summary>Spark's own text</summary><p class="expression">{node.text}</p></details>
     </div>
   );

@@ -10,7 +10,7 @@ import type { Heat } from "./heat";
 import { Entry, treeOf } from "./tree";
 import { fading, markOf, onKeys, PlanView, REVEAL_SELECTED } from "./view";
 
-const INDENT = { pixels: 12, deepest: 12 };
+const DEEPEST_INDENT = 12;
 
 interface RowProps extends Entry {
   heat: Heat;
@@ -29,7 +29,7 @@ class Row extends Pure<RowProps> {
         <small>{node.id}</small>
         <span class="operator" title={`${node.operator} ${node.detail}`}>
           <i class={classes("guides", branch && "branch")}
-             style={{ width: Math.min(depth, INDENT.deepest) * INDENT.pixels }} />
+             style={{ width: `calc(${Math.min(depth, DEEPEST_INDENT)} * var(--indent))` }} />
           <b>{node.operator}</b>
           {finding && !repeat && <span class={`badge ${finding.severity}`}>{kindName(finding)}</span>}
           <span class="detail">{repeat ? "↑ shared, listed above" : node.detail}</span>

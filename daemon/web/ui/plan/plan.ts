@@ -60,8 +60,29 @@ export function groupName({ number }: CodegenGroup): string {
   return number ? `codegen ${number}` : "codegen";
 }
 
+// Projections say least about a group.
+export function mainMembers(plan: Plan, group: CodegenGroup): PlanNode[] {
+  const telling = plan.members(group).filter(({ role }) => role !== "project");
+  return telling.length ? telling : plan.members(group);
+}
+
+// An operator of one version of a plan in the next, if it is still there.
+export function sameNode(node: PlanNode, before: Plan, after: Plan): PlanNode | undefined {
+  for (const field of ["text", "detail"] as const) {
+    const alike = ({ nodes }: Plan) =>
+      nodes.filter((each) => each.operator === node.operator && each[field] === node[field]);
+    const [then, now] = [alike(before), alike(after)];
+    if (then.length === now.length) return now[then.indexOf(node)];
+    const inStage = now.find(({ stage_ids }) => stage_ids.some((id) => node.stage_ids.includes(id)));
+    if (inStage) return inStage;
+  }
+  return undefined;
+}
+
+// Tables first, since their names are also part of many columns' names.
 export function matching(plan: Plan, search: string): PlanNode[] {
   if (!search.trim()) return [];
+  const rank = ({ role, detail }: PlanNode) => (role === "scan" && hasWords([detail], search) ? detail.length : 1e9);
   return plan.nodes.filter(({ id, operator, detail, facts }) =>
-    hasWords([`#${id}`, operator, detail, ...facts], search));
+    hasWords([`#${id}`, operator, detail, ...facts], search)).sort((left, right) => rank(left) - rank(right));
 }

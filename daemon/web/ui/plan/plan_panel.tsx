@@ -1,18 +1,18 @@
 import { Component, h } from "preact";
 import { counted } from "../format";
 import { Options, Switch } from "../parts/choice";
-import { nodesIn, Selection, selectNode, selectNothing } from "../query/selection";
+import { followNode, nodesIn, Selection, selectNode, selectNothing } from "../query/selection";
 import { amend, Route } from "../route";
 import { Graph } from "./graph";
 import { Heat, MEASURES } from "./heat";
-import { Hottest } from "./hottest";
 import { MOST_NODES } from "./layout";
-import { NodeDetails } from "./node_details";
 import { Outline } from "./outline";
 import { matching, Plan } from "./plan";
+import { SidePanel } from "./side_panel";
 import { onKeys, PlanView } from "./view";
 
 const VIEWS: Options = [["graph", "Graph"], ["outline", "Outline"], ["both", "Both"]];
+const PRINT_EVENTS = ["beforeprint", "afterprint"];
 
 interface Props {
   plan: Plan;
@@ -23,6 +23,28 @@ interface Props {
 export class PlanPanel extends Component<Props, { search: string }> {
   override state = { search: "" };
   private heat: Heat | undefined;
+  private graphSeen = false; // it then stays, out of sight if need be, and so keeps its zoom and its folds
+  private entered = "";
+  private printing = false;
+
+  // At once, since the browser lays out its pages straight after the event.
+  private onPrint = ({ type }: Event) => {
+    this.printing = type === "beforeprint";
+    this.forceUpdate();
+  };
+
+  override componentDidMount() {
+    for (const name of PRINT_EVENTS) addEventListener(name, this.onPrint);
+  }
+
+  override componentWillUnmount() {
+    for (const name of PRINT_EVENTS) removeEventListener(name, this.onPrint);
+  }
+
+  override componentDidUpdate({ plan, selection: { node }, parameters }: Props) {
+    const chosen = parameters.node !== undefined && parameters.node === this.props.parameters.node;
+    if (node && chosen && plan !== this.props.plan) followNode(node, plan, this.props.plan);
+  }
 
   private currentHeat(): Heat {
     const { plan, parameters, selection } = this.props;
@@ -40,11 +62,17 @@ export class PlanPanel extends Component<Props, { search: string }> {
     const heat = this.currentHeat();
     const drawable = plan.nodes.length <= MOST_NODES;
     const shown = drawable ? VIEWS.find(([each]) => each === parameters.view)?.[0] ?? "graph" : "outline";
+    this.graphSeen ||= shown !== "outline";
     const matches = matching(plan, search);
     const at = node ? matches.indexOf(node) : -1;
     const lit = search.trim() ? matches : spotlight && nodesIn(plan, spotlight);
     const view: PlanView = { heat, selected: node, finding, lit: lit && new Set(lit) };
-    const nextMatch = () => matches.slice((at + 1) % matches.length).slice(0, 1).forEach(selectNode);
+    // A new search begins at its best match, even if the selected operator is a lesser one.
+    const nextMatch = () => {
+      const next = matches[search === this.entered ? (at + 1) % matches.length : 0];
+      this.entered = search;
+      if (next) selectNode(next);
+    };
     const clear = () => (search ? this.setState({ search: "" }) : selectNothing());
     return (
       <section class={`card flush plan showing-${shown}`} onKeyDown={onKeys({ Escape: clear })}>
@@ -63,11 +91,10 @@ export class PlanPanel extends Component<Props, { search: string }> {
         </header>
         <div class="panes">
           {shown !== "graph" && <Outline key="outline" {...view} />}
-          {shown !== "outline" && <Graph key={`graph ${shown}`} {...view} unfolded={parameters.unfold === "all"} />}
-          <aside key={`side ${node?.id}`}>
-            {node ? <NodeDetails plan={plan} node={node} /> : <Hottest heat={heat} />}
-          </aside>
+          {this.graphSeen && drawable && <Graph key="graph" {...view} unfolded={parameters.unfold === "all"} />}
+          <SidePanel key="side" heat={heat} node={node} />
         </div>
+        {this.printing && <div class="printed"><Outline {...view} /></div>}
       </section>
     );
   }

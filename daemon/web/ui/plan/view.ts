@@ -18,8 +18,8 @@ export function markOf({ heat, finding }: PlanView, node: PlanNode): Finding | u
   return findings.find((each) => each === finding) ?? findings[0];
 }
 
-export function fading({ lit }: PlanView, node: PlanNode): string | false {
-  return lit !== undefined && !lit.has(node) && "faded";
+export function fading({ lit, selected }: PlanView, node: PlanNode): string | false {
+  return lit !== undefined && !lit.has(node) && node !== selected && "faded";
 }
 
 // A key handler that runs the action of the key, if it has one, in place of the browser's.

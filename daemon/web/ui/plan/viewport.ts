@@ -14,6 +14,13 @@ export class Viewport {
   constructor(private frame: HTMLElement, private extent: HTMLElement, private canvas: HTMLElement,
               private onMove: () => void) {
     frame.addEventListener("scroll", onMove);
+    // What is in the middle stays there when the frame changes its size.
+    let before = this.middle;
+    new ResizeObserver(() => {
+      frame.scrollBy(before.x - this.middle.x, before.y - this.middle.y);
+      before = this.middle;
+      onMove();
+    }).observe(frame);
     frame.addEventListener("pointerdown", (event) => this.drag(event));
     frame.addEventListener("wheel", (event) => {
       if (!event.ctrlKey && !event.metaKey) return;

@@ -1,9 +1,9 @@
 import { h } from "preact";
 import type { Finding, Query } from "../data/types";
-import { bytes, duration, lost } from "../format";
+import { bytes, count, duration, lost, saving } from "../format";
 import { SeverityBadge } from "../parts/badges";
 import { CopyButton } from "../parts/copy_button";
-import { Prose } from "../parts/prose";
+import { Prose, sentence } from "../parts/prose";
 import type { Plan } from "../plan/plan";
 import { REVEAL_SELECTED } from "../plan/view";
 import { findingName, kindName, spaced } from "../words";
@@ -11,7 +11,7 @@ import { selectFinding } from "./selection";
 
 export function FindingButton({ finding, pressed }: { finding: Finding; pressed?: boolean }) {
   return (
-    <button class={`finding-button ${finding.severity}`} title={finding.summary}
+    <button class={`finding-button ${finding.severity}`} title={finding.summary.replace(/`/g, "")}
             aria-pressed={pressed !== undefined && String(pressed)} onClick={() => selectFinding(finding)}>
       {kindName(finding)}{!!finding.lost_seconds && <small>{lost(finding.lost_seconds)}</small>}
     </button>
@@ -81,9 +81,10 @@ export function FindingCard({ query, plan, finding }: { query?: Query; plan?: Pl
         <SeverityBadge severity={finding.severity} />
         <h2>{findingName(finding)}</h2>
         {finding.provisional && <span class="badge running">still running</span>}
-        {!!finding.lost_seconds &&
-          <span class="cost" title="An estimate of the time that a fix would have saved">
-            about <b>{lost(finding.lost_seconds)}</b> lost
+        {finding.occurrences > 1 && <span class="tag">{count(finding.occurrences)} times</span>}
+        {!!(finding.lost_seconds || finding.lost_core_seconds) &&
+          <span class="cost" title="What its fix would have saved, by a replay of the run">
+            about <b>{saving(finding.lost_seconds ?? 0, finding.lost_core_seconds ?? 0)}</b> lost
           </span>}
       </header>
       <p class="summary"><Prose text={finding.summary} /></p>
@@ -93,6 +94,7 @@ export function FindingCard({ query, plan, finding }: { query?: Query; plan?: Pl
       {root && <p class="root">Fix its cause first: <FindingButton finding={root} /></p>}
       {finding.notes.length > 0 && <ul class="notes">{finding.notes.map((note) => <li><Prose text={note} /></li>)}</ul>}
       {finding.advice.length > 0 && <Advice finding={finding} />}
+      {finding.alert_note && <small class="alert-note"><Prose text={sentence(finding.alert_note)} /></small>}
       <footer>
         <Evidence finding={finding} />
         {node && <button class="plain" onClick={showInPlan}>Show #{node.id} in the plan</button>}

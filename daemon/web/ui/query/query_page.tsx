@@ -1,5 +1,5 @@
 import { h } from "preact";
-import type { Source } from "../data/source";
+import { Gone, Source } from "../data/source";
 import type { Query, Stage } from "../data/types";
 import { bytes, count, date, duration } from "../format";
 import { StatusBadge } from "../parts/badges";
@@ -8,12 +8,12 @@ import { CopyButton } from "../parts/copy_button";
 import { Figures, HistoryLink } from "../parts/figures";
 import { Banner } from "../parts/notice";
 import { Prose } from "../parts/prose";
-import { Remote } from "../parts/remote";
+import { Failure, Remote } from "../parts/remote";
 import { Timeline } from "../parts/timeline";
 import { Plan, planOf } from "../plan/plan";
 import { PlanPanel } from "../plan/plan_panel";
 import { link, Route, setTitle } from "../route";
-import { queryName, stageKey, worstSeverity } from "../words";
+import { applicationName, isAbout, queryName, stageKey, worstSeverity } from "../words";
 import { FindingCard } from "./finding_card";
 import { mainNode, Selection, selectionOf, selectStage } from "./selection";
 import { StageCard } from "./stage_card";
@@ -27,7 +27,7 @@ function Head({ query }: { query: Query }) {
     <header class="page-head">
       <div class="title">
         <p class="crumbs">
-          <a href={link("application", { application: application.key })}>{application.name || application.id}</a>
+          <a href={link("application", { application: application.key })}>{applicationName(application)}</a>
           <span>{queryName(query)}{query.batch !== null && `, batch ${query.batch}`}</span>
         </p>
         <h1><span title={description}>{description || queryName(query)}</span><StatusBadge status={query.status} /></h1>
@@ -51,7 +51,7 @@ function Stages({ query, plan, selection }: { query: Query; plan: Plan; selectio
   const spans = query.stages.map((stage) => ({
     stage,
     about: about(stage),
-    severity: worstSeverity(query.findings.filter(({ id }) => stage.finding_ids.includes(id))),
+    severity: worstSeverity(query.findings.filter((finding) => isAbout(finding, stage))),
     selected: stage === selection.stage,
     onOpen: () => selectStage(stageKey(stage)),
   }));
@@ -95,12 +95,12 @@ function view(query: Query, parameters: Route["parameters"]) {
   const planned = plan.nodes.length > 0;
   const { stage, finding } = selection;
   const tasks = stage && <StageCard stages={query.stages} stage={stage} finding={finding} />;
-  setTitle(`${queryName(query)} of ${query.application.name}`);
+  setTitle(`${queryName(query)} of ${applicationName(query.application)}`);
   return (
     <div class="page">
       <Head query={query} />
       {parameters.finding && parameters.finding !== finding?.id &&
-        <Banner>The finding in this link was withdrawn once more was known, or has expired.</Banner>}
+        <Banner text="The finding in this link was withdrawn once more was known, or has expired." />}
       <div key="columns" class={classes("columns", parameters.view === "both" && "wide", !planned && "planless")}>
         <div class="diagnosis">
           <FindingCard query={query} finding={finding} plan={plan} />
@@ -120,7 +120,15 @@ function view(query: Query, parameters: Route["parameters"]) {
 
 export function QueryPage({ source, parameters }: { source: Source; parameters: Route["parameters"] }) {
   const { application, query, finding } = parameters;
-  return <Remote source={source} request={finding ?? ""} load={() => source.query({ application, query, finding })}
-                 view={(answer) => view(answer, parameters)}
-                 wayBack={<a href={link("application", { application })}>See its application</a>} />;
+  const failed = (error: Error) => (
+    <div class="page narrow">
+      {error instanceof Gone && error.finding && <FindingCard finding={error.finding} />}
+      <Failure source={source} error={error}>
+        <a href={link("application", { application })}>See its application</a>
+      </Failure>
+    </div>
+  );
+  return <Remote source={source} subject={link("query", { application, query })} detail={finding} failed={failed}
+                 load={() => source.query({ application, query, finding })}
+                 view={(answer) => view(answer, parameters)} />;
 }

@@ -23,7 +23,7 @@ function about(task: Task, stage: Stage): string {
   const host = stage.hosts?.[task.executor];
   return [
     `Task ${task.index} ${task.outcome === "running" ? "is running" : task.outcome}: ${duration(task.time_ms)}`,
-    task.outcome !== "running" && `Read ${bytes(task.bytes ?? 0)}, ${rows(task.rows ?? 0)}`,
+    task.bytes != null && `Read ${bytes(task.bytes ?? 0)}, ${rows(task.rows ?? 0)}`,
     task.gc_ms && `GC ${duration(task.gc_ms)}`,
     task.spill_bytes && `Spilled ${bytes(task.spill_bytes)}`,
     `Executor ${task.executor}${host ? ` on ${host}` : ""}`,
@@ -34,7 +34,7 @@ function about(task: Task, stage: Stage): string {
 export function Scatter({ width, stage, tasks, featured, size, colourOf }: Props) {
   const median = stage.median_task;
   const format = size === "bytes" ? bytes : count;
-  // What a running task has read is not in the log yet.
+  // What a running or killed task has read is not in the log yet.
   const sizeOf = (task: Task) => task[size] ?? 0;
   // Equal tasks stand as a column on the left, where more data would have put them further right.
   const widest = Math.max(1, 3 * (median?.[size] ?? 0), ...tasks.map(sizeOf)) * HEADROOM;
@@ -59,11 +59,12 @@ export function Scatter({ width, stage, tasks, featured, size, colourOf }: Props
 
   const named = featured ?? tasks.reduce((worst, task) => (task.time_ms > worst.time_ms ? task : worst));
   const reach = median?.[size] ? Math.min(widest / median[size], tallest / median.time_ms) : 0;
-  const namedText = named.outcome === "running"
-    ? `task ${named.index}: running for ${duration(named.time_ms)}`
+  const namedText = named.bytes == null
+    ? `task ${named.index}: ${named.outcome === "running" ? "running for" : "killed after"} ${duration(named.time_ms)}`
     : `task ${named.index}: ${both(named.time_ms, sizeOf(named))}`;
   return (
-    <svg class="scatter" width={width} height={HEIGHT} role="img" aria-label={`Task time by ${size}; ${namedText}`}>
+    <svg class="scatter" width={width} height={HEIGHT} viewBox={`0 0 ${width} ${HEIGHT}`} role="img"
+         aria-label={`Task time by ${size}; ${namedText}`}>
       {ticks(tallest, 5, duration).map(({ value, label }) => (
         <g>
           <line class="grid" x1={x(0)} x2={x(widest)} y1={y(value)} y2={y(value)} />

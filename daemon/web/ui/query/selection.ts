@@ -1,8 +1,8 @@
 // What a query's page has selected, from its address. A finding brings its node and its stage with it.
 import type { Finding, PlanNode, Query, Stage } from "../data/types";
-import type { Plan } from "../plan/plan";
+import { Plan, sameNode } from "../plan/plan";
 import { amend, Route } from "../route";
-import { stageKey } from "../words";
+import { isAbout, stageKey } from "../words";
 
 const NO_NODE = "none";
 
@@ -27,8 +27,8 @@ const TELLING_ROLES = ["write", "python", "window", "join", "generate", "scan", 
 export function mainNode(plan: Plan, stage: Stage): PlanNode | undefined {
   // Of several joins, the lowest is the one that reads the stage's shuffles.
   const nodes = nodesIn(plan, stage).reverse();
-  const marked = nodes.filter((node) => node.finding_ids.some((id) => stage.finding_ids.includes(id)));
-  return [...marked, ...TELLING_ROLES.flatMap((role) => nodes.filter((node) => node.role === role)), ...nodes][0];
+  const flagged = nodes.filter((node) => node.finding_ids.some((id) => stage.finding_ids.includes(id)));
+  return [...flagged, ...TELLING_ROLES.flatMap((role) => nodes.filter((node) => node.role === role)), ...nodes][0];
 }
 
 export function selectionOf(query: Query, plan: Plan, parameters: Route["parameters"]): Selection {
@@ -37,13 +37,14 @@ export function selectionOf(query: Query, plan: Plan, parameters: Route["paramet
   const finding = chosen ?? findings.find((each) => !each.caused_by) ?? findings[0];
   // A hint that nobody chose must not draw the eye from where the time went.
   const leading = chosen ?? (finding?.severity === "info" ? undefined : finding);
-  const marks = (each: PlanNode | Stage) => leading !== undefined && each.finding_ids.includes(leading.id);
+  const flaggedNode = leading && plan.nodes.find(({ finding_ids }) => finding_ids.includes(leading.id));
+  const flaggedStages = query.stages.filter((stage) => leading && isAbout(leading, stage));
   const spotlight = query.stages.find((stage) => stageKey(stage) === parameters.stage);
-  const implied = spotlight ? mainNode(plan, spotlight) : plan.nodes.find(marks);
+  const implied = spotlight ? mainNode(plan, spotlight) : flaggedNode;
   return {
     finding,
     node: parameters.node === undefined ? implied : plan.byId.get(Number(parameters.node)),
-    stage: spotlight ?? longest(query.stages.filter(marks)) ?? longest(query.stages),
+    stage: spotlight ?? longest(flaggedStages) ?? longest(query.stages),
     spotlight,
   };
 }
@@ -57,7 +58,13 @@ export function selectStage(key: string): void {
 }
 
 export function selectNode({ id }: PlanNode): void {
-  amend({ node: id, stage: undefined });
+  amend({ node: id });
+}
+
+// Ids change when AQE plans a running query again, so the address has to follow the operator.
+export function followNode(node: PlanNode, before: Plan, after: Plan): void {
+  const same = sameNode(node, before, after);
+  if (same?.id !== node.id) amend({ node: same?.id ?? NO_NODE });
 }
 
 export function selectNothing(): void {

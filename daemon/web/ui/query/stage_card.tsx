@@ -4,12 +4,12 @@ import { bytes, count, duration } from "../format";
 import { StatusBadge } from "../parts/badges";
 import { Menu } from "../parts/choice";
 import { Figures, HistoryLink } from "../parts/figures";
-import { stageKey, stageName } from "../words";
+import { isAbout, stageKey, stageName } from "../words";
 import { selectStage } from "./selection";
 import { TaskPlot } from "./task_plot";
 
 export function StageCard({ stages, stage, finding }: { stages: Stage[]; stage: Stage; finding: Finding | undefined }) {
-  const own = finding && stage.finding_ids.includes(finding.id) ? finding : undefined;
+  const own = finding && isAbout(finding, stage) ? finding : undefined;
   return (
     <section class="card tasks">
       <header>
@@ -27,7 +27,7 @@ export function StageCard({ stages, stage, finding }: { stages: Stage[]; stage: 
       <Figures figures={[
         ["Tasks", count(stage.task_count)],
         ["Median", stage.median_task && duration(stage.median_task.time_ms)],
-        ["Failed", stage.failed_tasks && count(stage.failed_tasks)],
+        ["Failed attempts", stage.failed_tasks && count(stage.failed_tasks)],
         ["Input", stage.input_bytes && bytes(stage.input_bytes)],
         ["Shuffle read", stage.shuffle_read_bytes && bytes(stage.shuffle_read_bytes)],
         ["Shuffle write", stage.shuffle_write_bytes && bytes(stage.shuffle_write_bytes)],

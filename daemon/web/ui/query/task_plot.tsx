@@ -1,6 +1,6 @@
 import { Component, h } from "preact";
 import type { Stage, Task } from "../data/types";
-import { count, counted } from "../format";
+import { counted } from "../format";
 import { Switch } from "../parts/choice";
 import { classes } from "../parts/classes";
 import { Measured } from "../parts/measured";
@@ -55,8 +55,8 @@ export class TaskPlot extends Component<Props, State> {
           <span>Time against</span>
           <Switch<Size> label="Size" options={[["bytes", "bytes read"], ["rows", "rows read"]]} value={size}
                         onChoose={(to) => this.setState({ size: to })} />
-          {tasks.length < stage.task_count &&
-            <small>{count(tasks.length)} of {counted(stage.task_count, "task")}</small>}
+          {tasks.length !== stage.task_count &&
+            <small>{counted(tasks.length, "attempt")} of {counted(stage.task_count, "task")}</small>}
         </figcaption>
         <Measured view={(width) =>
           <Scatter width={width} stage={stage} tasks={tasks} size={size} featured={featured}

@@ -1,0 +1,57 @@
+import { h } from "preact";
+import type { ApplicationDetail, Finding } from "../data/types";
+import { FindingList } from "../findings/finding_list";
+import { count, counted, duration, money, saving } from "../format";
+import { link } from "../route";
+
+const LISTED_FINDINGS = 3;
+const LEAST_SHARE = 0.02;
+
+type Run = ApplicationDetail["application"];
+
+// Of the run's time or of its core time, whichever is more.
+function shareOf(run: Run, { lost_seconds, lost_core_seconds }: Run | Finding): number {
+  return Math.max(1000 * (lost_seconds ?? 0) / (run.duration_ms || Infinity),
+                  (lost_core_seconds ?? 0) / (run.account.allocated_core_seconds || Infinity));
+}
+
+function whatMattersMost({ application, findings }: ApplicationDetail): Finding[] {
+  const critical = ({ severity }: Finding) => Number(severity === "critical");
+  return findings.filter(({ caused_by }) => !findings.some(({ id }) => id === caused_by))
+    .sort((left, right) => critical(right) - critical(left) || shareOf(application, right) - shareOf(application, left))
+    .slice(0, LISTED_FINDINGS);
+}
+
+function outlook(run: Run, findingCount: number): string {
+  const { lost_cost, currency } = run.account;
+  if (findingCount > 0 && shareOf(run, run) >= LEAST_SHARE) {
+    const worth = lost_cost === null ? "" : ` (${money(lost_cost, currency)})`;
+    return `Together, the fixes would save about ${saving(run.lost_seconds ?? 0, run.lost_core_seconds)}${worth}.`;
+  }
+  if (run.status === "running") return findingCount ? "" : "No findings so far.";
+  if (run.status !== "completed") return "It did not complete.";
+  if (!run.mostly_idle) return findingCount ? "The fixes would save next to nothing." : "No findings.";
+  return `${findingCount ? "The fixes would save next to nothing" : "No findings"}, but it was mostly idle.`;
+}
+
+export function Verdict({ detail }: { detail: ApplicationDetail }) {
+  const run = detail.application;
+  const cores = run.account.peak_cores;
+  const total = Object.values(run.finding_counts).reduce((sum, each) => sum + each);
+  const listed = whatMattersMost(detail);
+  return (
+    <section class="card flush verdict">
+      <header>
+        <p>
+          It {run.status === "running" ? "has run for" : "took"} {duration(run.duration_ms)}
+          {cores > 0 && ` on up to ${counted(cores, "core")}`}. <b>{outlook(run, total)}</b>
+        </p>
+        <span class="links">
+          {total > listed.length && <a href={link("findings", { application_id: run.id })}>See all {count(total)}</a>}
+          <a href={link("findings", { app_name: run.app_name })}>From every run of this job</a>
+        </span>
+      </header>
+      <FindingList findings={listed} alone />
+    </section>
+  );
+}
