@@ -34,6 +34,7 @@ struct Engine {
   std::span<const Role> prints_columns_first;  // these operators' own arguments follow a list of columns
   std::string_view scan_filters_label;         // where a scan has no `PushedFilters`
   std::span<const std::string_view> out_of_memory_messages;
+  bool shuffles_batches = false;     // a shuffle's records, in its tasks' metrics too, are batches of rows
   bool uses_off_heap = true;         // if Spark's off-heap memory is on
   std::string_view memory_advice;    // otherwise
   std::string_view fallback_advice;  // how to learn why an operator was left to Spark

@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "model/statistics.hpp"
+#include "plan/dialect.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -26,8 +27,14 @@ std::span<const NodeIndex> inputs_of(const Plan& plan, NodeIndex node) {
   return {children.begin(), first_subquery};
 }
 
+bool shuffles_batches(const Node& shuffle) {
+  const Engine* engine = engine_of(shuffle);
+  return engine != nullptr && engine->shuffles_batches;
+}
+
 std::optional<int64_t> own_rows(const Node& node) {
-  if (node.role == Role::shuffle) return first_total(node, {Meaning::shuffle_rows_written, Meaning::rows});
+  if (node.role == Role::shuffle && !shuffles_batches(node))
+    return first_total(node, {Meaning::shuffle_rows_written, Meaning::rows});
   return node.total(Meaning::rows);
 }
 

@@ -12,6 +12,9 @@ namespace sparkwatch {
 // The children that feed it rows, without its subqueries.
 std::span<const NodeIndex> inputs_of(const Plan& plan, NodeIndex node);
 
+// Whether its records are whole batches, and so say nothing of its rows.
+bool shuffles_batches(const Node& shuffle);
+
 // Rows by its own metrics; for a shuffle, the rows written.
 std::optional<int64_t> own_rows(const Node& node);
 

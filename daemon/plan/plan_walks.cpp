@@ -204,6 +204,14 @@ std::optional<int64_t> rows_from(const Plan& plan, NodeIndex node, const Stage* 
   return sum;
 }
 
+int64_t rows_read_by(const Plan& plan, const Stage& stage, const StageAttempt& attempt) {
+  int64_t in_batches = 0;
+  for (const NodeIndex shuffle : shuffles_read_by(plan, stage)) {
+    if (shuffles_batches(plan[shuffle])) in_batches = saturating_add(in_batches, rows_from(plan, shuffle).value_or(0));
+  }
+  return std::max(attempt.volume.rows_in(), in_batches);
+}
+
 TaskVolume read_from(const Plan& plan, NodeIndex shuffle, const Stage& stage, const Task& task) {
   // Some engines read a shuffle with an operator of its own.
   NodeIndex reader = shuffle;

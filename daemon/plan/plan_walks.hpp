@@ -59,6 +59,9 @@ NodeIndex shuffle_under(const Plan& plan, NodeIndex join, Side side);
 // is inflated by reuse and by skew splits. With a stage, operators in it count only what they gave there.
 std::optional<int64_t> rows_from(const Plan& plan, NodeIndex node, const Stage* stage = nullptr);
 
+// The rows that an attempt read, also where its tasks counted batches.
+int64_t rows_read_by(const Plan& plan, const Stage& stage, const StageAttempt& attempt);
+
 // What one task read from one shuffle.
 TaskVolume read_from(const Plan& plan, NodeIndex shuffle, const Stage& stage, const Task& task);
 

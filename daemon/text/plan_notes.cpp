@@ -61,8 +61,10 @@ std::vector<PlanNote> PlanNotes::take_stages(std::span<const int32_t> ids) {
 }
 
 std::vector<PlanNote> PlanNotes::take_stages(const Node& node) {
-  // A shuffle lies between two stages.
-  return node.role == Role::shuffle ? std::vector<PlanNote>() : take_stages(node.stage_ids);
+  // A shuffle lies between two stages. An engine's reader of a reused shuffle also lists the other readers' stages.
+  const bool goes_on = node.role == Role::pass_through &&
+                       std::ranges::any_of(node.stage_ids, [&](int32_t id) { return !stages_.contains(id); });
+  return node.role == Role::shuffle || goes_on ? std::vector<PlanNote>() : take_stages(node.stage_ids);
 }
 
 std::vector<PlanNote> PlanNotes::take_findings(const Node& node) {

@@ -64,9 +64,10 @@ class Gluten:
     rows, spill = ROWS, "bytes written for spilling"
 
     @staticmethod
-    def exchange(plan, text, child, tag):
+    def exchange(plan, text, child, tag, *more):
         return plan.node("ShuffleQueryStage 0", plan.node(
-            text, child, tag=tag, metrics=["shuffle bytes written", "shuffle records written", "remote bytes read"]))
+            text, child, tag=tag, metrics=["shuffle bytes written", "shuffle records written", "remote bytes read",
+                                           *more]))
 
     @staticmethod
     def shuffle(plan, partitioning, child, tag):
@@ -100,7 +101,11 @@ class Rapids(Gluten):
     @staticmethod
     def shuffle(plan, partitioning, child, tag):
         text = f"GpuColumnarExchange gpu{partitioning}, ENSURE_REQUIREMENTS"
-        return plan.node("GpuShuffleCoalesce 1073741824", Gluten.exchange(plan, text, child, tag))
+        return plan.node("GpuShuffleCoalesce 1073741824", Gluten.exchange(plan, text, child, tag, "output rows"))
+
+    @staticmethod
+    def writing(tag, rows):
+        return {tag: {"shuffle bytes written": 20 * rows, "shuffle records written": 2000, "output rows": rows}}
 
 
 each_engine = pytest.mark.parametrize("engine", [Photon, Gluten, Comet, Rapids])
@@ -144,7 +149,7 @@ def window_log(path, engine, settings=None):
     root = plan.node(engine.window + WINDOW, source, tag="window", metrics=[engine.spill])
     values = plan.values(window={engine.spill: 900 * MB}, **engine.reading("all", 2000 * MB))
     return plan.log(path, root, tasks(16, 2, metrics=plan.values(**engine.writing("all", 2_000_000))),
-                    [Task(90, 2000, 32_000_000, metrics=values)], settings=settings)
+                    [Task(90, 2000, 32_000 if engine is Rapids else 32_000_000, metrics=values)], settings=settings)
 
 
 @each_engine

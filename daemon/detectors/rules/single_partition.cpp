@@ -27,10 +27,11 @@ NodeIndex find_funnel(const Plan& plan, const Stage& stage) {
 
 void check(Inspection& inspection) {
   for (const StageRef& ref : inspection.stages()) {
-    const int64_t rows = ref.attempt.volume.rows_in();
-    if (ref.stage.partitions != 1 || !inspection.reaches(rows, kRows)) continue;
+    if (ref.stage.partitions != 1) continue;
     const int64_t time = wall_ms(ref.attempt);
-    const NodeIndex node = inspection.reaches(time, kTime) ? find_funnel(inspection.plan(), ref.stage) : kNoNode;
+    if (!inspection.reaches(time, kTime)) continue;
+    const int64_t rows = rows_read_by(inspection.plan(), ref.stage, ref.attempt);
+    const NodeIndex node = inspection.reaches(rows, kRows) ? find_funnel(inspection.plan(), ref.stage) : kNoNode;
     if (node == kNoNode) continue;
     const Node& funnel = inspection.plan()[node];
     const int64_t cores = std::max(ref.attempt.cores, 1);

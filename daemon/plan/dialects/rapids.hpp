@@ -26,6 +26,7 @@ inline constexpr Engine kEngine{
     .name = "RAPIDS",
     .signs = kSigns,
     .vocabulary = {kOperators, kMetrics},
+    .shuffles_batches = true,
     .uses_off_heap = false,
     .memory_advice =
         "lower `spark.rapids.sql.concurrentGpuTasks`, so that each task has more of the GPU's memory, or raise "
