@@ -96,7 +96,7 @@ std::optional<Baseline> Baseline::at(Timestamp started_at, std::vector<PastRun> 
 // Other modes and slow runs widen the first estimate, so it takes a few rounds to shed them.
 void Baseline::find_main_mode() {
   constexpr int kRounds = 3;
-  constexpr double kMostDeviations = 3;
+  constexpr double kMostDeviations = 2.5;
   const std::span<const PastRun> recent = latest(peers_, kRecentRuns);
   main_.assign(recent.begin(), recent.end());
   for (int round = 0; round < kRounds; ++round) {
@@ -213,32 +213,47 @@ const PastRun& Baseline::typical_run() const {
   });
 }
 
-bool Baseline::has_precedent(int64_t length_ms) const {
-  constexpr size_t kRunsOfAMode = 3;
+bool Baseline::is_unseen(const PastRun& run, uint64_t PastRun::*hash) const {
+  return std::ranges::count(mode_, run.*hash, hash) == 0;
+}
+
+bool Baseline::are_alike(const PastRun& left, const PastRun& right) const {
+  constexpr double kMostFactor = 1.5;
+  constexpr std::array kFigures{Figure::input_bytes, Figure::input_rows, Figure::cores, Figure::waiting, Figure::skew};
+  const auto is_near = [&](Figure figure) {
+    return std::abs(level(figure, left) - level(figure, right)) <= std::log(kMostFactor);
+  };
+  return std::ranges::all_of(kFigures, is_near) &&
+         is_unseen(left, &PastRun::plans) == is_unseen(right, &PastRun::plans) &&
+         is_unseen(left, &PastRun::settings) == is_unseen(right, &PastRun::settings);
+}
+
+bool Baseline::has_precedent(int64_t length_ms, const PastRun* run) const {
+  constexpr int64_t kRunsOfAMode = 3;
   constexpr double kAboutAsLong = 1.5;
   constexpr double kLeastFactor = 1.3;
   constexpr double kLeastDeviations = 3;
   const double raised_ms = kLeastFactor * static_cast<double>(usual_ms());
   const double long_ms = std::max(
       {static_cast<double>(length_ms) / kAboutAsLong, raised_ms, static_cast<double>(length_at(kLeastDeviations))});
-  const auto is_long = [&](const PastRun& run) { return static_cast<double>(run.length_ms) >= long_ms; };
-  const auto is_scheduled = [&](const PastRun& run) {
+  const auto is_long = [&](const PastRun& peer) { return static_cast<double>(peer.length_ms) >= long_ms; };
+  const auto is_scheduled = [&](const PastRun& peer) {
     return std::ranges::any_of(periods(), [&](int64_t period_ms) {
-      const std::vector<PastRun> others = runs_at_same_time(run.started_at, period_ms);
+      const std::vector<PastRun> others = runs_at_same_time(peer.started_at, period_ms);
       return !others.empty() && middle_of(levels(Figure::length, others)) >= std::log(raised_ms);
     });
   };
-  size_t unscheduled = 0;
+  std::vector<PastRun> precedents;
   for (const PastRun& peer : peers_) {
-    if (!is_long(peer)) continue;
-    if (started_at_ - peer.started_at > 3 * kWeekMs && is_same_day_of_month(started_at_, peer.started_at) &&
-        is_same_time(started_at_, peer.started_at, kDayMs) && !is_scheduled(peer)) {
-      return true;
-    }
-    unscheduled += is_scheduled(peer) ? 0 : 1;
+    if (is_long(peer) && (run == nullptr || are_alike(*run, peer)) && !is_scheduled(peer)) precedents.push_back(peer);
   }
-  const std::span<const PastRun> lately = latest(peers_, kRunsOfAMode);
-  return unscheduled >= kRunsOfAMode || (lately.size() == kRunsOfAMode && std::ranges::all_of(lately, is_long));
+  return std::ranges::any_of(precedents, [&](const PastRun& peer) {
+    const bool is_monthly = started_at_ - peer.started_at > 3 * kWeekMs &&
+                            is_same_day_of_month(started_at_, peer.started_at) &&
+                            is_same_time(started_at_, peer.started_at, kDayMs);
+    const auto is_like_it = [&](const PastRun& other) { return are_alike(peer, other); };
+    return is_monthly || std::ranges::count_if(precedents, is_like_it) >= kRunsOfAMode;
+  });
 }
 
 }  // namespace sparkwatch::compare

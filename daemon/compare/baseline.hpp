@@ -32,8 +32,11 @@ class Baseline {
   [[nodiscard]] double deviations(Figure figure, const PastRun& run) const;
   // The length that lies that far above the usual.
   [[nodiscard]] int64_t length_at(double deviations) const;
-  // Whether the job is known to take about this long: a month ago, lately, or now and then without a schedule.
-  [[nodiscard]] bool has_precedent(int64_t length_ms) const;
+  // Whether the job is known to take about this long: a month ago, or several times at no set time and each time for
+  // the same reason. If the run has ended, that must be its reason too.
+  [[nodiscard]] bool has_precedent(int64_t length_ms, const PastRun* run = nullptr) const;
+  // No run of the mode had these plans, or these settings.
+  [[nodiscard]] bool is_unseen(const PastRun& run, uint64_t PastRun::*hash) const;
 
  private:
   struct Spread {
@@ -48,6 +51,7 @@ class Baseline {
   [[nodiscard]] double level(Figure figure, const PastRun& run) const;
   [[nodiscard]] std::vector<double> levels(Figure figure, const std::vector<PastRun>& runs) const;
   [[nodiscard]] Spread spread_of(Figure figure, const std::vector<PastRun>& mode) const;
+  [[nodiscard]] bool are_alike(const PastRun& left, const PastRun& right) const;
   [[nodiscard]] bool is_same_time(Timestamp left, Timestamp right, int64_t period_ms) const;
   [[nodiscard]] std::vector<PastRun> runs_at_same_time(Timestamp time, int64_t period_ms) const;
   [[nodiscard]] std::vector<int64_t> periods() const;

@@ -102,10 +102,6 @@ void scale_to(int64_t extra_ms, Parts parts, Slowdown& slowdown) {
   slowdown.ms.back() = extra_ms - std::accumulate(slowdown.ms.begin(), slowdown.ms.end(), int64_t{0});
 }
 
-bool is_unseen(const Baseline& baseline, const PastRun& run, uint64_t PastRun::*hash) {
-  return std::ranges::count(baseline.mode(), run.*hash, hash) == 0;
-}
-
 // Adaptive plans and computed settings can differ in every run.
 bool is_steady(const Baseline& baseline, uint64_t PastRun::*hash) {
   std::set<uint64_t> seen;
@@ -140,11 +136,11 @@ bool proves(Reason reason, const Baseline& baseline, const PastRun& run) {
 Slowdown explain_slowdown(const Baseline& baseline, const Profile& usual, const PastRun& run, const Profile& profile) {
   const PastRun& typical = baseline.typical_run();
   Slowdown slowdown;
-  Changes changes{.plans = is_unseen(baseline, run, &PastRun::plans),
+  Changes changes{.plans = baseline.is_unseen(run, &PastRun::plans),
                   .input = std::max(growth_of(Measure::input_bytes, typical.input_bytes, run.input_bytes),
                                     growth_of(Measure::input_rows, typical.input_rows, run.input_rows))
                                .value_or(1)};
-  if (is_unseen(baseline, run, &PastRun::settings)) {
+  if (baseline.is_unseen(run, &PastRun::settings)) {
     slowdown.setting_changes = setting_diff(usual.settings, profile.settings);
   }
   for (const SettingChange& change : slowdown.setting_changes) {

@@ -172,7 +172,7 @@ std::optional<Finding> find_regression(const Run& run, const compare::PastRun& f
   const bool is_very_long = times >= std::max(tuning[rule::kFactor], tuning[rule::kUnexplainedFactor]) &&
                             figures.length_ms >= baseline->length_at(rule::kUnexplainedDeviations);
   if (!is_long || static_cast<double>(extra_ms) < tuning[rule::kLeastExtra] ||
-      baseline->has_precedent(figures.length_ms)) {
+      baseline->has_precedent(figures.length_ms, &figures)) {
     return std::nullopt;
   }
 
