@@ -25,6 +25,9 @@ struct Threshold {
 
 class Inspection;
 class RunInspection;
+struct Run;
+struct Stream;
+struct Tuning;
 
 // Judges one run as a whole. It lives as long as the run is read, so what it remembers must be bounded.
 class RunCheck {
@@ -32,6 +35,8 @@ class RunCheck {
   virtual ~RunCheck() = default;
   // As each query ends, while its plan and its tasks are at hand.
   virtual void watch_query(Inspection& /*inspection*/) {}
+  // As a stream reports a micro-batch, or that it is idle. True asks for the run to be judged now.
+  virtual bool watch_stream(const Run& /*run*/, const Stream& /*stream*/, const Tuning& /*tuning*/) { return false; }
   // At the log's end, and now and then before it.
   virtual void conclude(RunInspection& inspection) = 0;
 };

@@ -13,7 +13,7 @@ std::vector<StageRef> ended_stages(const Query& query) {
   for (const auto& stage : query.stages) {
     for (const StageAttempt& attempt : stage->attempts) {
       // The completion event can be dropped like any other.
-      const bool ended = attempt.status != Status::running || query.status == Status::completed;
+      const bool ended = attempt.status != Status::running || attempt.cut_off || query.status == Status::completed;
       if (ended && !attempt.tasks.empty()) refs.push_back({*stage, attempt});
     }
   }
@@ -27,7 +27,7 @@ int64_t wall_ms(const StageAttempt& attempt) {
 }
 
 double completeness(const StageAttempt& attempt) {
-  if (attempt.status == Status::failed || attempt.planned_tasks == 0) return 1;
+  if (attempt.status == Status::failed || attempt.cut_off || attempt.planned_tasks == 0) return 1;
   return std::min(ratio(std::ranges::count_if(attempt.tasks, &Task::succeeded), attempt.planned_tasks), 1.0);
 }
 

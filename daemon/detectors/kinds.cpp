@@ -32,6 +32,7 @@ namespace sparkwatch {
   KIND(executor_wait)              \
   KIND(gc_pressure)                \
   KIND(run_failed)                 \
+  KIND(stream_lag)                 \
   KIND(oversized_memory)
 
 #define SPARKWATCH_DECLARE_KIND(name) \

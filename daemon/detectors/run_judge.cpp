@@ -57,6 +57,14 @@ void RunJudge::watch_query(Inspection& inspection) {
   }
 }
 
+bool RunJudge::watch_stream(const Stream& stream, const Tuning& tuning) {
+  bool has_news = false;
+  for (const auto& [detector, check] : checks_) {
+    if (!tuning.disabled.contains(detector)) has_news |= check->watch_stream(run_, stream, tuning);
+  }
+  return has_news;
+}
+
 void RunJudge::limit_memory(const Tuning& tuning) {
   constexpr size_t kMostFindings = 100;
   if (!outline_.is_full()) return;

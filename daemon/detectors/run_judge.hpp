@@ -21,6 +21,8 @@ class RunJudge {
   // Before the query's last inspection, which calls `watch_query`.
   void add_query(const Query& query);
   void watch_query(Inspection& inspection);
+  // True if a check has news that cannot wait for the next review.
+  bool watch_stream(const Stream& stream, const Tuning& tuning);
   // Folds the ended queries into totals if there are too many to keep.
   void limit_memory(const Tuning& tuning);
 

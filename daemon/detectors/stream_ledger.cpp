@@ -66,7 +66,10 @@ bool StreamLedger::record(Fault& fault, const Stream& stream, const Subject& bat
   // Until a slow task has recurred, its share of so few batches says nothing, and only an absolute loss counts.
   const bool is_passing = candidate.impact.delay_ms > 0 && fault.recent.size() < kLeastRecurrences;
   const Severity severity = grade(sum, is_passing ? std::numeric_limits<int64_t>::max() : window_ms, batch.tuning);
-  if (severity == Severity::info && (is_passing || fault.severity > Severity::info)) return false;
+  // Skew in every batch so far is shown all the same, since a run with `availableNow` may have only one.
+  const bool is_hiccup =
+      is_passing && (candidate.kind != "skew" || fault.recent.size() < stream.recent_durations.size());
+  if (severity == Severity::info && (is_hiccup || fault.severity > Severity::info)) return false;
   fault.severity = severity;
   return true;
 }

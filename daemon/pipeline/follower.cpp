@@ -15,6 +15,8 @@ constexpr int64_t kSliceBytes = 16 * kMiB;
 constexpr auto kRecent = 10min;
 // How long a missing part, or the missing end of one, is put down to a copy that is under way.
 constexpr auto kWaitForCopy = 1min;
+// How long a failed attempt waits for the log of the next one.
+constexpr auto kWaitForRetry = 2min;
 
 const Timestamp kWallClockAtStart = wall_clock();
 const SteadyTime kSteadyClockAtStart = steady_now();
@@ -69,7 +71,7 @@ std::optional<LogFiles> Follower::current_files(const Request& request, SteadyTi
     const LogReader& reader = analysis_->reader();
     if (!caught_up_) return reader.files();
     const bool waits_for_files = reader.is_held_up() || replaced_at_.has_value();
-    const bool idle = !waits_for_files && now - changed_at_ >= context_.watching.idle_timeout;
+    const bool idle = !waits_for_files && is_idle(now);
     const RemotePolling::Facts facts{reader.files(), changed_at_, waits_for_files ? SteadyTime() : request.scanned_at};
     if (!idle && !polling_.is_due(log, facts, now)) return std::nullopt;
   }
@@ -115,9 +117,11 @@ Slice Follower::follow(const Request& request, LogFiles files, SteadyTime now) {
       analysis_->reader().refresh(std::move(files));
       caught_up_ = false;
       is_first_slice_ = true;
+      was_given_up_ = request.finished && is_dormant(*request.finished);
     }
     if (changed) receiver_->on_files(analysis_->reader().files());
-    return read(request, changed, now);
+    is_written_directly_ = is_written_directly(request.log, analysis_->reader().files());
+    return read(changed, request.helpers, now);
   } catch (const NotALog& error) {
     slice.not_a_log = error.what();
     slice.finished = signature;
@@ -131,17 +135,17 @@ Slice Follower::follow(const Request& request, LogFiles files, SteadyTime now) {
   }
 }
 
-Slice Follower::read(const Request& request, bool changed, SteadyTime now) {
+Slice Follower::read(bool changed, unsigned helpers, SteadyTime now) {
   LogReader& reader = analysis_->reader();
-  const bool idle = !has_stale_time_ && now - changed_at_ >= context_.watching.idle_timeout;
+  const bool idle = !has_stale_time_ && is_idle(now);
   Slice slice{.next = Slice::Next::poll, .changed_at = changed_at_};
   bool has_news = false;
   bool needs_memory = false;
   if (changed || !caught_up_ || reader.is_held_up() || idle) {
     const bool waited = held_up_since_ && now - std::min(*held_up_since_, changed_at_) >= kWaitForCopy;
     const Patience patience = idle ? Patience::finish : waited ? Patience::skip_gaps : Patience::wait;
-    const ReadProgress progress = analysis_->advance(
-        {.bytes = kSliceBytes, .patience = patience, .helpers = request.helpers, .memory = &memory_});
+    const ReadProgress progress =
+        analysis_->advance({.bytes = kSliceBytes, .patience = patience, .helpers = helpers, .memory = &memory_});
     // So little is lost by starting again that any number of new logs can wait, and hold nothing meanwhile.
     if (std::exchange(is_first_slice_, false) && progress.needs_memory) {
       dropped_for_memory_ = {.next = Slice::Next::wait_for_memory, .bytes_behind = reader.files().size()};
@@ -164,12 +168,17 @@ Slice Follower::read(const Request& request, bool changed, SteadyTime now) {
   if (!caught_up_) {
     slice.next = needs_memory ? Slice::Next::wait_for_memory : Slice::Next::read_more;
   } else if (!reader.is_held_up()) {
-    const bool ended = analysis_->run().status != Status::running;
-    if (idle || (ended && !reader.files().in_progress)) {
-      finish(slice, ended ? signature_ : signature_ | kDormantBit);
+    if (is_over(idle, now)) {
+      finish(slice, analysis_->run().has_ended() ? signature_ : signature_ | kDormantBit,
+             is_written_directly_ ? std::optional((now - changed_at_) / 1ms) : std::nullopt);
       return slice;
     }
-    if (now - silence_reviewed_at_ >= 1s && is_written_directly(request.log, reader.files())) {
+    // It has grown after all, so take back what its silence was thought to mean.
+    if (std::exchange(was_given_up_, false)) {
+      analysis_->review_run();
+      has_news = true;
+    }
+    if (now - silence_reviewed_at_ >= 1s && is_written_directly_) {
       silence_reviewed_at_ = now;
       has_news |= analysis_->review_silence((now - changed_at_) / 1ms);
     }
@@ -179,14 +188,38 @@ Slice Follower::read(const Request& request, bool changed, SteadyTime now) {
   if (has_news) receiver_->commit(analysis_->run(), reader.position(), std::nullopt);
   if (caught_up_ && analysis_->run().status == Status::running && now - open_run_told_at_ >= 1s) {
     open_run_told_at_ = now;
-    const bool silence_counts = !reader.is_held_up() && is_written_directly(request.log, reader.files());
+    const bool silence_counts = !reader.is_held_up() && is_written_directly_;
     receiver_->on_open_run(analysis_->open_run(silence_counts ? (now - changed_at_) / 1ms : 0));
   }
   return slice;
 }
 
-void Follower::finish(Slice& slice, uint64_t signature) {
-  analysis_->close();
+// A log stays open while its tasks are known to be slow enough to explain its silence.
+bool Follower::is_idle(SteadyTime now) {
+  const auto silence = now - changed_at_;
+  return silence >= context_.watching.idle_timeout &&
+         !(is_written_directly_ && caught_up_ && analysis_->judge_driver(silence / 1ms) == DriverSilence::expected);
+}
+
+bool Follower::is_over(bool idle, SteadyTime now) {
+  const auto silence = now - changed_at_;
+  const Run& run = analysis_->run();
+  if (!run.has_ended()) {
+    if (idle) return is_idle(now);  // which needs the log to have been read
+    return is_written_directly_ && now - silence_reviewed_at_ >= 1s &&
+           analysis_->judge_driver(silence / 1ms) == DriverSilence::proof;
+  }
+  const bool is_renamed = !analysis_->reader().files().in_progress;
+  if (idle || !analysis_->has_failed()) return idle || is_renamed;
+  // A failure must not wait an hour for a driver that was killed before it could rename its log.
+  return silence >= kWaitForRetry || (is_renamed && !run.attempt);
+}
+
+void Follower::finish(Slice& slice, uint64_t signature, std::optional<int64_t> silent_ms) {
+  const Run& run = analysis_->run();
+  const bool may_be_retried = run.attempt && (!run.has_ended() || analysis_->has_failed());
+  analysis_->close(
+      {.gives_up = true, .silent_ms = silent_ms, .was_retried = may_be_retried && receiver_->has_later_attempt(run)});
   receiver_->commit(analysis_->run(), analysis_->reader().position(), signature);
   drop_reading();
   slice.next = Slice::Next::nothing;

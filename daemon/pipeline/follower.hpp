@@ -64,8 +64,10 @@ class Follower {
  private:
   std::optional<LogFiles> current_files(const Request& request, SteadyTime now);
   Slice follow(const Request& request, LogFiles files, SteadyTime now);
-  Slice read(const Request& request, bool changed, SteadyTime now);
-  void finish(Slice& slice, uint64_t signature);
+  Slice read(bool changed, unsigned helpers, SteadyTime now);
+  bool is_idle(SteadyTime now);
+  bool is_over(bool idle, SteadyTime now);
+  void finish(Slice& slice, uint64_t signature, std::optional<int64_t> silent_ms = std::nullopt);
   void drop_reading();
 
   const Context& context_;
@@ -79,6 +81,8 @@ class Follower {
   uint64_t signature_ = 0;
   bool caught_up_ = false;
   bool is_first_slice_ = false;
+  bool was_given_up_ = false;
+  bool is_written_directly_ = false;
   bool has_stale_time_ = false;  // until its last event says when it last grew
   SteadyTime changed_at_;
   std::optional<SteadyTime> held_up_since_;

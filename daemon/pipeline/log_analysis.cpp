@@ -105,7 +105,37 @@ void LogAnalysis::apply(EventBatch& batch) {
   }
 }
 
-void LogAnalysis::close() {
+void LogAnalysis::review_run() {
+  reviewer_.move_to(reader_.position());
+  reconstructor_.update_account();
+  reviewer_.review_run(false);
+}
+
+DriverSilence LogAnalysis::judge_driver(int64_t log_silent_ms) {
+  // Other codecs can hold back the very event that ends the work.
+  const std::optional<int64_t> unflushed = most_bytes_unflushed(reader_.codec(), run_);
+  if (!unflushed || run_.has_ended()) return DriverSilence::no_work;
+  return judge_driver_silence(run_, reconstructor_.busy_queries(), log_silent_ms, *unflushed,
+                              reviewer_.current_tuning());
+}
+
+void LogAnalysis::note_lost_driver(int64_t log_silent_ms) {
+  using enum RunFailure::Sign;
+  const DriverSilence verdict = judge_driver(log_silent_ms);
+  if (verdict != DriverSilence::proof && verdict != DriverSilence::unexplained) return;
+  const std::vector<const Query*> busy = reconstructor_.busy_queries();
+  const RunFailure::Sign sign = verdict == DriverSilence::proof           ? silence
+                                : run_.executors.empty() && !busy.empty() ? no_executors
+                                                                          : idle_timeout;
+  RunFailure& failure =
+      run_.failures.emplace_back(busy.empty() ? RunFailure{.sign = sign} : failure_in(*busy.back(), sign));
+  failure.time = run_.latest_event_at;
+  failure.silent_ms = log_silent_ms;
+}
+
+void LogAnalysis::close(const Closing& closing) {
+  run_.was_retried = closing.was_retried;
+  if (closing.silent_ms) note_lost_driver(*closing.silent_ms);
   if (run_.id.empty() && run_.name.empty()) {
     run_.note_gap("The log has no application start, so the application's name and id are unknown.");
   }
@@ -114,6 +144,7 @@ void LogAnalysis::close() {
   }
   reviewer_.move_to(reader_.position());
   reconstructor_.close();
+  if (closing.gives_up && !run_.has_ended()) run_.status = Status::unfinished;
   reviewer_.review_run(true);
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <stdexcept>
 
+#include "detectors/driver_silence.hpp"
 #include "detectors/history.hpp"
 #include "pipeline/event_stream.hpp"
 #include "pipeline/receiver.hpp"
@@ -26,8 +27,22 @@ class LogAnalysis {
   // Throws SourceError, or NotALog.
   ReadProgress advance(const ReadOptions& options);
 
+  // What only `watch` can know as it lets a log go.
+  struct Closing {
+    bool gives_up = false;             // if the log has no end
+    std::optional<int64_t> silent_ms;  // if Spark writes the log directly, so that its silence means something
+    bool was_retried = false;
+  };
+
   // Reports what has not ended as far as it goes. Call it once the reader has finished.
-  void close();
+  void close(const Closing& closing);
+  void close() { close({}); }
+
+  // Judges the run as far as it has been read.
+  void review_run();
+
+  DriverSilence judge_driver(int64_t log_silent_ms);
+  [[nodiscard]] bool has_failed() const { return reconstructor_.has_failed(); }
 
   // Looks for stages that have been silent too long, given how long the log itself has been. True if it found one.
   bool review_silence(int64_t log_silent_ms);
@@ -42,6 +57,7 @@ class LogAnalysis {
  private:
   void apply(EventBatch& batch);
   void refuse_other_files(const EventBatch& batch) const;
+  void note_lost_driver(int64_t log_silent_ms);
 
   events::PropertyFilter filter_;
   LogReader reader_;

@@ -66,6 +66,8 @@ class LogReceiver {
 
   virtual void on_review(const Review& review) = 0;
   virtual void on_run_review(const RunReview& /*review*/) {}
+  // Whether the run's application is known to have been started again, as YARN does when a driver fails.
+  virtual bool has_later_attempt(const Run& /*run*/) { return false; }
   // Once for each stage attempt that ran, when its last task has ended. `position` is as in a Review.
   virtual void on_stage(const Run& run, const StageSummary& stage, Position position) = 0;
   virtual void on_skipped_line(const SkippedLine& line, Position position) = 0;

@@ -195,6 +195,10 @@ void Reviewer::remember_caches(const Query& query, std::span<const Finding> find
   }
 }
 
+void Reviewer::on_stream_report(const Stream& stream) {
+  if (judge_.watch_stream(stream, current_tuning())) run_review_due_ = options_.reviews_open_runs;
+}
+
 void Reviewer::deliver(Query& query, bool final, std::vector<Finding> findings, std::vector<std::string> withdrawn) {
   query.own_job = std::get<0>(named_from_)->job_of_query(run_, query);
   if (query.shape.empty() && !findings.empty()) query.shape = query_shape(query);

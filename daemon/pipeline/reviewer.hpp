@@ -31,6 +31,7 @@ class Reviewer : public Reconstructor::Observer {
 
   // Brings the run's job up to date with its name, its properties and the configuration.
   void name_job();
+  Tuning current_tuning();
   void move_to(Position position);
   void skip(const SkippedLine& line);
   // Those of its completed stages that are due.
@@ -44,9 +45,10 @@ class Reviewer : public Reconstructor::Observer {
   void on_stage_completed(Query& query, const Stage& stage, const StageAttempt& attempt) override;
   void on_stage_settled(const StageSummary& stage) override;
   void on_query_closed(Query& query) override;
+  void on_stream_report(const Stream& stream) override;
+  void on_stream_failed() override { run_review_due_ = options_.reviews_open_runs; }
 
  private:
-  Tuning current_tuning();
   [[nodiscard]] std::span<const Finding> raised_for(const Query& query) const;
   [[nodiscard]] std::vector<StageOutline> neighbours_of(const Query& query, Period period);
   Subject subject(Query& query, const Tuning& tuning);

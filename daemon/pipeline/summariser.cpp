@@ -114,7 +114,7 @@ void Summariser::add_query(Query& query) {
     summary_.last_query_completed = query.status == Status::completed || is_stopped_batch(query);
   }
   if (query.is_quick_command()) return;
-  ++summary_.queries;
+  summary_.queries += query.continues_batch ? 0 : 1;
   summary_.failed_queries += query.status == Status::failed ? 1 : 0;
   // Such a query may only wrap a write that is a query of its own, with the same shape and time.
   if (query.stages.empty() && query.status == Status::completed) return;

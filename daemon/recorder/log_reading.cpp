@@ -2,10 +2,12 @@
 
 #include <spdlog/spdlog.h>
 
+#include <charconv>
 #include <utility>
 
 #include "model/hash.hpp"
 #include "pipeline/clock.hpp"
+#include "store/run_table.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -76,6 +78,23 @@ void LogReading::on_open_run(const OpenRun& open) {
   history_.check(open);
 }
 
+// In a backlog, the next attempt's log may be listed but not read yet. Spark ends its name with the attempt's number.
+bool LogReading::has_later_attempt(const Run& run) {
+  const std::string attempt = run.attempt.value_or("");
+  int32_t number = 0;
+  std::from_chars(attempt.data(), attempt.data() + attempt.size(), number);
+  std::optional<LogKey> next;
+  if (key_.name.ends_with("_" + attempt)) {
+    next = {key_.directory,
+            key_.name.substr(0, key_.name.size() - attempt.size()) + std::to_string(number + int64_t{1})};
+  }
+  bool found = false;
+  state_.transact([&](Database& database) {
+    found = (next && load_log(database, *next)) || sparkwatch::has_later_attempt(database, run);
+  });
+  return found;
+}
+
 void LogReading::commit(const Run& run, Position end, std::optional<uint64_t> finished) {
   if (!run.id.empty() && !identified_) refresh(run);
   if (identified_) storage_.flush(run);
@@ -128,7 +147,7 @@ void LogReading::save(Database& database, const Run& run, const RunMark& reached
   const bool was_overtaken = stored != mark_;
   if (goes_beyond(reached, stored) || earlier_part_has_grown_) {
     counts_.drop_before(stored.end);
-    record(database, run, reached.closed && run.status != Status::running);
+    record(database, run, reached.closed && run.has_ended());
     earlier_part_has_grown_ &= reached.end < stored.end;
     mark_ = earlier_part_has_grown_ ? stored : reached;
   } else {
@@ -144,6 +163,7 @@ void LogReading::record(Database& database, const Run& run, bool ended) {
   const RunUpdate update = alerts_.take_update(run, log_.finished.has_value(), storage_.withdrawn(), progress);
   counts_.count_findings(progress);
   storage_.save(database, run, progress, ended);
+  counts_.count_run(database, run, log_.finished.has_value());
   if (log_.finished) history_.finish(database, run);
   state_.alerts().decide([&](AlertPolicy& policy, Timestamp now) { policy.update(update, now); });
 }

@@ -27,6 +27,7 @@ class LogReading : public FollowReceiver {
   void on_stage(const Run& run, const StageSummary& stage, Position position) override;
   void on_skipped_line(const SkippedLine& line, Position position) override;
   void on_open_run(const OpenRun& open) override;
+  bool has_later_attempt(const Run& run) override;
   void commit(const Run& run, Position end, std::optional<uint64_t> finished) override;
 
  private:

@@ -23,6 +23,8 @@ class RunCounts {
 
   // Counts whatever `progress` says has not been counted, and notes it there. Its versions must be the latest.
   void count_findings(ProgressById& progress);
+  // The same for the run's core time and, if its log is `finished`, its outcome. The run must have been saved.
+  void count_run(Database& database, const Run& run, bool finished);
   // Leaves out what lies before `position`, which a copy of the log has counted meanwhile.
   void drop_before(Position position);
   void publish(JobMetrics& metrics) const;
@@ -35,11 +37,13 @@ class RunCounts {
     std::string cause;
     bool confirmed = false;
     double final_lost_seconds = 0;
+    double final_lost_core_seconds = 0;
   };
 
   void put(const Finding& finding, const Job& job, bool final);
 
   const RecordedRun& recorded_;
+  int64_t counted_allocated_ms_ = 0;
   std::map<std::string, Uncounted> findings_;  // by id
   std::map<Job, Tally> finding_tallies_;
   std::map<std::pair<Position, Job>, Tally> tallies_;

@@ -14,7 +14,8 @@
 namespace sparkwatch {
 namespace {
 
-const std::string kProgressColumns = "severity, root, unit, observed_at, counted, counted_lost_seconds";
+const std::string kProgressColumns =
+    "severity, root, unit, observed_at, counted, counted_lost_seconds, counted_lost_core_seconds";
 const std::string kFindingColumns =
     "run, query_key, state, id, kind, cause, scope, provisional, execution_id, stage_ids, stage_attempt, node_id, "
     "node, user, shape, subject_tables, subject_columns, subject_host, subject_executor, summary, caption, notes, "
@@ -24,7 +25,7 @@ const std::string kFindingColumns =
 auto progress_fields(auto& progress) {
   auto& version = progress.version;
   return std::tie(version.severity, version.root, version.unit, version.observed_at, progress.counted,
-                  progress.counted_lost_seconds);
+                  progress.counted_lost_seconds, progress.counted_lost_core_seconds);
 }
 
 auto finding_fields(auto& stored) {

@@ -25,6 +25,7 @@ struct FindingProgress {
   FindingVersion version;
   bool counted = false;
   double counted_lost_seconds = 0;
+  double counted_lost_core_seconds = 0;
 };
 
 // These numbers are stored.

@@ -122,6 +122,27 @@ Job job_with(const std::vector<std::string>& labels) {
   return job;
 }
 
+CountedRun load_counted(Database& database, uint64_t key) {
+  std::vector<int64_t> numbers;
+  read_row(*database.query("SELECT counted FROM runs WHERE run = ?", key), numbers);
+  CountedRun counted;
+  if (numbers.size() != counted.core_ms.size() + 1) return counted;
+  counted.statuses = numbers.back();
+  std::copy(numbers.begin(), numbers.end() - 1, counted.core_ms.begin());
+  return counted;
+}
+
+void save_counted(Database& database, uint64_t key, const CountedRun& counted) {
+  std::vector<int64_t> numbers(counted.core_ms.begin(), counted.core_ms.end());
+  numbers.push_back(counted.statuses);
+  database.execute("UPDATE runs SET counted = ? WHERE run = ?", numbers, key);
+}
+
+bool has_later_attempt(Database& database, const Run& run) {
+  return database.number("SELECT EXISTS (SELECT 1 FROM runs WHERE started_at > ? AND started_at < ? AND id = ?)",
+                         run.started_at, run.latest_event_at + kDayMs, run.id) != 0;
+}
+
 std::optional<StoredRun> load_run(Database& database, uint64_t key) {
   static const std::string kLoad =
       "SELECT " + kRunColumns +

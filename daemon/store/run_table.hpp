@@ -56,6 +56,16 @@ void unlist_run(Database& database, uint64_t key);
 
 // From a row of `jobs`.
 Job job_with(const std::vector<std::string>& labels);
+// What the metrics have counted of a run that is saved.
+struct CountedRun {
+  int64_t statuses = 0;                                  // a bit for each
+  std::array<int64_t, kIdleNames.size() + 1> core_ms{};  // idle by reason, and then busy
+};
+CountedRun load_counted(Database& database, uint64_t key);
+void save_counted(Database& database, uint64_t key, const CountedRun& counted);
+
+bool has_later_attempt(Database& database, const Run& run);
+
 std::optional<StoredRun> load_run(Database& database, uint64_t key);
 std::vector<ShapeRow> load_shapes(Database& database, uint64_t key);
 // The latest start first.

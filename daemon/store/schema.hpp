@@ -210,12 +210,13 @@ CREATE TABLE runs (
   name TEXT NOT NULL,
   user TEXT NOT NULL,
   spark_version TEXT NOT NULL,
-  status INTEGER NOT NULL,  -- 0 running, 1 completed, 2 failed
+  status INTEGER NOT NULL,  -- 0 running, 1 completed, 2 failed, 3 unfinished
   started_at INTEGER NOT NULL,
   latest_event_at INTEGER NOT NULL,
   query_count INTEGER NOT NULL,
   gaps TEXT NOT NULL,
   history_url TEXT,
+  counted TEXT NOT NULL DEFAULT '',  -- a list: what the metrics have had of it
   listed INTEGER NOT NULL DEFAULT 1,  -- on the pages; otherwise it is only history
   updated_at INTEGER NOT NULL DEFAULT 0,
   queries INTEGER NOT NULL DEFAULT 0,  -- triggers count what is stored of these
@@ -334,6 +335,7 @@ CREATE TABLE findings (
   state INTEGER NOT NULL,  -- 0 closed, 1 open, 2 tentative
   counted INTEGER NOT NULL,
   counted_lost_seconds REAL NOT NULL,
+  counted_lost_core_seconds REAL NOT NULL DEFAULT 0,
   cause TEXT,
   provisional INTEGER,
   execution_id INTEGER,
@@ -388,6 +390,7 @@ CREATE TABLE expired_findings (
   observed_at INTEGER NOT NULL,
   counted INTEGER NOT NULL,
   counted_lost_seconds REAL NOT NULL,
+  counted_lost_core_seconds REAL NOT NULL DEFAULT 0,
   PRIMARY KEY (run, id)
 ) WITHOUT ROWID;
 

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <vector>
 
+#include "detectors/detector.hpp"
 #include "model/statistics.hpp"
 #include "model/units.hpp"
 
@@ -53,6 +54,12 @@ std::string savings(const Run& run, std::span<const Headline> roots, const Termi
   if (account.peak_cores > 0)
     text += fmt::format(" on {}{}", run.cores.size() > run.executors.size() ? "up to " : "",
                         counted(account.peak_cores, "core"));
+  // What would have saved time matters less than why the work was not done, or not in time.
+  const auto is_urgent = [](const Headline& root) { return detector_for(root.kind)->always_notifies; };
+  if (const auto urgent = std::ranges::find_if(roots, is_urgent); urgent != roots.end()) {
+    const std::string news = fmt::format("{}. {}.", printable(urgent->summary), text);
+    return terminal.paint(Colour::bold, wrapped(news, terminal.width, 0)) + "\n";
+  }
   if (roots.empty() ||
       share_of(ratio(account.lost_ms, kSecondMs), ratio(account.lost_core_ms, kSecondMs)) < kLeastShare) {
     return text + (roots.empty() ? ".\n" : ", and the fixes below would save next to nothing.\n");

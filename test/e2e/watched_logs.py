@@ -29,10 +29,11 @@ class Alerting:
 
 
 @contextmanager
-def alerting(work: Path) -> Iterator[Alerting]:
+def alerting(work: Path, config: Json | None = None) -> Iterator[Alerting]:
     with Webhook() as webhook, Alertmanager(work / "alertmanager", webhook) as alertmanager:
         # The empty section undoes the quick polling that Watch sets for tests.
-        with Watch(work / "watch", "--alertmanager", alertmanager.url, config={"watch": {}}) as watch:
+        settings: Json = {"watch": {}, **(config or {})}
+        with Watch(work / "watch", "--alertmanager", alertmanager.url, config=settings) as watch:
             yield Alerting(watch.ready(), alertmanager, webhook)
 
 

@@ -104,7 +104,8 @@ class MadeRun:
         ms, interval = int(seconds * 1000), int(trigger * 1000)
         metrics = {} if backlog is None else {"maxOffsetsBehindLatest": str(backlog), "minOffsetsBehindLatest": "0"}
         self.add(STREAM + "ProgressEvent", progress={
-            "id": STREAM_ID, "timestamp": iso(self.now), "durationMs": {"triggerExecution": ms, "addBatch": 1, phase: ms},
+            "id": STREAM_ID, "timestamp": iso(self.now),
+            "durationMs": {"triggerExecution": ms, "addBatch": 1, phase: ms},
             "eventTime": {"watermark": iso(self.now - 10_000)},
             "stateOperators": [{"numRowsTotal": state, "memoryUsedBytes": 100 * state}],
             "sources": [{"numInputRows": rows, "inputRowsPerSecond": rate, "processedRowsPerSecond": rows / seconds,

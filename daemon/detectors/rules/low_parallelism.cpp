@@ -55,7 +55,7 @@ void check_stage(Inspection& inspection, StageRef ref) {
   const StageAttempt& attempt = ref.attempt;
   const int64_t slots = attempt.cores / attempt.task_cpus;
   const int64_t tasks = attempt.planned_tasks;
-  if (slots < 2 || tasks == 0 || attempt.number > 0 || attempt.status == Status::failed ||
+  if (slots < 2 || tasks == 0 || attempt.number > 0 || attempt.status == Status::failed || attempt.cut_off ||
       !inspection.reaches(wall_ms(attempt), kTaskTime))
     return;
   const int64_t waves = (tasks + slots - 1) / slots;

@@ -84,7 +84,7 @@ void AlertPolicy::observe(const Observation& observation, Timestamp now) {
       previous && (sighting.about_run || version.unit != previous->unit) && version.observed_at > previous->observed_at;
   if (!sighting.notifies()) {
     // A better present does not make the past untrue, so its alert is left to lapse.
-    if (notified && !again) withdraw(sighting.finding, now);
+    if (notified && (!again || sighting.is_over)) withdraw(sighting.finding, now);
     return;
   }
   if (!notified && !supported_.contains(sighting.finding)) take_over_silent_stage(sighting);

@@ -63,6 +63,20 @@ void Backtest::add(BacktestLog log, const Run& run) {
   if (is_new || extent > kept->second.extent) {
     kept->second = {extent, std::ssize(log.below_minimum_), std::move(log.steps_)};
   }
+  if (run.attempt) drop_failure_if_retried(run, log.run_key_);
+}
+
+void Backtest::drop_failure_if_retried(const Run& run, uint64_t run_key) {
+  std::pair earlier(run.started_at, run_key);
+  auto& last = last_attempts_.try_emplace(run.id, earlier).first->second;
+  if (earlier == last) return;
+  if (earlier > last) std::swap(earlier, last);
+  KeptRun& retried = runs_.at(earlier.second);
+  // The last steps are those of its closing. A stream's failure before them was told at once.
+  for (BacktestLog::Step& step : retried.steps) {
+    if (step.at < retried.extent.first) continue;
+    std::erase_if(step.seen, [](const BacktestLog::Seen& seen) { return seen.sighting->kind == kRunFailed; });
+  }
 }
 
 void Backtest::add(const RunVerdict& verdict, const NotificationRule& rule) {

@@ -80,7 +80,11 @@ class Backtest {
     std::vector<BacktestLog::Step> steps;
   };
 
+  // So that an attempt that was started again tells of no failure, as in `watch`.
+  void drop_failure_if_retried(const Run& run, uint64_t run_key);
+
   std::map<uint64_t, KeptRun> runs_;
+  std::map<std::string, std::pair<Timestamp, uint64_t>> last_attempts_;  // by application: its start and its key
 };
 
 }  // namespace sparkwatch

@@ -23,6 +23,10 @@ void RunSightings::on_review(const SightingContext& context, const Review& revie
   }
   for (const Finding& finding : review.findings) {
     Sighting sighting = sight(context, review, finding, query_key(finding));
+    if (review.final && query.status == Status::failed && finding.severity == Severity::critical &&
+        sighting.notifies() && sighting.subject != 0 && told_failed_stages_.size() < kMostSubjects) {
+      told_failed_stages_.insert(sighting.stage);
+    }
     if (review.final) add_cost(finding, review.findings, sighting);
     put(finding, std::move(sighting), is_replay);
     if (review.final && !query.batch) open_.erase(finding.id);
@@ -42,6 +46,7 @@ void RunSightings::on_run_review(const SightingContext& context, const RunReview
     gone.erase(finding.id);
     run_findings_.insert(finding.id);
     Sighting sighting = sight(context, review, finding);
+    if (finding.kind == kRunFailed && sighting.stage != 0 && sighting.notifies()) keep_to_one_alert(sighting);
     add_cost(finding, review.findings, sighting);
     put(finding, std::move(sighting), is_replay);
   }
@@ -50,6 +55,14 @@ void RunSightings::on_run_review(const SightingContext& context, const RunReview
     if (!is_replay) withdraw(id);
   }
   run_reviewed_ |= !is_replay;
+}
+
+// A finding that has notified of failing the stage speaks for the run. Otherwise the run speaks for the stage's.
+void RunSightings::keep_to_one_alert(Sighting& failure) {
+  if (told_failed_stages_.contains(failure.stage)) failure.verdict = NotificationRule::Verdict::never;
+  std::erase_if(problems_, [&](const auto& problem) {
+    return problem.second.latest.stage == failure.stage && !problem.second.latest.notifies();
+  });
 }
 
 RunUpdate RunSightings::take_update(const SightingContext& context, const Run& run, bool finished,
@@ -67,7 +80,7 @@ RunUpdate RunSightings::take_update(const SightingContext& context, const Run& r
     observation->notified &= !is_new && previous.root && previous.observed_at >= context.history_before;
     update.observations.push_back(std::move(*observation));
   }
-  const bool ended = finished && run.status != Status::running;
+  const bool ended = finished && run.has_ended();
   if (run_reviewed_ || finished) add_costs(context, run, ended, update);
   if (ended) {
     update.ended = {subjects_, run.started_at};

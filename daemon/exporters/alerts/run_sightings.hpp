@@ -50,6 +50,7 @@ class RunSightings {
   void put(const Finding& finding, Sighting sighting, bool is_replay);
   void add_cost(const Finding& finding, std::span<const Finding> others, const Sighting& sighting);
   void remove_cost(const std::string& id);
+  void keep_to_one_alert(Sighting& failure);
   void add_costs(const SightingContext& context, const Run& run, bool ended, RunUpdate& update) const;
 
   std::map<std::string, std::optional<Observation>> pending_;  // by id; empty if withdrawn
@@ -58,6 +59,7 @@ class RunSightings {
   std::set<std::string> run_findings_;
   std::map<uint64_t, Problem> problems_;
   std::set<uint64_t> subjects_;
+  std::set<uint64_t> told_failed_stages_;
 };
 
 }  // namespace sparkwatch

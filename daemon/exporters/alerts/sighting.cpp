@@ -103,8 +103,13 @@ Sighting sight(const SightingContext& context, const Review& review, const Findi
 
 Sighting sight(const SightingContext& context, const RunReview& review, const Finding& finding) {
   const Run& run = review.run;
-  Sighting sighting = sight_in(context, run, {}, finding, std::max(finding.observed_at, run.latest_event_at));
+  // Waste goes on for as long as the run does, but a failure or a lag has its own time.
+  const bool is_event = detector_for(finding.kind)->always_notifies;
+  Sighting sighting =
+      sight_in(context, run, {}, finding, std::max(finding.observed_at, is_event ? 0 : run.latest_event_at));
   sighting.about_run = true;
+  sighting.is_over = finding.is_over;
+  if (!finding.subjects.stream.empty()) sighting.labels["stream"] = label_value(finding.subjects.stream);
   // Any of the job's later runs can clear it, whichever queries it names.
   if (sighting.subject != 0) sighting.subject = subject_of(run, {}, {});
   if (!context.links.own.empty()) {

@@ -11,6 +11,8 @@
 
 namespace sparkwatch {
 
+constexpr std::string_view kRunFailed = "run_failed";
+
 // Public base URLs, without a final slash. Links under an empty one are left out.
 struct Links {
   std::string own;
@@ -35,6 +37,7 @@ struct Sighting {
   bool is_history = false;
   bool provisional = false;
   bool about_run = false;
+  bool is_over = false;
   double lost_seconds = 0;
   std::string kind;
   Job job;
