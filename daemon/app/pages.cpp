@@ -17,7 +17,7 @@ HtmlOptions html_options(const DaemonConfig& config) {
   const auto history_server = [settings](const std::string& log_path) {
     return settings->links_for(settings->directory_of(directory_key(log_path))).history_server;
   };
-  return {.assets = bundled_assets(), .history_server = history_server};
+  return {.assets = bundled_assets(), .history_server = history_server, .rule = config.alerts.rule};
 }
 
 Response page_response() {

@@ -17,6 +17,7 @@ std::unique_ptr<Report> text_report(Outlet outlet, NotificationRule rule);
 struct HtmlOptions {
   PageAssets assets;
   std::function<std::string(const std::string& log_path)> history_server;  // as HistoryLinks takes it
+  NotificationRule rule;
 };
 
 std::unique_ptr<Report> html_report(Outlet outlet, HtmlOptions options);

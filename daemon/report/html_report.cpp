@@ -126,7 +126,7 @@ class HtmlReport : public Report {
   void close() override {
     outlet.write(page_opening(options.assets, PageData::embedded));
     transact([&](Database& database) {
-      write_report_data(*this, database, NotificationRule(), std::move(runs_),
+      write_report_data(*this, database, options.rule, std::move(runs_),
                         [this](std::string_view json) { outlet.write(embeddable(json)); });
     });
     outlet.write(page_closing(options.assets, PageData::embedded));

@@ -145,12 +145,15 @@ def test_kinds_and_severity_can_be_widened_and_narrowed(tmp_path):
 
 def test_past_the_rate_cap_one_summary_is_sent(tmp_path):
     with (Webhook() as peer,
-          Watch(tmp_path, "--alertmanager", peer.url, config={"alerts": {"max_new_per_hour": 2}}) as watch):
+          Watch(tmp_path, "--alertmanager", peer.url, "--external-url", "http://sparkwatch",
+                config={"alerts": {"max_new_per_hour": 2}}) as watch):
         for name in "abcde":
             arrive(watch.logs, run(name=name))
         wait_for(lambda: "3 Spark alerts held back" in str(posted(peer)))
         assert sorted(alert["labels"]["alertname"] for alert in posted(peer)) == [
             "SparkAlertsCapped", "SparkSkew", "SparkSkew"]
+        assert any(alert["annotations"]["sparkwatch_url"] == "http://sparkwatch/#/findings?order=newest"
+                   for alert in posted(peer))
         assert watch.finished(5).metric("active_findings") == 5 and watch.metric("alerts_capped_total") == 3
 
 

@@ -372,6 +372,17 @@ def test_back_finds_a_list_as_it_was_left_and_no_rows_stay_under_another_filter(
         browser.shows("tr:last-child", "app-7, attempt 2 ")
 
 
+def test_a_run_that_died_does_not_look_as_if_it_were_running(browser, tmp_path):
+    made = MadeRun(ago=9000)
+    made.job(tasks=24, done=8, ends=False, properties={"spark.sql.execution.id": str(made.begin())})
+    with Watch(tmp_path) as watch:
+        made.write(watch.logs / "orders.inprogress", silent=8000)
+        browser.open(watch.finished(1).url + "/#/applications")
+        browser.click(".list a")
+        browser.shows(".list .badge.unfinished")
+        assert browser.texts(".badge.running") == []
+
+
 def test_a_missing_directory_is_named_and_search_finds_the_words_that_rows_show(browser, tmp_path):
     with Watch(tmp_path) as watch:
         arrive(watch.logs, run("samples/join-fanout"))

@@ -143,8 +143,9 @@ void report(Inspection& inspection, StageRef ref) {
   const bool while_writing = node != kNoNode && inspection.plan()[node].role == Role::shuffle;
   const std::string what = node == kNoNode ? "Tasks" : while_writing ? "The shuffle write" : finding.node;
   const std::string spilled = spill_text(volume);
+  const char* unit = std::ranges::all_of(ref.attempt.tasks, &Task::succeeded) ? "task" : "task attempt";
   finding.summary = fmt::format("{} in stage {} {}, in {} of {}", what, ref.stage.id, spilled,
-                                format_count(spillers.tasks), counted(std::ssize(ref.attempt.tasks), "task"));
+                                format_count(spillers.tasks), counted(std::ssize(ref.attempt.tasks), unit));
   finding.caption = spilled;
   finding.add("disk_spill_bytes", volume.disk_spill_bytes);
   finding.add("memory_spill_bytes", volume.memory_spill_bytes);

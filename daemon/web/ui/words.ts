@@ -1,5 +1,5 @@
 // What the pages call things.
-import type { Application, Finding, QueryHead, Severity, Stage, StageRow } from "./data/types";
+import type { Application, Finding, QueryHead, Severity, Stage, StageRow, Status } from "./data/types";
 
 export const SEVERITIES: Severity[] = ["info", "warning", "critical"];
 
@@ -21,6 +21,11 @@ export function findingName(finding: Pick<Finding, "kind" | "cause">): string {
 
 export function applicationName({ name, id }: Application): string {
   return name.trim() || id || "Unnamed application";
+}
+
+// What was running when its run died is not running now.
+export function statusWithin(run: Application, status: Status): Status {
+  return status === "running" && run.status !== "running" ? "unfinished" : status;
 }
 
 export function runId({ id, attempt }: Pick<Application, "id" | "attempt">): string {

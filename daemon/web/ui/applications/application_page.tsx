@@ -11,7 +11,7 @@ import { Remote } from "../parts/remote";
 import { Span, Timeline } from "../parts/timeline";
 import { FindingCard } from "../query/finding_card";
 import { amend, link, Route, setTitle } from "../route";
-import { applicationName, queryName, runId, stageKey, worstSeverity } from "../words";
+import { applicationName, queryName, runId, stageKey, statusWithin, worstSeverity } from "../words";
 import { AccountCard } from "./account_card";
 import { inOrder, QueryOrder, QueryTable } from "./query_table";
 import { Verdict } from "./verdict";
@@ -57,7 +57,8 @@ class RunFindings extends Component<{ findings: Finding[]; chosen: string | unde
 
 function view(detail: ApplicationDetail, parameters: Route["parameters"]) {
   const order = ORDERS.find(([each]) => each === parameters.order)?.[0] ?? "duration";
-  const { application, queries, stages } = detail;
+  const { application, stages } = detail;
+  const queries = detail.queries.map((query) => ({ ...query, status: statusWithin(application, query.status) }));
   const partial = queries.length < application.query_count;
   const name = applicationName(application);
   setTitle(name);

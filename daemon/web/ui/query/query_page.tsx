@@ -13,7 +13,7 @@ import { Timeline } from "../parts/timeline";
 import { Plan, planOf } from "../plan/plan";
 import { PlanPanel } from "../plan/plan_panel";
 import { link, Route, setTitle } from "../route";
-import { applicationName, isAbout, queryName, stageKey, worstSeverity } from "../words";
+import { applicationName, isAbout, queryName, stageKey, statusWithin, worstSeverity } from "../words";
 import { FindingCard } from "./finding_card";
 import { mainNode, Selection, selectionOf, selectStage } from "./selection";
 import { StageCard } from "./stage_card";
@@ -30,7 +30,10 @@ function Head({ query }: { query: Query }) {
           <a href={link("application", { application: application.key })}>{applicationName(application)}</a>
           <span>{queryName(query)}{query.batch !== null && `, batch ${query.batch}`}</span>
         </p>
-        <h1><span title={description}>{description || queryName(query)}</span><StatusBadge status={query.status} /></h1>
+        <h1>
+          <span title={description}>{description || queryName(query)}</span>
+          <StatusBadge status={statusWithin(application, query.status)} />
+        </h1>
       </div>
       <Figures figures={[
         ["Duration", duration(query.duration_ms)],
