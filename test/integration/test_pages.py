@@ -258,6 +258,7 @@ def test_the_fleet_ranks_jobs_and_a_jobs_page_marks_its_failure_and_its_regressi
             [""] * 7 + ["failed", "warning"]
         browser.click(".run-chart .failed")
         browser.shows(".finding.critical", "no such bucket")
+        browser.shows(".verdict", "It failed after")
         assert browser.errors() == []
 
 

@@ -1,11 +1,17 @@
 import { h } from "preact";
-import type { ApplicationDetail, Finding } from "../data/types";
+import type { ApplicationDetail, Finding, Status } from "../data/types";
 import { FindingList } from "../findings/finding_list";
 import { count, counted, duration, money, saving } from "../format";
 import { link } from "../route";
 
 const LISTED_FINDINGS = 3;
 const LEAST_SHARE = 0.02;
+const OPENINGS: Record<Status, string> = {
+  running: "It has run for",
+  completed: "It took",
+  failed: "It failed after",
+  unfinished: "Its log stops without an end after",
+};
 
 type Run = ApplicationDetail["application"];
 
@@ -22,16 +28,17 @@ function whatMattersMost({ application, findings }: ApplicationDetail): Finding[
     .slice(0, LISTED_FINDINGS);
 }
 
-function outlook(run: Run, findingCount: number): string {
+function outlook(run: Run, findings: Finding[]): string {
   const { lost_cost, currency } = run.account;
-  if (findingCount > 0 && shareOf(run, run) >= LEAST_SHARE) {
+  if (findings.length > 0 && shareOf(run, run) >= LEAST_SHARE) {
     const worth = lost_cost === null ? "" : ` (${money(lost_cost, currency)})`;
     return `Together, the fixes would save about ${saving(run.lost_seconds ?? 0, run.lost_core_seconds)}${worth}.`;
   }
-  if (run.status === "running") return findingCount ? "" : "No findings so far.";
-  if (run.status !== "completed") return "It did not complete.";
-  if (!run.mostly_idle) return findingCount ? "The fixes would save next to nothing." : "No findings.";
-  return `${findingCount ? "The fixes would save next to nothing" : "No findings"}, but it was mostly idle.`;
+  if (run.status === "running") return findings.length ? "" : "No findings so far.";
+  // A regression has a cost, but no fix that the replay can price.
+  if (run.status !== "completed" || findings.some((finding) => shareOf(run, finding) >= LEAST_SHARE)) return "";
+  const nothing = findings.length ? "The fixes would save next to nothing" : "No findings";
+  return run.mostly_idle ? `${nothing}, but it was mostly idle.` : `${nothing}.`;
 }
 
 export function Verdict({ detail }: { detail: ApplicationDetail }) {
@@ -43,8 +50,8 @@ export function Verdict({ detail }: { detail: ApplicationDetail }) {
     <section class="card flush verdict">
       <header>
         <p>
-          It {run.status === "running" ? "has run for" : "took"} {duration(run.duration_ms)}
-          {cores > 0 && ` on up to ${counted(cores, "core")}`}. <b>{outlook(run, total)}</b>
+          {OPENINGS[run.status]} {duration(run.duration_ms)}
+          {cores > 0 && ` on up to ${counted(cores, "core")}`}. <b>{outlook(run, listed)}</b>
         </p>
         <span class="links">
           {total > listed.length && <a href={link("findings", { application_id: run.id })}>See all {count(total)}</a>}
