@@ -72,19 +72,21 @@ const Stage* Inspection::first_stage_with(const Metric& metric) {
   return found == stages_by_accumulator_.end() ? nullptr : found->second;
 }
 
-double Inspection::cores_wanted_beside(StageRef ref, Period period) const {
-  double cores = 0;
-  const auto add = [&](Period ran, int64_t wanted) {
-    const Period both{std::max(ran.from, period.from), std::min(ran.to, period.to)};
-    if (both.ms() > 0)
-      cores += static_cast<double>(std::min<int64_t>(wanted, ref.attempt.cores)) * ratio(both.ms(), period.ms());
+double Inspection::cores_busy_beside(StageRef ref, Period period) const {
+  double core_ms = 0;
+  const auto add = [&](const StageOutline& stage) {
+    if (stage.ran.to <= period.from || stage.ran.from >= period.to) return;
+    for (const TaskGroup& group : stage.tasks) {
+      const Timestamp from = stage.ran.from + std::llround(group.launched_ms);
+      const Period both{std::max(from, period.from), std::min<Timestamp>(from + std::llround(group.ms), period.to)};
+      core_ms += static_cast<double>(std::max<int64_t>(both.ms(), 0)) * group.count * stage.task_cpus;
+    }
   };
-  for (const StageOutline& stage : subject_.neighbours(period)) add(stage.ran, count_of(stage.tasks) * stage.task_cpus);
-  for (const auto& [stage, attempt] : stages_) {
-    if (&stage != &ref.stage)
-      add({attempt.submitted_at, attempt.latest_event_at}, int64_t{attempt.planned_tasks} * attempt.task_cpus);
+  for (const StageOutline& stage : subject_.neighbours(period)) add(stage);
+  for (const StageOutline& stage : subject_.outline.stages()) {
+    if (stage.query_key == query().key() && stage.id != ref.stage.id) add(stage);
   }
-  return cores;
+  return core_ms * ratio(1, period.ms());
 }
 
 bool Inspection::is_major(StageRef ref) const {

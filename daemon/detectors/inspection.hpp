@@ -39,8 +39,8 @@ class Inspection {
   [[nodiscard]] std::optional<StageRef> stage_writing(NodeIndex shuffle);
   // The first stage whose tasks reported the metric, or null.
   [[nodiscard]] const Stage* first_stage_with(const Metric& metric);
-  // The cores that the tasks of all other stages asked for in a period, on average.
-  [[nodiscard]] double cores_wanted_beside(StageRef ref, Period period) const;
+  // The cores that all other stages used in a period, on average.
+  [[nodiscard]] double cores_busy_beside(StageRef ref, Period period) const;
   [[nodiscard]] bool is_major(StageRef ref) const;
 
   [[nodiscard]] double limit(const Threshold& threshold) const { return subject_.tuning[threshold]; }

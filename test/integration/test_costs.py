@@ -152,12 +152,12 @@ def test_late_executors_cost_what_a_run_with_them_saves(run):
     assert finding["lost_seconds"] == approx(late["duration_seconds"] - prompt["duration_seconds"], rel=0.1)
 
 
-@pytest.mark.parametrize("tasks, cause, fixed_tasks", [(8, "few_partitions", 64), (66, "last_wave", 64)])
+@pytest.mark.parametrize("tasks, cause, fixed_tasks", [(8, "few_partitions", 64), (66, "last_wave", 128)])
 def test_too_few_tasks_cost_what_the_right_number_saves(run, tasks, cause, fixed_tasks):
     slow, quick = run(Query([even(tasks, 100)])), run(Query([even(fixed_tasks, 100 * tasks / fixed_tasks)]))
     (finding,) = of_kind(slow, "low_parallelism")
     assert (finding["cause"], finding["severity"], quick["findings"]) == (cause, "warning", [])
-    assert "64" in finding["advice"][0]
+    assert str(fixed_tasks) in finding["advice"][0]
     assert finding["lost_seconds"] == approx(slow["duration_seconds"] - quick["duration_seconds"], rel=0.1)
 
 

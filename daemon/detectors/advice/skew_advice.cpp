@@ -31,7 +31,7 @@ void advise_on_broadcast(const Case& skew, const Join& join, Side small_side) {
   const int64_t memory = std::min(settings[spark::kDriverMemory], settings[settings.task_heap()]);
   if (!size || *size > std::min(memory / 16, 512 * kMiB)) return;
   const std::string table = table_behind(plan, skew.inspection.names(), shuffle, join.keys(small_side));
-  skew.finding.advice.push_back(
+  skew.finding.advice.emplace_back(
       fmt::format("broadcast {} ({}) with a BROADCAST hint, so that the hot side is not shuffled by key",
                   named(table, fmt::format("the {} side", name_of(small_side))), format_bytes(*size)));
 }
@@ -85,13 +85,13 @@ void advise_on_files(const Case& skew) {
         "read by a `partitionColumn` whose values are evenly spread, with `lowerBound` and `upperBound` at its real "
         "range");
   } else if (scan == nullptr || read_scan(*scan).location.empty()) {
-    advice.push_back(fmt::format("even out the partitions of {}, or `repartition` right after reading it", table));
+    advice.emplace_back(fmt::format("even out the partitions of {}, or `repartition` right after reading it", table));
   } else if (bytes > settings[spark::kFileSplitSize] * 3 / 2 && !skew.origin.inherited) {
     skew.finding.notes.push_back(
         fmt::format("it read {} although files are split at {}: a gzip file, a multi-line file or "
                     "one row group cannot be split",
                     format_bytes(bytes), settings.size_text(spark::kFileSplitSize)));
-    advice.push_back(
+    advice.emplace_back(
         fmt::format("write the large files of {} as several smaller ones, or in a form that splits, such as "
                     "Parquet with ordinary row groups",
                     table));
@@ -102,7 +102,7 @@ void advise_on_files(const Case& skew) {
           "read in smaller splits, if the files allow it:",
           {settings.propose(spark::kFileSplitSize, round_size_down(split / std::min<int64_t>(skew.pieces, 8)))}));
     }
-    advice.push_back(
+    advice.emplace_back(
         fmt::format("rewrite {} as files with similar numbers of rows, or `repartition` right after the scan", table));
   }
 }

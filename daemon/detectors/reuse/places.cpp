@@ -10,8 +10,8 @@
 namespace sparkwatch {
 
 std::string action_of(const Query& query) {
-  for (auto stage = query.stages.rbegin(); stage != query.stages.rend(); ++stage) {
-    const std::string& site = (*stage)->call_site;
+  for (size_t at = query.stages.size(); at-- > 0;) {
+    const std::string& site = query.stages[at]->call_site;
     // Spark's own threads submit broadcasts and AQE's stages.
     if (site.empty() || site.starts_with("$anonfun") || site.starts_with("run at ")) continue;
     // PySpark passes on the caller's line for only a few actions.

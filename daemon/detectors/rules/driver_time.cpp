@@ -134,7 +134,7 @@ struct Check : RunCheck {
   void conclude(RunInspection& inspection) override {
     if (inspection.outline().stages().empty()) return;
     const Waits waits(inspection);
-    for (uint8_t cause = 0; cause < kCauses.size(); ++cause) {
+    for (size_t cause = 0; cause < kCauses.size(); ++cause) {
       if (!waits.by_cause.at(cause).empty())
         report(inspection, static_cast<CauseIndex>(cause), waits.by_cause.at(cause));
     }

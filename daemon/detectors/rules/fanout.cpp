@@ -74,7 +74,7 @@ void describe_join(Inspection& inspection, Candidate& finding, const RowGrowth& 
   if (!join.left_keys.empty()) {
     finding.cause = "many_to_many";
     finding.add_keys(join.left_keys);
-    finding.advice.push_back(fmt::format(
+    finding.advice.emplace_back(fmt::format(
         "{} repeats on both sides; if that is not meant, the result is wrong too: add the missing column to the "
         "join's keys, or first deduplicate or aggregate the side that should have one row for each key",
         columns.empty() ? "the key" : columns));

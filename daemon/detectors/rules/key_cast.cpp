@@ -41,7 +41,7 @@ bool check_key(Inspection& inspection, NodeIndex node, std::string_view key, std
   finding.add("key", without_ids(key));
   if (cast->type == "double")
     finding.notes.emplace_back("as doubles, whole numbers above 2^53 can match the wrong rows");
-  finding.advice.push_back(
+  finding.advice.emplace_back(
       fmt::format("store {} in the same type in both tables; first check that the same rows still match, since '007' "
                   "and '7' are equal as numbers and not as text",
                   named(columns, "")));

@@ -26,7 +26,7 @@ void advise(Inspection& inspection, StageRef ref, int64_t wanted, Candidate& fin
   const SparkSettings settings = inspection.settings();
   const Node* source = finding.at == kNoNode ? nullptr : &plan[finding.at];
   const int64_t files = source == nullptr ? 0 : source->total(Meaning::files_read).value_or(0);
-  if (ref.attempt.planned_tasks > wanted) {
+  if (ref.attempt.planned_tasks > ref.attempt.cores / ref.attempt.task_cpus) {
     finding.cause = "last_wave";
   } else if (source != nullptr && source->role == Role::shuffle && reading_of(plan, finding.at).coalesced) {
     finding.cause = "coalesced";
@@ -65,10 +65,10 @@ void check_stage(Inspection& inspection, StageRef ref) {
   // A last wave costs a whole task's time only if the tasks are even. Rows cannot be split.
   const bool ends_in_waves = waves == 1 || 10 * std::abs(wall_ms(attempt) - waves * typical.ms) < 3 * wall_ms(attempt);
   const int64_t rows = attempt.volume.rows_in();
-  const int64_t wanted = waves > 1 ? (waves - 1) * slots : rows > 0 ? std::min(slots, rows) : slots;
-  if (!inspection.reaches(typical.ms, kTaskTime) || !ends_in_waves || (waves == 1 && wanted <= tasks)) return;
+  const int64_t wanted = waves == 1 && rows > 0 ? std::min(slots, rows) : waves * slots;
+  if (!inspection.reaches(typical.ms, kTaskTime) || !ends_in_waves || wanted <= tasks) return;
   const Timestamp last_wave_at = attempt.latest_event_at - wall_ms(attempt) + (waves - 1) * typical.ms;
-  const double beside = inspection.cores_wanted_beside(ref, {last_wave_at, last_wave_at + typical.ms});
+  const double beside = inspection.cores_busy_beside(ref, {last_wave_at, last_wave_at + typical.ms});
   if (1 - ratio(tasks + std::llround(beside) / attempt.task_cpus, waves * slots) < inspection.limit(kUnused)) return;
 
   const std::vector<NodeIndex> shuffles = shuffles_read_by(inspection.plan(), ref.stage);
@@ -82,7 +82,7 @@ void check_stage(Inspection& inspection, StageRef ref) {
                                              counted(slots, "slot"), format_duration(wall_ms(attempt)))
                                : fmt::format("Stage {} ran {} of about {} on {}, so its last wave was only {}",
                                              ref.stage.id, counted(tasks, "task"), format_duration(typical.ms),
-                                             counted(slots, "slot"), counted(tasks - wanted, "task"));
+                                             counted(slots, "slot"), counted(tasks % slots, "task"));
   finding.caption = fmt::format("{} for {}", counted(tasks, "task"), counted(slots, "slot"));
   finding.add("tasks", tasks);
   finding.add("task_slots", slots);

@@ -44,7 +44,7 @@ void check_side(Inspection& inspection, NodeIndex node, Side side) {
   }
   finding.add("small_side_bytes", small_bytes);
   finding.add("large_side_bytes", large_bytes);
-  finding.advice.push_back(fmt::format("broadcast {} with a BROADCAST hint, if it will stay small", table));
+  finding.advice.emplace_back(fmt::format("broadcast {} with a BROADCAST hint, if it will stay small", table));
   const SparkSettings settings = inspection.settings();
   // Where AQE has a threshold of its own, that is the one that meets the side's true size.
   const SparkSetting& threshold = is_adaptive(plan, node) && settings.given(spark::kAdaptiveBroadcastThreshold)

@@ -77,7 +77,7 @@ void check(Inspection& inspection) {
     finding.add("partitions_read", partitions);
     if (tries_to_prune)
       finding.notes.emplace_back("the filter mixes the partition column with others, so Spark cannot prune by it");
-    finding.advice.push_back(
+    finding.advice.emplace_back(
         fmt::format("if the wanted rows lie in only some partitions, say so with a condition on {} alone, joined to "
                     "the rest with AND",
                     named(columns, "the partition column")));

@@ -81,7 +81,7 @@ void check_scans(Inspection& inspection) {
     const std::string table = named(table_name, "the same table");
     finding.name_table(table_name);
     finding.summary = fmt::format("{} read {} {} times in one query, at {} a time", finding.node, table, times, rows);
-    finding.advice.push_back(
+    finding.advice.emplace_back(
         fmt::format("read {} once: merge the branches into one pass with conditional aggregates or a window, or cache "
                     "the columns that they share",
                     table));
@@ -134,7 +134,7 @@ void check_shuffles(Inspection& inspection) {
     const std::string keys = named(finding.subjects.columns, "one key");
     finding.summary = fmt::format("{} shuffled {} by {}, and they were shuffled again before anything used that",
                                   finding.node, rows, keys);
-    finding.advice.push_back(fmt::format("drop the repartition by {}", keys));
+    finding.advice.emplace_back(fmt::format("drop the repartition by {}", keys));
   });
 }
 

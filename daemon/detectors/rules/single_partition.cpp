@@ -45,7 +45,7 @@ void check(Inspection& inspection) {
     finding.add("bytes", ref.attempt.volume.bytes_in());
     finding.add("task_ms", time);
     finding.add("cores", cores);
-    finding.advice.push_back(single_partition_rewrite(funnel));
+    finding.advice.emplace_back(single_partition_rewrite(funnel));
   }
 }
 

@@ -103,7 +103,7 @@ void report_amplification(Inspection& inspection, const SlowGroup& group) {
   finding.add_keys(join.left_keys);
   finding.add("task_rows_out", hot.join_rows);
   finding.add("median_rows_out", hot.typical_join_rows);
-  finding.advice.push_back(fmt::format(
+  finding.advice.emplace_back(fmt::format(
       "count rows by {} on each side to find the repeated value; if its pairs are not meant to be in the result, "
       "filter it out before the join, or deduplicate or aggregate one side first",
       keys));

@@ -151,6 +151,7 @@ void describe(Inspection& inspection, Candidate& finding, const std::string& lea
 void drop_recomputation(const Query& query, const Stage& stage, Candidate& finding) {
   std::set<int32_t> ancestors(stage.parent_ids.begin(), stage.parent_ids.end());
   std::vector<const Stage*> latest_first;
+  latest_first.reserve(query.stages.size());
   for (const auto& each : query.stages) latest_first.push_back(each.get());
   std::ranges::sort(latest_first, std::greater(), &Stage::id);
   for (const Stage* earlier : latest_first) {

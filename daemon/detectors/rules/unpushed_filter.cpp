@@ -76,7 +76,7 @@ void check_above_join(Inspection& inspection, const SelectiveFilter& filter) {
                                 "although it needs only " + table);
     finding.name_table(read_scan(plan[scans.front()]).table);
     skip_dropped_rows(inspection, filter, finding);
-    finding.advice.push_back(
+    finding.advice.emplace_back(
         fmt::format("if the filter always gives the same answer for the same row, apply it to {} before the join; "
                     "Spark will not move one that is marked non-deterministic or follows such a column",
                     table));
