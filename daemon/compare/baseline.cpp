@@ -130,8 +130,8 @@ void Baseline::find_scheduled_mode() {
     const double length = middle_of(levels(Figure::length, runs));
     if (length < longest || !std::ranges::any_of(kModeFigures, differs)) continue;
     // A job that has grown for good also looks shorter in the weeks before, at whatever time.
-    if (length < main_length && (runs.size() < kLeastRunsIfShorter || level(Figure::length, runs.back()) > main_length))
-      continue;
+    const bool is_outgrown = level(Figure::length, runs.back()) > (length + main_length) / 2;
+    if (length < main_length && (runs.size() < kLeastRunsIfShorter || is_outgrown)) continue;
     longest = length;
     mode_ = runs;
   }
