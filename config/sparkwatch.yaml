@@ -60,7 +60,7 @@ alertmanagers: []
 
 alerts:
   # The kinds of finding that notify once they have lost `min_lost`.
-  kinds: [fanout, skew, spill, straggler]
+  kinds: [fanout, regression, skew, spill, straggler]
   # info, warning or critical.
   min_severity: warning
   # How much sooner its query or run would have ended. 0s lets every loss notify.
@@ -78,6 +78,13 @@ alerts:
 labels:
   # Labels for metrics and alerts, taken from Spark properties: {queue: spark.yarn.queue}.
   from_properties: {}
+  # Labels for jobs whose `app_name`, `user` or `queue` matches an RE2 pattern as a whole. For each
+  # label the first match wins, unless a property gives it.
+  #   from_patterns:
+  #     - {label: team, app_name: '(ads|risk)-.*', value: '\1'}
+  #     - {label: team, user: 'svc-ml.*', value: ml}
+  #     - {label: team, queue: 'root\.(\w+).*', value: '\1'}
+  from_patterns: []
   # Applied in order to spark.app.name, so that every run of a job has the same app_name label. Patterns
   # are RE2, and a replacement may use \1 to \9.
   app_name_rules:
@@ -108,8 +115,8 @@ redaction:
   option_names: []
 
 metrics:
-  # Further names are counted as `other`. Alerts are not affected.
-  max_app_names: 200
+  # The jobs that lose least are counted as `other`, with their labels. Alerts are not affected.
+  max_app_names: 1000
   # A name's series are dropped after this long without news of it.
   expire_after: 2d
 
@@ -348,6 +355,47 @@ detectors:
     enabled: true
     # A stage's median task spends this much of its time in garbage collection.
     share: 20%
+
+  # The run, or one of its streams, did not do its work
+  run_failed:
+    enabled: true
+    # The least silence of a log that can prove its driver gone (`watch` only).
+    silence: 5m
+    # The silence is this many times as long as the open work could have kept the log waiting.
+    silence_factor: 10
+
+  # A run took far longer than its job usually does
+  regression:
+    enabled: true
+    # How many times its usual length a run must take, if its cause is itself unusual.
+    factor: 1.4
+    # The same for any other run.
+    unexplained_factor: 1.7
+    # The least extra time.
+    least_extra: 30s
+    # How many earlier runs must have done the same work.
+    least_runs: 5
+
+  # A run is still going, long after its job usually ends
+  overrun:
+    enabled: true
+    # How many times its usual length a run must have been going.
+    factor: 2
+    # The least time by which it is late.
+    least_extra: 30s
+    # How many earlier runs must have had its queries.
+    least_runs: 5
+
+  # A stream is falling behind
+  stream_lag:
+    enabled: true
+    # Batches have run back to back for this long, and for six batches. A backlog must grow for five times
+    # as long.
+    window: 1m
+    # Batch time or the backlog has grown by this factor in that time.
+    growth: 1.5
+    # A batch takes at least this much longer.
+    extra_time: 3s
 
   # Peak memory is far below what was asked for
   oversized_memory:

@@ -32,6 +32,8 @@ namespace sparkwatch {
   KIND(executor_wait)              \
   KIND(gc_pressure)                \
   KIND(run_failed)                 \
+  KIND(regression)                 \
+  KIND(overrun)                    \
   KIND(stream_lag)                 \
   KIND(oversized_memory)
 

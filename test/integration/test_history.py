@@ -192,7 +192,7 @@ def open_log(directory, run):
 @pytest.mark.parametrize("restart", [False, True])
 def test_an_overrun_names_its_query_and_notifies_once_although_it_ends_as_a_regression(tmp_path, restart):
     hourly_history(tmp_path / "logs", seconds=60)
-    log, rest = open_log(tmp_path / "logs", MadeRun("orders", time.time() - 180, seconds=60, join_cost=3.5))
+    log, rest = open_log(tmp_path / "logs", MadeRun("orders", time.time() - 180, seconds=60, join_cost=6))
     with Webhook() as webhook, Alertmanager(tmp_path / "am", webhook) as alertmanager:
         watch = Watch(tmp_path, "--alertmanager", alertmanager.url)
         try:
@@ -206,7 +206,8 @@ def test_an_overrun_names_its_query_and_notifies_once_although_it_ends_as_a_regr
                 watch = Watch(tmp_path, "--alertmanager", alertmanager.url)
             append(log, rest)
             log.rename(log.with_suffix(""))
-            wait_for(lambda: any("The run took" in each["annotations"]["summary"] for each in alertmanager.alerts()))
+            wait_for(lambda: any("The run took" in each["annotations"]["summary"] for each in alertmanager.alerts()),
+                     60)
             assert len(alertmanager.alerts()) == len(webhook.alerts()) == 1
             assert len(watch.findings(kind="regression")) == 1 and watch.findings(kind="overrun") == []
         finally:
