@@ -49,6 +49,8 @@ def answers_of(watch: Watch) -> Json:
             "found": watch.findings(application_id=each["id"], order="worst"),
             "pages": [ask(watch, "query", application=each["key"], query=query["key"])
                       for query in detail["queries"] if query["kept"]]}
+        for page in answers[each["id"]]["pages"]:  # a batch also shows the findings of others that name it
+            page["findings"] = [finding for finding in page["findings"] if finding["query_key"] == page["key"]]
     return answers
 
 

@@ -34,13 +34,13 @@ def test_the_daemon_gives_what_the_report_holds_also_after_a_restart(tmp_path):
     keys = {each["application"]["id"]: key for key, each in report["applications"].items()}
     with Watch(tmp_path, SAMPLES, LOGS / "cases") as watch:
         watch.finished(len([*SAMPLES.iterdir(), *(LOGS / "cases").iterdir()])).stop(signal.SIGKILL)
-    with Watch(tmp_path, SAMPLES, LOGS / "cases") as watch:
+    with Watch(tmp_path, SAMPLES, LOGS / "cases", config={"alerts": {"min_lost": "1m"}}) as watch:
         applications = ask(watch, "applications")["applications"]
         assert len(applications) == len(keys)
         for each in applications:
             key, theirs = each["key"], keys[each["id"]]
             application = ask(watch, "application", application=key)
-            assert application["application"] == each
+            assert each.items() < application["application"].items()
             assert unkeyed(application, key) == unkeyed(report["applications"][theirs], theirs)
             for query in application["queries"]:
                 answer = ask(watch, "query", 200 if query["kept"] else 410, application=key, query=query["key"])

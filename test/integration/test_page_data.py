@@ -41,8 +41,12 @@ def test_every_finding_marks_its_node_and_every_drawing_is_one_graph_without_cyc
     report = recorded()
     assert len(report["findings"]) == sum(len(app["findings"]) for app in analyze(SAMPLES, CASES))
     for finding in report["findings"]:
+        if finding["query_key"] is None:
+            of_run = report["applications"][finding["application_key"]]["findings"]
+            assert finding["id"] in [each["id"] for each in of_run]
+            continue
         query = report["queries"][f"{finding['application_key']}/{finding['query_key']}"]
-        assert finding in query["findings"]
+        assert finding in [each | {"alert_note": None} for each in query["findings"]]
         assert [node["operator"] for node in marked(query, finding)] == ([finding["node"]] if finding["node"] else [])
         if finding["kind"] in ("skew", "straggler"):
             [stage] = [stage for stage in query["stages"] if finding["id"] in stage["finding_ids"]]
