@@ -108,7 +108,8 @@ void Reconstructor::close_earlier_batches(const MicroBatch& batch) {
     const std::optional<MicroBatch>& other = open.query.batch;
     if (!other || other->number >= batch.number || other->stream_id != batch.stream_id) continue;
     const bool quiet = open.query.latest_event_at + kMinuteMs < run_.latest_event_at;
-    if ((quiet && open.running_jobs.empty()) || batch.number - other->number > kBatchesOfGrace) stale.push_back(key);
+    const bool is_far_behind = !open.query.stages.empty() && batch.number - other->number > kBatchesOfGrace;
+    if ((quiet && open.running_jobs.empty()) || is_far_behind) stale.push_back(key);
   }
   for (const Key& key : stale) close_query(key);
 }

@@ -27,7 +27,7 @@ def run_many_tasks(work: Path, events: Path) -> None:
     """In a driver: leaves its JVM's process id in a file, and runs a long stage."""
     with application(work, "killed", events, {}, 8) as run:
         context = run.spark.sparkContext
-        rows = run.spark.range(0, 20_000, 1, 20_000).selectExpr(f"sum({pause('50 + 0 * id')})")
+        rows = run.spark.range(0, 20_000, 1, 20_000).selectExpr(pause("50 + 0 * id"))
         (work / "pid").write_text(str(context._jvm.ProcessHandle.current().pid()))
         rows.collect()
 
@@ -71,8 +71,9 @@ def raises(work: Path, stack: Alerting, spark: Driver) -> None:
 
 def killed(work: Path, stack: Alerting, spark: Driver) -> None:
     before = stack.watch.metric("read_bytes_total")
-    spark.start(run_many_tasks, work, stack.watch.logs)
-    wait_for(lambda: (work / "pid").exists() and stack.watch.metric("read_bytes_total") > before + 2**21, PATIENCE)
+    job = spark.start(run_many_tasks, work, stack.watch.logs)
+    wait_for(lambda: job.ready() or stack.watch.metric("read_bytes_total") > before + 2**21, PATIENCE)
+    expect(not job.ready(), "the job is well under way")
     os.kill(int((work / "pid").read_text()), signal.SIGKILL)
     killed_at = time.time()
     expect_one_failure(stack, "killed", "driver_lost", "unfinished")
