@@ -204,7 +204,8 @@ def test_every_filter_and_order_pages_through_exactly_its_findings(tmp_path):
 
 
 def test_a_search_goes_on_past_what_one_request_looks_at(tmp_path):
-    arrive(tmp_path / "logs", made_log(tmp_path, small_query(0, 0, slow_task_ms=30_000), name="needle"))
+    needle = made_log(tmp_path, small_query(0, 0, slow_task_ms=30_000), name="needle")
+    arrive(tmp_path / "logs", needle.replace(b'"app-1"', b'"app-2"'))
     arrive(tmp_path / "logs", made_log(tmp_path, *(small_query(n, 0, slow_task_ms=40_000) for n in range(1, 2100))))
     with Watch(tmp_path) as watch:
         first = ask(watch.finished(2), "findings", search="needle")
