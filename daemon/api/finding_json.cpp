@@ -5,6 +5,7 @@
 
 #include "api/links.hpp"
 #include "api/model_json.hpp"
+#include "pipeline/acceptance.hpp"
 #include "text/time_text.hpp"
 
 namespace sparkwatch {
@@ -38,6 +39,8 @@ JsonWriter& add_finding(JsonWriter& json, const Finding& finding) {
       .member("lost_core_seconds", finding.lost_core_seconds)
       .member("joint_lost_seconds", finding.joint_lost_seconds)
       .member("occurrences", finding.occurrences)
+      .member("accepted", unless_empty(finding.accepted))
+      .member("accept_yaml", acceptance_yaml(finding))
       .member("caused_by", unless_empty(finding.caused_by));
   if (finding.provisional) json.member("provisional", true);
   return json;

@@ -13,7 +13,6 @@ namespace sparkwatch {
 
 int run_compare(const std::string& before_path, const std::string& after_path, AnalysisOptions options,
                 const Invocation& given) {
-  options.mapped_properties.clear();  // a changed property is printed, so none but tuning settings may be kept
   options.max_shapes = compare::kMostShapes;
   Console console;
   const auto profile_of = [&](const std::string& path) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <tuple>
 
 #include "model/statistics.hpp"
 
@@ -36,7 +37,9 @@ void refuse_too_many_shapes() {
 
 void add_occurrences(RecurringFinding& known, RecurringFinding more) {
   known.occurrences += more.occurrences;
-  const auto cost = [](const Finding& finding) { return std::pair(finding.severity, finding.lost_seconds); };
+  const auto cost = [](const Finding& finding) {
+    return std::tuple(finding.accepted.empty(), finding.severity, finding.lost_seconds);
+  };
   if (cost(more.worst) < cost(known.worst)) return;
   known.worst = std::move(more.worst);
   known.depends_on = more.depends_on;

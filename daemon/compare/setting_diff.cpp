@@ -38,7 +38,10 @@ std::optional<std::string> values_text(const SettingValues& settings, const std:
 }  // namespace
 
 void fill_in_settings(SettingValues& values, const Properties& properties) {
-  for (const auto& [key, value] : properties) values.try_emplace(key, std::set{value});
+  // A changed setting is printed, and a property that is kept for a label can hold anything.
+  for (const auto& [key, value] : properties) {
+    if (is_tuning_setting(key)) values.try_emplace(key, std::set{value});
+  }
 }
 
 void merge_settings(SettingValues& whole, SettingValues part) {

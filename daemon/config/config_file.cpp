@@ -174,6 +174,10 @@ ConfigKeys alert_keys(AlertOptions& alerts) {
                    alerts.hold_ms),
       duration_key("recurrence_window", "An alert that comes back within this time is held until its job's next run.",
                    alerts.recurrence_window_ms),
+      duration_key("repeat_after",
+                   "A problem that has notified stays quiet for this long, unless it is back after a clean run, its "
+                   "cost has doubled or its severity has risen.",
+                   alerts.repeat_after_ms),
       count_key("max_new_per_hour", "Past this, one summary alert stands for the rest.", alerts.max_new_per_hour)};
 }
 

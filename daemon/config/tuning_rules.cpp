@@ -57,6 +57,7 @@ ConfigKeys TuningRules::settings() {
                         for (const YamlValue& item : list.items()) read_override(item);
                       },
                   .example = kOverrideExample});
+  keys.push_back(accept_key(accepted_));
   return keys;
 }
 
@@ -83,6 +84,12 @@ Tuning TuningRules::tuning_for(const Run& run) const {
   apply(common_);
   for (const Rule& rule : overrides_) {
     if (RE2::FullMatch(run.name, *rule.pattern) || RE2::FullMatch(run.job.app_name(), *rule.pattern)) apply(rule);
+  }
+  // A team may well write the name that the job gives itself.
+  for (const std::string& name : {run.job.app_name(), run.name}) {
+    const auto found = accepted_.find(name);
+    if (found != accepted_.end())
+      tuning.accepted.insert(tuning.accepted.end(), found->second.begin(), found->second.end());
   }
   return tuning;
 }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "config/accept_key.hpp"
 #include "config/config_key.hpp"
 #include "detectors/detector.hpp"
 #include "model/run.hpp"
@@ -17,7 +18,7 @@ namespace sparkwatch {
 // The thresholds that a configuration changes and the detectors that it switches, for all jobs and by name.
 class TuningRules {
  public:
-  // The keys `severity`, `detectors` and `overrides`, bound to this object.
+  // The keys `severity`, `detectors`, `overrides` and `accept`, bound to this object.
   ConfigKeys settings();
 
   [[nodiscard]] Tuning tuning_for(const Run& run) const;
@@ -34,6 +35,7 @@ class TuningRules {
 
   Rule common_;
   std::vector<Rule> overrides_;
+  AcceptancesByName accepted_;
 };
 
 }  // namespace sparkwatch

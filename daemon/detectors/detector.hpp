@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/depends_on.hpp"
 #include "model/finding.hpp"
@@ -23,6 +24,7 @@ struct Threshold {
   std::string_view meaning;
 };
 
+struct Acceptance;
 class Inspection;
 class RunInspection;
 struct Run;
@@ -93,6 +95,7 @@ std::span<const Threshold* const> severity_thresholds();
 struct Tuning {
   std::map<const Threshold*, double> changed;
   std::set<const Detector*> disabled;
+  std::vector<std::shared_ptr<const Acceptance>> accepted;  // for its `app_name`
 
   [[nodiscard]] double operator[](const Threshold& threshold) const {
     const auto found = changed.find(&threshold);

@@ -12,6 +12,7 @@ struct AlertOptions {
   NotificationRule rule;
   int64_t hold_ms = 15 * kMinuteMs;            // above zero
   int64_t recurrence_window_ms = 4 * kHourMs;  // an alert that comes back within it is held until its next run
+  int64_t repeat_after_ms = 7 * kDayMs;        // until then, an unchanged problem does not start another alert
   int64_t max_new_per_hour = 60;               // above zero; one summary stands for the rest
 };
 

@@ -24,6 +24,7 @@ int64_t FindingTally::at_least(Severity severity) const {
 
 FindingTally& FindingTally::operator+=(const FindingTally& other) {
   for (size_t level = 0; level < by_severity.size(); ++level) by_severity[level] += other.by_severity[level];
+  accepted += other.accepted;
   return *this;
 }
 

@@ -70,6 +70,7 @@ struct Finding {
   std::string node;
   int64_t node_anchor = 0;    // finds the node again in a later plan, where its id may differ
   Timestamp observed_at = 0;  // when its stage completed
+  std::string app_name;
   std::string user;
   std::string shape;  // of its query
   Subjects subjects;
@@ -89,10 +90,12 @@ struct Finding {
   bool is_over = false;     // it lasted a while and has passed, so its alert resolves
   int64_t occurrences = 1;  // within its run
   std::string caused_by;    // the id of its root, if it is an effect
+  std::string accepted;     // the reason, if the configuration accepts it or its root
 };
 
 struct FindingTally {
   std::array<int64_t, 3> by_severity{};
+  int64_t accepted = 0;  // these count under no severity
 
   [[nodiscard]] int64_t exactly(Severity severity) const { return by_severity.at(static_cast<size_t>(severity)); }
   [[nodiscard]] int64_t at_least(Severity severity) const;

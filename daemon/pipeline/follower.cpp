@@ -11,6 +11,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr uint64_t kDormantBit = 1;
+// In place of a signature, so that another shard's log is not opened again each time that it grows.
+constexpr uint64_t kWhileInProgress = 2;
 constexpr int64_t kSliceBytes = 16 * kMiB;
 constexpr auto kRecent = 10min;
 // How long a missing part, or the missing end of one, is put down to a copy that is under way.
@@ -35,6 +37,7 @@ bool is_written_directly(const LogLocation& log, const LogFiles& files) {
 }
 
 bool was_finished_as(std::optional<uint64_t> finished, const LogFiles& files) {
+  if (finished == kWhileInProgress) return files.in_progress;
   return finished && (*finished | kDormantBit) == (files.signature() | kDormantBit);
 }
 
@@ -128,6 +131,13 @@ Slice Follower::follow(const Request& request, LogFiles files, SteadyTime now) {
     const std::unique_ptr<FollowReceiver> receiver = std::move(receiver_);
     drop_reading();
     receiver->commit({}, {}, signature);
+    return slice;
+  } catch (const OtherShardsLog&) {
+    slice.finished = analysis_->reader().files().in_progress ? kWhileInProgress : signature;
+    slice.of_other_shard = true;
+    const std::unique_ptr<FollowReceiver> receiver = std::move(receiver_);
+    drop_reading();
+    receiver->pass_over(*slice.finished);
     return slice;
   } catch (...) {
     drop_reading();

@@ -31,7 +31,8 @@ struct Slice {
   std::optional<uint64_t> finished;
   int64_t read_bytes = 0;
   int64_t bytes_behind = 0;
-  uint32_t files_checked = 0;  // one by one, which a remote listing does not need
+  uint32_t files_checked = 0;   // one by one, which a remote listing does not need
+  bool of_other_shard = false;  // goes with a new `finished`
   SteadyTime changed_at;
   std::string not_a_log;  // why, if it is not
 };

@@ -39,6 +39,7 @@ std::optional<int64_t> most_bytes_unflushed(std::optional<Codec> codec, const Ru
 
 LogAnalysis::LogAnalysis(const LogLocation& log, const AnalysisOptions& options, LogReceiver& receiver)
     : filter_(options.mapped_properties),
+      receiver_(receiver),
       reader_(log),
       reviewer_(run_, log.path, options, receiver),
       redactor_(run_, options.redactor),
@@ -84,7 +85,12 @@ void LogAnalysis::apply(EventBatch& batch) {
       reviewer_.skip({batch.file, line, bad->reason, bad->detail});
     } else {
       redactor_.redact(event);
+      const bool is_start = std::holds_alternative<events::ApplicationStart>(event);
       reconstructor_.apply(std::move(event), {batch.file, line});
+      if (is_start) {
+        reviewer_.name_job();
+        receiver_.on_start(run_);
+      }
       if (reviewer_.is_run_review_due()) {
         reconstructor_.update_account();
         reviewer_.review_run(false);

@@ -60,6 +60,7 @@ class LogAnalysis {
   void note_lost_driver(int64_t log_silent_ms);
 
   events::PropertyFilter filter_;
+  LogReceiver& receiver_;
   LogReader reader_;
   Run run_;
   Reviewer reviewer_;

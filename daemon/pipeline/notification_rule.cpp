@@ -8,6 +8,7 @@ constexpr double kLeastShareOfDay = 0.2;
 }  // namespace
 
 NotificationRule::Verdict NotificationRule::judge(const Finding& finding) const {
+  if (!finding.accepted.empty()) return Verdict::never;
   const bool told_by_another = !finding.caused_by.empty() || !finding.paid_with.empty();
   if (told_by_another || finding.intended || finding.is_over || finding.severity < min_severity) return Verdict::never;
   const Detector* detector = detector_for(finding.kind);

@@ -14,7 +14,7 @@ namespace sparkwatch {
 // Which findings are worth telling someone. Severity is relative to the query, so this adds an absolute cost.
 struct NotificationRule {
   enum class Verdict : uint8_t {
-    never,       // mild, intended, or told by another finding
+    never,       // mild, intended, accepted, or told by another finding
     other_kind,  // this and the next notify only by what they add up to in a day
     below_minimum,
     notifies,

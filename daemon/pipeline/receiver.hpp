@@ -32,7 +32,7 @@ struct AnalysisOptions {
   std::vector<std::string> mapped_properties;
   // With the configuration's patterns.
   Redactor redactor;
-  // Other shards' logs are passed over unopened.
+  // `analyze` divides logs by their names, and `watch` by their jobs.
   Shard shard;
   StoreSettings stores;
 };
@@ -64,6 +64,8 @@ class LogReceiver {
  public:
   virtual ~LogReceiver() = default;
 
+  // When the run's id and job are known. A log can lack its start.
+  virtual void on_start(const Run& /*run*/) {}
   virtual void on_review(const Review& review) = 0;
   virtual void on_run_review(const RunReview& /*review*/) {}
   // Whether the run's application is known to have been started again, as YARN does when a driver fails.

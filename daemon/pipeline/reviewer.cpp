@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "model/units.hpp"
+#include "pipeline/acceptance.hpp"
 #include "reconstructor/plan_builder.hpp"
 #include "reconstructor/query_shape.hpp"
 
@@ -86,6 +87,7 @@ void Reviewer::review_run(bool final) {
     for (const auto& [id, stage] : running) until = std::min(until, stage->attempts.back().submitted_at);
   }
   std::vector<Finding> findings = judge_.judge(current_tuning(), until);
+  apply_acceptances(findings, run_.job, current_tuning(), run_.latest_event_at);
   run_.account.set_cost(options_.prices);
   run_reviewed_at_ = run_.latest_event_at;
   run_review_due_ = false;
@@ -206,6 +208,7 @@ void Reviewer::deliver(Query& query, bool final, std::vector<Finding> findings, 
     finding.user = owner(run_, query);
     finding.shape = query.shape;
   }
+  if (!findings.empty()) apply_acceptances(findings, job_of(run_, query), current_tuning(), run_.latest_event_at);
   if (final) {
     raised_.erase(&query);
   } else {

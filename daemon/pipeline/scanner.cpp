@@ -108,7 +108,9 @@ void Scanner::load_known_logs(SteadyTime now) {
     if (known.name.ends_with('/')) {
       unlisted_folders_.insert(std::move(known.name));
     } else {
-      entry_for(std::move(known.name), now).finished = known.finished;
+      WatchedLog& log = entry_for(std::move(known.name), now);
+      log.finished = known.finished;
+      log.of_other_shard = known.of_other_shard;
     }
   }
   has_loaded_ = true;
@@ -127,7 +129,6 @@ Scanner::Listing Scanner::list(SteadyTime now, std::set<std::string>& errors) {
       return;
     }
     const std::string_view name = log_name(root, location, storage);
-    if (!scheduler_.context().analysis.shard.owns(name)) return;
     unchanged_.resize(listed);
     const auto known = logs_.find(name);
     if (known == logs_.end()) listing.added.emplace_back(name);

@@ -44,7 +44,7 @@ class Scanner {
   struct Listing {
     std::vector<ListedLog> changes;
     std::vector<std::string> added;
-    bool saw_any = false;  // of any shard
+    bool saw_any = false;
     bool root_failed = false;
   };
 

@@ -141,6 +141,7 @@ void Scheduler::after_slice(WatchedLog& log, const Slice& slice) {
     spdlog::warn("{}: {}", log.location.path, slice.not_a_log);
   }
   log.failures = 0;
+  if (slice.of_other_shard || slice.finished != log.finished) log.of_other_shard = slice.of_other_shard;
   log.finished = slice.finished;
   log.files_checked = slice.files_checked;
   status_.read_bytes += slice.read_bytes;
@@ -184,8 +185,9 @@ int64_t& Scheduler::count_of(LogState state) {
 }
 
 void Scheduler::set_state(WatchedLog& log, LogState state, int64_t bytes_behind) {
+  if (state == LogState::finished && log.of_other_shard) state = LogState::unseen;
   if (log.state != LogState::unseen) --count_of(log.state);
-  ++count_of(state);
+  if (state != LogState::unseen) ++count_of(state);
   log.state = state;
   status_.bytes_behind += bytes_behind - log.bytes_behind;
   log.bytes_behind = bytes_behind;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +21,9 @@ struct LogKey {
   std::string name;
 };
 
+// A FollowReceiver throws this to end its reading, because another shard has the log's job.
+struct OtherShardsLog : std::exception {};
+
 // Receives one reading of a watched log, which always begins at the log's start. If any call throws, the reading is
 // dropped with its receiver and begun again a few seconds later.
 class FollowReceiver : public LogReceiver {
@@ -34,12 +38,15 @@ class FollowReceiver : public LogReceiver {
   // `finished` is set, to a signature of the log's files, when the log has ended or is given up for idle. It is then
   // the last call, and the log is not read again while its signature stays the same.
   virtual void commit(const Run& run, Position end, std::optional<uint64_t> finished) = 0;
+  // In place of the last commit, after OtherShardsLog.
+  virtual void pass_over(uint64_t /*finished*/) {}
 };
 
 struct KnownLog {
   std::string name;
   std::optional<uint64_t> finished;
   Timestamp found_at = 0;
+  bool of_other_shard = false;
 };
 
 // What remembers logs across restarts. Called from many threads. A call that throws is tried again later.
@@ -74,7 +81,7 @@ struct WatchStatus {
     Timestamp last_good_poll = 0;
     int64_t source_errors = 0;
     std::string problem;                    // the first error of its latest scan
-    Timestamp last_new_log = 0;             // of this shard's, and from before a restart too
+    Timestamp last_new_log = 0;             // of any shard, and from before a restart too
     std::optional<RequestCounts> requests;  // of a remote one
   };
 

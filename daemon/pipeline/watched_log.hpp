@@ -10,7 +10,7 @@
 
 namespace sparkwatch {
 
-// A log is `unseen` from when the store names it until a listing does.
+// A log is `unseen` from when the store names it until a listing does, and while it is another shard's.
 enum class LogState : uint8_t { unseen, finished, waiting, live, unreadable };
 
 // What the daemon holds for each log in a watched directory, so it is kept small.
@@ -27,6 +27,7 @@ struct WatchedLog {
   // Under the scheduler's lock.
   LogState state = LogState::unseen;
   bool scheduled = false;  // in a queue, or being read
+  bool of_other_shard = false;
   bool warned_not_a_log = false;
   uint8_t failures = 0;
   uint32_t files_checked = 0;  // last time

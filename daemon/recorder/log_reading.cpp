@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <charconv>
 #include <utility>
 
@@ -74,6 +75,7 @@ void LogReading::on_skipped_line(const SkippedLine& line, Position position) {
 
 void LogReading::on_open_run(const OpenRun& open) {
   if (!identified_) return;
+  if (is_handed_over_) throw OtherShardsLog();
   refresh(open.run);
   history_.check(open);
 }
@@ -111,7 +113,22 @@ void LogReading::commit(const Run& run, Position end, std::optional<uint64_t> fi
   clear();
 }
 
+void LogReading::pass_over(uint64_t finished) {
+  log_.finished = finished;
+  log_.of_other_shard = true;
+  log_.kept_if_started_before = 0;
+  state_.transact([&](Database& database) { save_log(database, key_, log_); });
+}
+
 void LogReading::identify(const Run& run) {
+  // By the name alone, so that a change of labels moves no job. A log that has lost its start stays where it was.
+  const bool stays = run.id.empty() && (log_.run_key != 0 || log_.of_other_shard);
+  log_.of_other_shard =
+      stays ? log_.of_other_shard : !state_.settings()->config.analysis.shard.owns(run.job.app_name());
+  if (std::exchange(log_.of_other_shard, false)) {
+    is_handed_over_ = log_.kept_if_started_before > std::max<Timestamp>(run.started_at, 0);
+    if (!is_handed_over_) throw OtherShardsLog();
+  }
   // The key of a run that has no id, and the one that schema 1 gave to every run.
   const uint64_t by_place = stable_hash(run.identity(), stable_hash(key_.name, stable_hash(key_.directory)));
   state_.transact([&](Database& database) {

@@ -22,6 +22,7 @@ class LogReading : public FollowReceiver {
   LogReading(DaemonState& state, LogKey key);
 
   void on_files(const LogFiles& files) override { files_ = files; }
+  void on_start(const Run& run) override { refresh(run); }
   void on_review(const Review& review) override;
   void on_run_review(const RunReview& review) override;
   void on_stage(const Run& run, const StageSummary& stage, Position position) override;
@@ -29,6 +30,7 @@ class LogReading : public FollowReceiver {
   void on_open_run(const OpenRun& open) override;
   bool has_later_attempt(const Run& run) override;
   void commit(const Run& run, Position end, std::optional<uint64_t> finished) override;
+  void pass_over(uint64_t finished) override;
 
  private:
   [[nodiscard]] bool was_recorded(Position position, bool final) const;
@@ -45,6 +47,7 @@ class LogReading : public FollowReceiver {
   LogFiles files_;
   bool earlier_part_has_grown_ = false;  // since the mark was stored, and until this reading is back at it
   bool identified_ = false;
+  bool is_handed_over_ = false;  // to the shard of its job, once what is there has been read
   int lines_named_ = 0;
   RecordedRun recorded_;
   RunStorage storage_{recorded_};

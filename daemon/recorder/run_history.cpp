@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "exporters/alerts/slow_runs.hpp"
+#include "pipeline/acceptance.hpp"
 #include "pipeline/clock.hpp"
 #include "recorder/history_judge.hpp"
 #include "recorder/run_alerts.hpp"
@@ -36,6 +37,7 @@ void RunHistory::check(const OpenRun& open) {
   const int64_t pause_ms = std::max(kLeastPauseMs, (open.now - run.started_at) / kChecksInADoubling);
   next_check_at_ = std::min(open.now + pause_ms, result.due_at);
   if (!result.finding) return;
+  apply_acceptances({&*result.finding, 1}, run.job, config.analysis.tuning(run), open.now);
 
   next_check_at_ = open.now + std::min(kRenewOverrunMs, config.alerts.hold_ms / 2);
   bool found_before = false;

@@ -22,6 +22,7 @@ void FindingLedger::record(std::span<const Finding> findings,
     }
     entry.caused_by = finding.caused_by;
     entry.severity = finding.severity;
+    entry.accepted = !finding.accepted.empty();
     entry.lost_seconds = finding.lost_seconds;
   }
 }
@@ -44,7 +45,9 @@ std::string FindingLedger::text(const Entry& entry) const {
 
 FindingTally FindingLedger::tally() const {
   FindingTally tally;
-  for (const auto& [id, entry] : entries_) ++tally.by_severity.at(static_cast<size_t>(entry.severity));
+  for (const auto& [id, entry] : entries_) {
+    ++(entry.accepted ? tally.accepted : tally.by_severity.at(static_cast<size_t>(entry.severity)));
+  }
   return tally;
 }
 

@@ -20,6 +20,7 @@ class FindingLedger {
     std::string id;
     std::string caused_by;
     Severity severity = Severity::info;
+    bool accepted = false;
     std::optional<double> lost_seconds;
     size_t arrival = 0;
     Spool::Extent first_text;

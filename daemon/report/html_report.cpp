@@ -141,8 +141,10 @@ class HtmlReport : public Report {
   // In a section's turn. A log that is named twice is shown once.
   void add(uint64_t key) {
     if (!keys_.insert(key).second) return;
-    transact([&](Database& database) { runs_.push_back(load_run(database, key).value()); });
-    findings += runs_.back().findings;
+    transact([&](Database& database) {
+      runs_.push_back(load_run(database, key).value());
+      findings += count_findings(database, key);
+    });
   }
 
   const HtmlOptions options;

@@ -23,6 +23,7 @@ std::string tally_text(const FindingTally& tally, bool is_all_clear, const Termi
                                                             ? counted(count, "warning")
                                                             : format_count(count) + " " + name_of(severity)));
   }
+  if (tally.accepted > 0) parts.push_back(format_count(tally.accepted) + " accepted");
   if (!parts.empty()) return fmt::to_string(fmt::join(parts, ", "));
   return is_all_clear ? terminal.paint(Colour::green, "No problems found") : "No findings";
 }

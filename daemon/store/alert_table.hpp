@@ -14,6 +14,8 @@ using AlertRows = std::map<std::pair<std::string, uint64_t>, std::string>;
 
 // In place of a peer, for what each job has cost lately.
 inline constexpr const char* kCostRows = "costs";
+// Likewise, for the problems that have notified lately.
+inline constexpr const char* kKnownProblemRows = "known";
 
 AlertRows load_alerts(Database& database);
 void save_alerts(Database& database, const AlertRows& changes);

@@ -19,7 +19,7 @@ const std::string kProgressColumns =
 const std::string kFindingColumns =
     "run, query_key, state, id, kind, cause, scope, provisional, execution_id, stage_ids, stage_attempt, node_id, "
     "node, user, shape, subject_tables, subject_columns, subject_host, subject_executor, summary, caption, notes, "
-    "lost_seconds, lost_core_seconds, caused_by, joint_lost_seconds, paid_with, intended, occurrences, " +
+    "lost_seconds, lost_core_seconds, caused_by, joint_lost_seconds, paid_with, intended, accepted, occurrences, " +
     kProgressColumns;
 
 auto progress_fields(auto& progress) {
@@ -37,7 +37,7 @@ auto finding_fields(auto& stored) {
                finding.node, finding.user, finding.shape, subjects.tables, subjects.columns, subjects.host,
                subjects.executor, finding.summary, finding.caption, finding.notes, finding.lost_seconds,
                finding.lost_core_seconds, finding.caused_by, finding.joint_lost_seconds, finding.paid_with,
-               finding.intended, finding.occurrences),
+               finding.intended, finding.accepted, finding.occurrences),
       progress_fields(stored.progress));
 }
 
@@ -145,10 +145,21 @@ std::optional<FindingProgress> load_progress(Database& database, uint64_t run_ke
   return found ? std::optional(progress) : std::nullopt;
 }
 
+FindingTally count_findings(Database& database, uint64_t run_key) {
+  FindingTally tally;
+  const auto rows =
+      database.query("SELECT severity, coalesce(accepted, '') != '' FROM findings WHERE run = ?", run_key);
+  bool is_accepted = false;
+  for (int64_t severity = 0; read_row(*rows, severity, is_accepted);) {
+    ++(is_accepted ? tally.accepted : tally.by_severity.at(static_cast<size_t>(severity)));
+  }
+  return tally;
+}
+
 StoredFinding finding_at(Database& database, int64_t sequence) {
-  static const std::string kLoad = "SELECT " + kFindingColumns + " FROM findings WHERE sequence = ?";
+  static const std::string kLoad = "SELECT " + kFindingColumns + ", app_name FROM findings WHERE sequence = ?";
   StoredFinding stored;
-  read_row(*database.query(kLoad.c_str(), sequence), finding_fields(stored));
+  read_row(*database.query(kLoad.c_str(), sequence), finding_fields(stored), stored.finding.app_name);
   stored.finding.severity = stored.progress.version.severity;
   stored.finding.observed_at = stored.progress.version.observed_at;
   stored.finding.evidence = load_evidence(database, sequence);

@@ -65,6 +65,8 @@ void close_findings(Database& database, uint64_t run_key);
 std::optional<FindingProgress> load_progress(Database& database, uint64_t run_key, const std::string& id);
 std::optional<StoredFinding> load_finding(Database& database, uint64_t run_key, const std::string& id);
 std::vector<StoredFinding> load_open_findings(Database& database, uint64_t run_key);
+// Unlike the run's own counts, this sets the accepted ones apart.
+FindingTally count_findings(Database& database, uint64_t run_key);
 // Of a run, or of one of its queries.
 std::vector<StoredFinding> load_worst_findings(Database& database, uint64_t run_key, std::optional<int64_t> query_key,
                                                size_t limit);

@@ -19,13 +19,24 @@ struct LogRecord {
   Timestamp history_before = 0;  // what ended earlier notifies nobody
   uint64_t run_key = 0;          // 0 until the run is known
   std::optional<uint64_t> finished;
+  bool of_other_shard = false;
+  // Around the upgrade from division by name, the shard that had the log reads what is there before it hands it over.
+  // The other cannot know how much of a log's past has been told.
+  Timestamp kept_if_started_before = 0;
 };
 
+struct Sharding {
+  Shard shard;
+  // Alertmanager takes an alert that two shards send within this time for one.
+  int64_t hold_ms = 0;
+};
+
+// After a change of shard, has the logs that were passed over opened again.
+void reconsider_passed_logs(Database& database, const std::string& directory, Sharding sharding, Timestamp now);
 std::vector<KnownLog> load_known_logs(Database& database, const std::string& directory);
 
-// A directory's first scan is stored whole, so its logs stay known as such however late they are read. It is also
-// a first scan for each log that a change of shard has brought here.
-void save_scan(Database& database, const std::string& directory, Shard shard, std::span<const std::string> added,
+// A directory's first scan is stored whole, so its logs stay known as such however late they are read.
+void save_scan(Database& database, const std::string& directory, Sharding sharding, std::span<const std::string> added,
                std::span<const std::string> removed, Timestamp now);
 
 std::optional<LogRecord> load_log(Database& database, const LogKey& log);

@@ -177,6 +177,12 @@ UPDATE logs SET history_before = found_at - 3600000 WHERE in_first_scan;
 ALTER TABLE directories ADD COLUMN listed_at INTEGER NOT NULL DEFAULT 0;  -- the latest scan that succeeded
 UPDATE directories SET listed_at = watched_at;
 
+-- Version 1 divided logs among shards by their names. See log_table.hpp.
+ALTER TABLE directories ADD COLUMN by_job_since INTEGER;  -- null until the first scan after the upgrade
+ALTER TABLE logs ADD COLUMN of_other_shard INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE logs ADD COLUMN kept_if_started_before INTEGER NOT NULL DEFAULT 0;
+UPDATE logs SET kept_if_started_before = 1 << 62 WHERE finished IS NULL;
+
 -- Typed rows in place of ready-made JSON, and without credentials: masking.hpp has the functions that mask. A list is
 -- a text with char(31) after each item. `updated_at` and `dated_at` are on the clock in `totals`.
 DROP TRIGGER log_removed;
@@ -359,6 +365,7 @@ CREATE TABLE findings (
   joint_lost_seconds REAL,
   paid_with TEXT,
   intended INTEGER,
+  accepted TEXT,
   occurrences INTEGER NOT NULL DEFAULT 1,
   UNIQUE (run, id)
 );

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "pipeline/acceptance.hpp"
 #include "store/finding_table.hpp"
 
 namespace sparkwatch {
@@ -12,7 +13,9 @@ std::vector<RunVerdict> judge_some_runs(Database& database, const AnalysisOption
     RunVerdict verdict{load_run(database, figures.key).value(), std::move(origin), std::nullopt, regressed};
     const Run& run = verdict.stored.run;
     const JobHistory history = load_history(database, figures.key, figures.started_at, figures.work);
-    verdict.regression = find_regression(run, figures, history, options.tuning(run));
+    const Tuning tuning = options.tuning(run);
+    verdict.regression = find_regression(run, figures, history, tuning);
+    if (verdict.regression) apply_acceptances({&*verdict.regression, 1}, run.job, tuning, run.latest_event_at);
     if (regressed != verdict.regression.has_value()) save_verdict(database, figures.key, !regressed);
     if (verdict.regression && verdict.stored.listed) save_slow_run(database, figures.key, *verdict.regression);
     if (!verdict.regression && regressed) delete_finding(database, figures.key, slow_run_id(run));

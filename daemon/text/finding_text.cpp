@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "model/units.hpp"
+#include "pipeline/acceptance.hpp"
 #include "text/node_text.hpp"
 #include "text/plan_excerpt.hpp"
 #include "text/verdict.hpp"
@@ -86,9 +87,18 @@ class Diagnostic {
       std::istringstream lines(std::get<std::string>(message->value));
       for (std::string line; std::getline(lines, line);) text += remark("error", line);
     }
+    if (!finding_.accepted.empty()) text += remark("accepted", finding_.accepted);
     for (const std::string& note : finding_.notes) text += remark("note", note);
     for (const Advice& advice : finding_.advice) text += remark("help", advice.text);
     return text;
+  }
+
+  // Never wrapped, so that it can be pasted.
+  [[nodiscard]] std::string how_to_accept() const {
+    if (!finding_.accepted.empty() || !finding_.caused_by.empty() || finding_.severity == Severity::info) return "";
+    return fmt::format("{:{}} {} {}\n{:{}}{}\n", "", gutter_, terminal_.paint(Colour::blue, "="),
+                       terminal_.paint(Colour::faint, "to live with it, add this to `accept:` in the configuration"),
+                       "", gutter_ + 3, terminal_.paint(Colour::faint, acceptance_yaml(finding_)));
   }
 
  private:
@@ -148,7 +158,7 @@ std::string finding_text(const Finding& finding, const Run& run, const Query& qu
   if (!lines.empty()) text += diagnostic.excerpt(plan, lines);
   if (!finding.cause.empty()) text += diagnostic.remark("cause", finding.cause);
   if (const std::string cost = cost_text(finding); !cost.empty()) text += diagnostic.remark("cost", cost);
-  return text + diagnostic.notes_and_help();
+  return text + diagnostic.notes_and_help() + diagnostic.how_to_accept();
 }
 
 std::string finding_text(const Finding& finding, const Review& review, const Terminal& terminal) {

@@ -1,5 +1,5 @@
 # An example: each team's alerts go to its Slack channel, and only `critical` ones also page it.
-# `team` comes from sparkwatch's `labels.from_properties`. Alerts without one go to the platform team.
+# `team` comes from sparkwatch's `labels`. Alerts without one go to the platform team.
 templates: [sparkwatch.tmpl]
 
 route:
@@ -8,7 +8,9 @@ route:
   # These two must add up to less than sparkwatch's `alerts.hold`.
   group_wait: 30s
   group_interval: 5m
-  repeat_interval: 12h
+  # An hourly job's fault is one lasting alert. This repeats it as often as sparkwatch repeats a nightly one
+  # (`alerts.repeat_after`). Start Alertmanager with --data.retention=192h, or it repeats after its default of 5 days.
+  repeat_interval: 7d
   routes:
     - matchers: [team="analytics"]
       routes:

@@ -42,8 +42,9 @@ def test_an_alert_outlasts_an_outage_and_a_crash_that_are_longer_than_its_hold(t
         gate.target = alertmanager
         with Watch(tmp_path, config={"alertmanagers": [gate.url]}):
             wait_for(webhook.alerts)
-            [alert] = alertmanager.alerts()
-            assert seconds(alert["endsAt"]) - seconds(alert["updatedAt"]) > 14 * 60
+            # A post that the first daemon left in the gate can arrive before this one's.
+            wait_for(lambda: [seconds(alert["endsAt"]) - seconds(alert["updatedAt"]) > 14 * 60
+                              for alert in alertmanager.alerts()] == [True])
 
 
 def test_an_alert_is_sent_again_while_held_and_then_as_resolved(tmp_path):

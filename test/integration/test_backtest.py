@@ -28,10 +28,9 @@ def test_notifications_are_counted_by_day_kind_and_job(tmp_path):
     arrive(tmp_path / "logs", healed(run(name="orders-5", ago=at(5))))
     # The first run, the second, which makes it last, and the one after the clean run.
     assert backtest(tmp_path) == ([["2025-03-01", "skew", "orders", "warning", "3"],
-                                   ["2025-03-01", "spill", "daily", "warning", "1"],
-                                   ["2025-03-02", "spill", "daily", "warning", "1"]],
-                                  "5 notifications from 9 applications between 2025-03-01 and 2025-03-02.")
-    assert backtest(tmp_path, {"alerts": {"recurrence_window": "1m"}})[0][0][-1] == "6"
+                                   ["2025-03-01", "spill", "daily", "warning", "1"]],
+                                  "4 notifications from 9 applications between 2025-03-01 and 2025-03-02.")
+    assert backtest(tmp_path, {"alerts": {"recurrence_window": "1m"}})[0][0][-1] == "2"
     assert backtest(tmp_path, {"alerts": {"min_severity": "critical"}})[1].startswith("0 notifications")
 
 

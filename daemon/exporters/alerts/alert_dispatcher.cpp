@@ -13,6 +13,8 @@ AlertDispatcher::AlertDispatcher(const AlertRows& stored, std::function<void()> 
       policy_.restore(place.second, read_alert(json));
     } else if (place.first == kCostRows) {
       policy_.restore(place.second, read_costs(json));
+    } else if (place.first == kKnownProblemRows) {
+      policy_.restore(place.second, read_known_problem(json));
     } else {
       idle_outboxes_[place.first].restore(place.second, read_delivery(json));
     }
@@ -87,6 +89,7 @@ void AlertDispatcher::decide(const std::function<void(AlertPolicy&, Timestamp)>&
   AlertPolicy::Changes changes = policy_.take_changes();
   unsaved_keys_.merge(changes.keys);
   unsaved_jobs_.merge(changes.jobs);
+  unsaved_known_.merge(changes.known);
   for (const auto& [name, sender] : senders_) sender->put(changes.notices);
 }
 
@@ -98,14 +101,15 @@ void AlertDispatcher::wake() {
 void AlertDispatcher::take_unsaved(AlertRows& rows) {
   const std::scoped_lock lock(mutex_);
   for (auto& [place, json] : std::exchange(retired_rows_, {})) rows[place] = std::move(json);
-  for (const uint64_t key : std::exchange(unsaved_keys_, {})) {
-    const auto alert = policy_.alerts().find(key);
-    rows[{"", key}] = alert == policy_.alerts().end() ? "" : stored_json(alert->second);
-  }
-  for (const uint64_t job : std::exchange(unsaved_jobs_, {})) {
-    const auto costs = policy_.costs().find(job);
-    rows[{kCostRows, job}] = costs == policy_.costs().end() ? "" : stored_json(costs->second);
-  }
+  const auto take = [&rows](const char* place, std::set<uint64_t>& unsaved, const auto& kept) {
+    for (const uint64_t key : std::exchange(unsaved, {})) {
+      const auto found = kept.find(key);
+      rows[{place, key}] = found == kept.end() ? "" : stored_json(found->second);
+    }
+  };
+  take("", unsaved_keys_, policy_.alerts());
+  take(kCostRows, unsaved_jobs_, policy_.costs());
+  take(kKnownProblemRows, unsaved_known_, policy_.known());
   for (const auto& [name, sender] : senders_) sender->take_unsaved(rows);
 }
 

@@ -53,6 +53,7 @@ class AlertDispatcher {
   AlertPolicy policy_{AlertOptions{}};
   std::set<uint64_t> unsaved_keys_;
   std::set<uint64_t> unsaved_jobs_;
+  std::set<uint64_t> unsaved_known_;
   AlertRows retired_rows_;
   std::map<std::string, Outbox> idle_outboxes_;  // of peers without a sender, until `configure` has dealt with them
   std::function<void()> on_unsaved_;

@@ -147,6 +147,31 @@ std::string stored_json(const DailyCosts& costs) {
   return json.member("updated_at", costs.updated_at).end_object().take();
 }
 
+std::string stored_json(const KnownProblem& problem) {
+  JsonWriter json;
+  return json.begin_object()
+      .member("notified_at", problem.notified_at)
+      .member("seen_at", problem.seen_at)
+      .member("subject", as_signed(problem.subject))
+      .member("finding", as_signed(problem.finding))
+      .member("severity", name_of(problem.severity))
+      .member("lost_seconds", problem.lost_seconds)
+      .member("lost_core_seconds", problem.lost_core_seconds)
+      .end_object()
+      .take();
+}
+
+KnownProblem read_known_problem(const std::string& json) {
+  const Value stored = boost::json::parse(json);
+  return {.notified_at = stored.at("notified_at").as_int64(),
+          .seen_at = stored.at("seen_at").as_int64(),
+          .subject = read_hash(stored.at("subject")),
+          .finding = read_hash(stored.at("finding")),
+          .severity = severity_named(stored.at("severity").as_string().c_str()).value(),
+          .lost_seconds = stored.at("lost_seconds").to_number<double>(),
+          .lost_core_seconds = stored.at("lost_core_seconds").to_number<double>()};
+}
+
 DailyCosts read_costs(const std::string& json) {
   const Value stored = boost::json::parse(json);
   return {.allocated = read_amounts<int64_t>(stored.at("allocated")),

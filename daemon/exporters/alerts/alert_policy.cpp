@@ -82,6 +82,8 @@ void AlertPolicy::observe(const Observation& observation, Timestamp now) {
   // In a stream's later batch, or in a later review of a run that goes on.
   const bool again =
       previous && (sighting.about_run || version.unit != previous->unit) && version.observed_at > previous->observed_at;
+  const uint64_t own_key = hash_of(sighting.labels);
+  if (sighting.verdict != NotificationRule::Verdict::never) known_.note_seen(own_key, sighting, false);
   if (!sighting.notifies()) {
     // A better present does not make the past untrue, so its alert is left to lapse.
     if (notified && (!again || sighting.is_over)) withdraw(sighting.finding, now);
@@ -96,14 +98,17 @@ void AlertPolicy::observe(const Observation& observation, Timestamp now) {
     if (version.severity <= alert.severity && !again) {
       if (!sighting.provisional) confirm_support(alert, sighting);
       changes_.keys.insert(key);
+      if (!alert.capped && key != own_key) known_.note_notified(own_key, sighting, alert.notice.starts_at);
+      known_.note_seen(key, sighting, !alert.capped);
       if (!firing(alert, now)) return;
       describe(alert, sighting);
       return publish(key, alert);
     }
-    if (key != hash_of(sighting.labels)) withdraw(sighting.finding, now);
+    if (key != own_key) withdraw(sighting.finding, now);
   }
-  if (!notified || !previous || again || version.severity > previous->severity) {
-    raise(hash_of(sighting.labels), sighting, now);
+  if (!notified || !previous || again || version.severity > previous->severity ||
+      known_.has_doubled(own_key, sighting)) {
+    raise(own_key, sighting, now);
   }
 }
 
@@ -125,7 +130,9 @@ void AlertPolicy::withdraw(uint64_t finding, Timestamp now) {
   Alert& alert = alerts_.at(held.mapped());
   std::erase_if(alert.support, [&](const Support& support) { return support.finding == finding; });
   changes_.keys.insert(held.mapped());
-  if (alert.support.empty()) retract(held.mapped(), alert, now);
+  if (!alert.support.empty()) return;
+  known_.forget(held.mapped());  // it may be taken back before Alertmanager has told anyone
+  retract(held.mapped(), alert, now);
 }
 
 void AlertPolicy::add_costs(const CostUpdate& update, Timestamp now) {
@@ -137,6 +144,8 @@ void AlertPolicy::add_costs(const CostUpdate& update, Timestamp now) {
     const auto untold = update.untold.find(key);
     if (untold == update.untold.end()) continue;
     Sighting sighting = untold->second;
+    sighting.lost_core_seconds = update.cost.lost_core_seconds.at(key);
+    known_.note_seen(key, sighting, false);
     add_to_description(sighting, fmt::format("In one day: This lost {:.1f} core-hours, {} of the job's core time.",
                                              day.lost_core_seconds * kSecondMs / kHourMs,
                                              format_percent(day.lost_core_seconds / day.core_seconds)));
@@ -149,6 +158,7 @@ void AlertPolicy::add_costs(const CostUpdate& update, Timestamp now) {
 // Only a whole run counts as clean, since one query says nothing of its siblings.
 void AlertPolicy::end_run(const EndedRun& run, Timestamp now) {
   if (run.subjects.empty()) return;
+  for (const uint64_t subject : run.subjects) known_.note_clean_run(subject, run.started_at);
   for (auto& [key, alert] : alerts_) {
     if (!run.subjects.contains(alert.subject) || run.started_at <= latest_support(alert)) continue;
     alert.cleared_at = std::max(alert.cleared_at, std::min(run.started_at, now));
@@ -174,6 +184,7 @@ void AlertPolicy::forget_old(Timestamp now) {
     changes_.keys.insert(entry->first);
     entry = alerts_.erase(entry);
   }
+  known_.forget_old(options_.repeat_after_ms, now);
   std::erase_if(costs_, [&](const auto& job) {
     const bool is_old = job.second.updated_at < now - kRememberCostsMs;
     if (is_old) changes_.jobs.insert(job.first);
@@ -181,9 +192,22 @@ void AlertPolicy::forget_old(Timestamp now) {
   });
 }
 
-AlertPolicy::Changes AlertPolicy::take_changes() { return std::exchange(changes_, {}); }
+AlertPolicy::Changes AlertPolicy::take_changes() {
+  changes_.known = known_.take_changes();
+  return std::exchange(changes_, {});
+}
+
+// A problem that is back within hours of its alert is no repeat: it makes that alert a lasting one.
+bool AlertPolicy::is_needless_repeat(uint64_t key, const Sighting& sighting, Timestamp now) const {
+  const auto found = alerts_.find(key);
+  const bool goes_on = found != alerts_.end() &&
+                       (firing(found->second, now) ||
+                        sighting.version.observed_at - found->second.observed_at <= options_.recurrence_window_ms);
+  return !goes_on && !known_.is_news(key, sighting, options_.repeat_after_ms, now);
+}
 
 void AlertPolicy::raise(uint64_t key, const Sighting& sighting, Timestamp now) {
+  if (is_needless_repeat(key, sighting, now)) return;
   const auto [entry, unknown] = alerts_.try_emplace(key);
   Alert& alert = entry->second;
   const bool held = firing(alert, now);
@@ -200,7 +224,9 @@ void AlertPolicy::raise(uint64_t key, const Sighting& sighting, Timestamp now) {
     alert.capped = capped;
     alert.kind = sighting.kind;
     if (!held) alert.subject = sighting.subject;
+    if (!capped) known_.note_notified(key, sighting, now);
   }
+  known_.note_seen(key, sighting, !alert.capped);
   // A problem from before the latest clean run is told all the same, but is no reason to expect another.
   if (sighting.version.observed_at >= alert.cleared_at) note_recurrence(alert, sighting);
   add_support(key, alert, sighting);

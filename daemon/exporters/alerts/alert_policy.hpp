@@ -10,6 +10,7 @@
 
 #include "exporters/alerts/alert.hpp"
 #include "exporters/alerts/daily_costs.hpp"
+#include "exporters/alerts/known_problems.hpp"
 #include "exporters/alerts/sighting.hpp"
 #include "exporters/options.hpp"
 
@@ -48,6 +49,7 @@ class AlertPolicy {
     std::vector<Notice> notices;  // to send, in order
     std::set<uint64_t> keys;      // of the alerts that changed or were forgotten
     std::set<uint64_t> jobs;      // whose costs did
+    std::set<uint64_t> known;     // of the known problems that did
   };
 
   explicit AlertPolicy(AlertOptions options) : options_(std::move(options)) {}
@@ -55,6 +57,7 @@ class AlertPolicy {
   void configure(const AlertOptions& options) { options_ = options; }
   void restore(uint64_t key, Alert alert);
   void restore(uint64_t job_key, DailyCosts costs) { costs_[job_key] = std::move(costs); }
+  void restore(uint64_t key, const KnownProblem& problem) { known_.restore(key, problem); }
 
   void update(const RunUpdate& update, Timestamp now);
   void forget_old(Timestamp now);
@@ -62,6 +65,7 @@ class AlertPolicy {
   Changes take_changes();
   [[nodiscard]] const std::map<uint64_t, Alert>& alerts() const { return alerts_; }
   [[nodiscard]] const std::map<uint64_t, DailyCosts>& costs() const { return costs_; }
+  [[nodiscard]] const std::map<uint64_t, KnownProblem>& known() const { return known_.all(); }
   [[nodiscard]] const AlertOptions& options() const { return options_; }
   // How many alerts the rate cap has held back.
   [[nodiscard]] int64_t capped() const { return capped_; }
@@ -72,6 +76,7 @@ class AlertPolicy {
   void withdraw(uint64_t finding, Timestamp now);
   void add_costs(const CostUpdate& update, Timestamp now);
   void end_run(const EndedRun& run, Timestamp now);
+  [[nodiscard]] bool is_needless_repeat(uint64_t key, const Sighting& sighting, Timestamp now) const;
   void raise(uint64_t key, const Sighting& sighting, Timestamp now);
   void note_recurrence(Alert& alert, const Sighting& sighting) const;
   void add_support(uint64_t key, Alert& alert, const Sighting& sighting);
@@ -87,6 +92,7 @@ class AlertPolicy {
   std::unordered_map<uint64_t, uint64_t> supported_;  // each finding's alert
   std::array<std::multiset<Timestamp>, 3> starts_;    // within the last hour, by severity
   std::map<uint64_t, DailyCosts> costs_;              // by job
+  KnownProblems known_;
   int64_t capped_ = 0;
   Changes changes_;
 };

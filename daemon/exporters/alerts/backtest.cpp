@@ -41,11 +41,11 @@ void BacktestLog::add_step(const Run& run, bool finished) {
   for (auto& [sighting, previous, notified] : std::exchange(update.observations, {})) {
     below_minimum_.erase(sighting.finding);
     if (sighting.verdict == NotificationRule::Verdict::below_minimum) below_minimum_.insert(sighting.finding);
-    if (!sighting.notifies() && !notified) continue;
+    if (sighting.verdict == NotificationRule::Verdict::never && !notified) continue;
     drop_words(sighting);
     auto& shared = shared_[sighting.finding];
     if (!shared || !differs_only_in_version(*shared, sighting)) shared = std::make_shared<const Sighting>(sighting);
-    step.seen.push_back({shared, sighting.version, previous, notified});
+    step.seen.push_back({shared, sighting.version, previous, notified, sighting.lost_seconds});
   }
   for (const uint64_t finding : update.withdrawn) below_minimum_.erase(finding);
   if (update.costs) {
@@ -106,9 +106,10 @@ Backtest::Outcome Backtest::run(const AlertOptions& options) const {
   for (const BacktestLog::Step* step : steps) {
     if (step->at - tidied_at >= kMinuteMs) policy.forget_old(tidied_at = step->at);
     RunUpdate update = step->rest ? *step->rest : RunUpdate{};
-    for (const auto& [sighting, version, previous, notified] : step->seen) {
+    for (const auto& [sighting, version, previous, notified, lost_seconds] : step->seen) {
       update.observations.push_back({*sighting, previous, notified});
       update.observations.back().sighting.version = version;
+      update.observations.back().sighting.lost_seconds = lost_seconds;
     }
     policy.update(update, step->at);
     for (const uint64_t key : policy.take_changes().keys) {

@@ -30,6 +30,7 @@ class BacktestLog {
     FindingVersion version;
     std::optional<FindingVersion> previous;
     bool notified = false;
+    double lost_seconds = 0;
   };
   struct Step {
     Timestamp at = 0;

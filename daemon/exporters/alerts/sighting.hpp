@@ -39,6 +39,7 @@ struct Sighting {
   bool about_run = false;
   bool is_over = false;
   double lost_seconds = 0;
+  double lost_core_seconds = 0;  // by its problem in its run; set only when it notifies by the daily rule
   std::string kind;
   Job job;
   Labels labels;  // all but `severity`

@@ -69,6 +69,7 @@ struct Bench {
     firing();
     AlertPolicy restored(policy.options());
     for (const auto& [key, alert] : policy.alerts()) restored.restore(key, read_alert(stored_json(alert)));
+    for (const auto& [key, known] : policy.known()) restored.restore(key, read_known_problem(stored_json(known)));
     policy = std::move(restored);
   }
 };
@@ -104,7 +105,44 @@ TEST_CASE_FIXTURE(Bench, "a daily problem is no recurrence") {
   see(finding(1));
   pass(kDayMs);
   see(finding(2));
+  CHECK(firing().empty());
+  pass(6 * kDayMs);
+  see(finding(3));
   CHECK(firing().at(0).ends_at == now + kHold);
+}
+
+TEST_CASE_FIXTURE(Bench, "a nightly problem notifies when it is new, has doubled or is back, and otherwise weekly") {
+  std::vector<uint64_t> nights;
+  for (uint64_t night = 1; night <= 30; ++night) {
+    const Timestamp started_at = now - kMinuteMs;
+    Sighting sighting = finding(night);
+    sighting.lost_seconds = night < 10 ? 60 + 5 * static_cast<double>(night % 3) : 150;
+    if (night == 3) sighting.verdict = NotificationRule::Verdict::below_minimum;
+    if (night != 20) see(sighting);
+    run_clean(started_at);  // every run ends, with the problem or without
+    if (!firing().empty()) nights.push_back(night);
+    pass(kDayMs - kMinuteMs);
+    restart();
+  }
+  CHECK(nights == std::vector<uint64_t>{1, 8, 10, 17, 21, 28});
+}
+
+TEST_CASE_FIXTURE(Bench, "a known problem notifies if a later review doubles it, or if its alert was taken back") {
+  Sighting sighting = finding(1);
+  sighting.lost_seconds = 100;
+  see(sighting);
+  pass(kDayMs);
+  sighting = finding(2);
+  for (const double seconds : {100, 199, 200}) {
+    CHECK(firing().empty());
+    sighting.lost_seconds = seconds;
+    see(sighting);
+  }
+  CHECK(firing().size() == 1);
+  withdraw(2);
+  pass(kDayMs);
+  see(finding(3));
+  CHECK(firing().size() == 1);
 }
 
 TEST_CASE_FIXTURE(Bench, "a run that began before the problem was last seen clears nothing") {
@@ -196,7 +234,7 @@ TEST_CASE("in any order, and whatever the drivers' clocks say, an alert is firin
   for (unsigned seed = 0; seed < 200; ++seed) {
     std::mt19937 random(seed);
     Bench bench;
-    bench.policy.configure({});
+    bench.policy.configure({.repeat_after_ms = 1});
     for (uint64_t id = 1; id <= 30; ++id) {
       const Timestamp logged_at = bench.now + (static_cast<int64_t>(random() % 600) - 300) * kMinuteMs;
       if (random() % 2 == 0) {

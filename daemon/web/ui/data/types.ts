@@ -37,6 +37,8 @@ export interface Finding {
   occurrences: number;
   alert_note: string | null;
   caused_by: string | null;
+  accepted: string | null; // the reason
+  accept_yaml: string;
 }
 
 export interface Application {

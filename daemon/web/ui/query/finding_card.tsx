@@ -52,6 +52,17 @@ function Evidence({ finding }: { finding: Finding }) {
   return rows.length > 0 ? <details><summary>Evidence</summary><dl class="pairs">{rows}</dl></details> : null;
 }
 
+function HowToAccept({ finding }: { finding: Finding }) {
+  return (
+    <details>
+      <summary>Accept</summary>
+      <p class="muted">To live with it, add this to <code>accept:</code> in the configuration, with a reason.</p>
+      <p><code>{finding.accept_yaml}</code></p>
+      <CopyButton label="Copy line" text={finding.accept_yaml} />
+    </details>
+  );
+}
+
 // A finding about a whole run or job has no query and no plan.
 export function FindingCard({ query, plan, finding }: { query?: Query; plan?: Plan; finding: Finding | undefined }) {
   if (!finding) {
@@ -91,12 +102,14 @@ export function FindingCard({ query, plan, finding }: { query?: Query; plan?: Pl
       {query && worstBatch !== undefined && worstBatch !== query.batch &&
         <small>These figures are of batch {worstBatch}. The plan and tasks shown are of batch {query.batch}.</small>}
       {finding.evidence.message && <pre class="error-message">{finding.evidence.message}</pre>}
+      {finding.accepted && <p class="root"><b>Accepted:</b> {finding.accepted}</p>}
       {root && <p class="root">Fix its cause first: <FindingButton finding={root} /></p>}
       {finding.notes.length > 0 && <ul class="notes">{finding.notes.map((note) => <li><Prose text={note} /></li>)}</ul>}
       {finding.advice.length > 0 && <Advice finding={finding} />}
       {finding.alert_note && <small class="alert-note"><Prose text={sentence(finding.alert_note)} /></small>}
       <footer>
         <Evidence finding={finding} />
+        {!finding.accepted && !finding.caused_by && <HowToAccept finding={finding} />}
         {node && <button class="plain" onClick={showInPlan}>Show #{node.id} in the plan</button>}
       </footer>
     </section>
