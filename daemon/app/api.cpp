@@ -11,6 +11,7 @@
 #include "api/answers.hpp"
 #include "api/fleet_json.hpp"
 #include "api/json_writer.hpp"
+#include "api/run_verdict.hpp"
 #include "app/pages.hpp"
 #include "config/user_input.hpp"
 #include "detectors/detector.hpp"
@@ -79,6 +80,11 @@ class Parameters {
     return label;
   }
 
+  [[nodiscard]] Severity min_severity(const char* usual) const {
+    return required(severity_named((*this)["min_severity"].value_or(usual)),
+                    "`min_severity` must be info, warning or critical");
+  }
+
   [[nodiscard]] uint64_t run() const {
     return required(whole_number<uint64_t>((*this)["application"].value_or(""), 16),
                     "`application` must be an application's `key`, which is 16 hexadecimal digits");
@@ -114,8 +120,7 @@ Lookup findings_lookup(const Request& request) {
   FindingFilter filter{.application_id = given["application_id"],
                        .app_name = given["app_name"],
                        .kind = given["kind"],
-                       .min_severity = required(severity_named(given["min_severity"].value_or("info")),
-                                                "`min_severity` must be info, warning or critical"),
+                       .min_severity = given.min_severity("info"),
                        .observed_since = given.since(),
                        .order = order == "worst" ? FindingOrder::worst : FindingOrder::newest,
                        .search = given.search()};
@@ -177,6 +182,22 @@ Lookup query_lookup(const Request& request) {
   };
 }
 
+// An answer that comes with 404.
+class UnknownRun : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+Lookup verdict_lookup(const Request& request) {
+  const Parameters given(request, {"application_id", "min_severity"});
+  const std::string id = given["application_id"].value_or("");
+  if (id.empty()) throw UsageError("`application_id` must be the id that Spark gave the application");
+  return [id, min_severity = given.min_severity("warning")](Database& database, const NotificationRule& /*rule*/) {
+    const ApplicationVerdict verdict = judge_application(database, id, min_severity);
+    if (verdict.outcome == ApplicationVerdict::Outcome::unknown) throw UnknownRun(verdict_json(verdict));
+    return verdict_json(verdict);
+  };
+}
+
 Response failure(int status, std::string_view message) {
   return {status, kJson, JsonWriter().begin_object().member("error", message).end_object().take() + "\n"};
 }
@@ -192,6 +213,8 @@ Response answer(DaemonState* state, Lookup (*lookup_for)(const Request&), const 
   return response;
 } catch (const UsageError& error) {
   return failure(400, error.what());
+} catch (const UnknownRun& unknown) {
+  return {404, kJson, std::string(unknown.what()) + "\n"};
 } catch (const NotKept& error) {
   return failure(410, error.what());
 } catch (const StateError&) {
@@ -222,6 +245,7 @@ std::vector<Route> api_routes(const std::function<DaemonState*()>& state) {
           route("/api/v1/jobs", jobs_lookup),
           route("/api/v1/job", job_lookup),
           route("/api/v1/runs", runs_lookup),
+          route("/api/v1/verdict", verdict_lookup),
           route("/api/v1/application", application_lookup),
           route("/api/v1/query", query_lookup)};
 }

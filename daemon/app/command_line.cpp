@@ -130,12 +130,15 @@ class Parser {
   void add_analyze() {
     CLI::App& analyze = add(Command::analyze, "analyze", "Report what went wrong in logs, why, and what to change");
     add_log_options(analyze, "PATH", kPathHelp);
-    add_choice(analyze, "--format", "text|json|html", "The form of the report (default text)",
+    add_choice(analyze, "--format", "text|json|markdown|html", "The form of the report (default text)",
                [this](const std::string& format) {
                  result_.json = format == "json";
+                 result_.markdown = format == "markdown";
                  result_.html = format == "html";
-                 return result_.json || result_.html || format == "text";
+                 return result_.json || result_.markdown || result_.html || format == "text";
                });
+    add_choice(analyze, "--app", "ID_OR_NAME", "Read only the runs with this application id or name",
+               [this](const std::string& app) { return !result_.app.emplace(app).empty(); });
     add_fail_on(analyze, "Exit with status 1 if a finding is at least this severe");
     add_shard(analyze);
   }
@@ -166,9 +169,30 @@ class Parser {
         ->type_name("")
         ->required();
     add_settings_files(compare);
-    add_choice(compare, "--format", "text|json", "The form of the report (default text)",
-               [this](const std::string& format) { return (result_.json = format == "json") || format == "text"; });
+    add_choice(compare, "--format", "text|json|markdown", "The form of the report (default text)",
+               [this](const std::string& format) {
+                 result_.json = format == "json";
+                 result_.markdown = format == "markdown";
+                 return result_.json || result_.markdown || format == "text";
+               });
     add_fail_on(compare, "Exit with status 1 if a new or worsened finding is at least this severe");
+    const auto take_limits = [this](const std::vector<std::string>& texts) {
+      for (const std::string& text : texts) {
+        const auto limit = compare::RiseLimit::parse(text);
+        if (!limit) {
+          throw CLI::ValidationError(
+              "--max-rise",
+              fmt::format("expected time, core-time or shuffle and a percentage, as in `time=20%`; not `{}`", text));
+        }
+        result_.max_rises.push_back(*limit);
+      }
+    };
+    compare
+        .add_option_function<std::vector<std::string>>(
+            "--max-rise", take_limits,
+            "Exit with status 1 if time, core-time or shuffle rose by more; repeat it for several")
+        ->type_name("FIGURE=N%")
+        ->allow_extra_args(false);
   }
 
   void add_jobs() {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compare/gate.hpp"
 #include "model/finding.hpp"
 #include "report/formats.hpp"
 #include "store/fleet.hpp"
@@ -44,7 +45,9 @@ struct Invocation {
   bool json = false;
   bool html = false;
   bool csv = false;
+  std::optional<std::string> app;
   std::optional<Severity> fail_on;
+  std::vector<compare::RiseLimit> max_rises;
   PlanChoice plans;
   FleetFilter fleet;
 

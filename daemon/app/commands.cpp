@@ -1,6 +1,7 @@
 #include "app/commands.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,6 +18,7 @@
 #include "config/daemon_settings.hpp"
 #include "config/spark_conf.hpp"
 #include "config/user_input.hpp"
+#include "pipeline/run_choice.hpp"
 #include "remote/location.hpp"
 #include "text/manual.hpp"
 
@@ -75,6 +77,7 @@ std::unique_ptr<Report> report_for(const Invocation& given, const DaemonConfig& 
                 .warn = [&](std::string_view message) { console.warn(message); },
                 .terminal = Terminal::of(STDOUT_FILENO)};
   if (given.command == Command::plan) return plan_report(std::move(outlet), given.plans);
+  if (given.markdown) return markdown_report(std::move(outlet));
   if (given.html) return html_report(std::move(outlet), html_options(config));
   return given.json ? json_report(std::move(outlet)) : text_report(std::move(outlet), config.alerts.rule);
 }
@@ -83,8 +86,15 @@ int run_report(const Invocation& given) {
   const DaemonConfig config = configure(given);
   Console console;
   const auto report = report_for(given, config, console);
-  report->unread = read_logs(paths_of(config), DaemonSettings(config).config.analysis, console,
-                             [&](const std::string& log_path) { return report->open(log_path); });
+  const AnalysisOptions options = DaemonSettings(config).config.analysis;
+  report->unread = read_logs(
+      paths_of(config), options, console, [&](const std::string& log_path) { return report->open(log_path); },
+      [&](const LogLocation& log) { return !given.app || is_log_of(*given.app, log, options); });
+  if (given.app && report->applications == 0) {
+    const InputProblem& none = report->unread.emplace_back(InputProblem{
+        fmt::to_string(fmt::join(paths_of(config), ", ")), fmt::format("no run has the id or name `{}`", *given.app)});
+    console.error(none.path + ": " + none.cause);
+  }
   report->close();
   if (!report->unread.empty()) return exit_status::kUnreadInput;
   const bool reached = given.fail_on && report->findings.at_least(*given.fail_on) > 0;

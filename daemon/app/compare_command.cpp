@@ -7,6 +7,7 @@
 #include "app/read_logs.hpp"
 #include "report/profiler.hpp"
 #include "report/report.hpp"
+#include "text/comparison_markdown.hpp"
 #include "text/comparison_text.hpp"
 
 namespace sparkwatch {
@@ -27,9 +28,14 @@ int run_compare(const std::string& before_path, const std::string& after_path, A
   compare::Profile after = profile_of(after_path);
   if (before.runs.empty() || after.runs.empty()) return exit_status::kUnreadInput;
   const compare::Comparison comparison = compare::compare_profiles(before, after);
-  console.write(given.json ? comparison_json(comparison) : comparison_text(comparison, Terminal::of(STDOUT_FILENO)));
+  const compare::Gate gate{given.fail_on, given.max_rises};
+  console.write(given.json       ? comparison_json(comparison)
+                : given.markdown ? comparison_markdown(comparison, gate)
+                                 : comparison_text(comparison, Terminal::of(STDOUT_FILENO)));
+  const std::vector<std::string> failures = gate.failures(comparison);
+  for (const std::string& failure : failures) console.error(failure);
   if (!before.unread.empty() || !after.unread.empty()) return exit_status::kUnreadInput;
-  return given.fail_on && comparison.fails_gate(*given.fail_on) ? exit_status::kFindingReached : exit_status::kDone;
+  return failures.empty() ? exit_status::kDone : exit_status::kFindingReached;
 }
 
 }  // namespace sparkwatch

@@ -66,17 +66,6 @@ int64_t Comparison::count(Verdict verdict) const {
   return sum;
 }
 
-bool Comparison::fails_gate(Severity at_least) const {
-  const auto fails = [&](const FindingChange& change) {
-    const bool may_be_new = change.is_regression() || change.verdict == Verdict::unknown;
-    return may_be_new && change.after != nullptr && change.after->accepted.empty() &&
-           change.after->severity >= at_least;
-  };
-  return after.stopped_early || newly_failing() > 0 || std::ranges::any_of(queries, [&](const QueryChange& query) {
-           return std::ranges::any_of(query.findings, fails);
-         });
-}
-
 int64_t Comparison::newly_failing() const {
   return std::ranges::count_if(queries, [](const QueryChange& query) {
     return query.is_paired() && query.before->failed_runs == 0 && query.after->failed_runs > 0 &&

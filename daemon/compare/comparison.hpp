@@ -45,8 +45,6 @@ struct Comparison {
   std::vector<QueryChange> queries;  // regressions first, and then by the time gained or lost
 
   [[nodiscard]] int64_t count(Verdict verdict) const;
-  // A finding this severe is new or worse, or cannot be shown to be old; or the later side did not finish its work.
-  [[nodiscard]] bool fails_gate(Severity at_least) const;
   // The queries that always fail after, and never did before.
   [[nodiscard]] int64_t newly_failing() const;
 };

@@ -83,10 +83,14 @@ int64_t Profile::total(Measure measure) const {
 }
 
 int64_t Profile::mean_total(Measure measure) const {
+  return mean_total([&](const Run& run) { return figure_of(run, measure); });
+}
+
+int64_t Profile::mean_total(const std::function<int64_t(const Run&)>& figure) const {
   int64_t sum = 0;
   for (const auto& [job, own] : typical_runs(runs)) {
     int64_t of_job = 0;
-    for (const LoggedRun* logged : own) of_job = saturating_add(of_job, figure_of(logged->run, measure));
+    for (const LoggedRun* logged : own) of_job = saturating_add(of_job, figure(logged->run));
     sum = saturating_add(sum, saturating_add(of_job, std::ssize(own) / 2) / std::ssize(own));
   }
   return sum;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -61,6 +62,7 @@ struct Profile {
   // The total over each job's mean run, so that a week of runs compares with one. A run that stopped early counts only
   // if all of its job's did.
   [[nodiscard]] int64_t mean_total(Measure measure) const;
+  [[nodiscard]] int64_t mean_total(const std::function<int64_t(const Run&)>& figure) const;
   [[nodiscard]] bool repeats_a_job() const;
   [[nodiscard]] bool finished_each_job() const;
 

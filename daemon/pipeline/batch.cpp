@@ -1,7 +1,5 @@
 #include "pipeline/batch.hpp"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <condition_variable>
 #include <map>
@@ -11,6 +9,7 @@
 
 #include "model/units.hpp"
 #include "pipeline/log_analysis.hpp"
+#include "pipeline/run_choice.hpp"
 #include "remote/location.hpp"
 #include "watcher/discovery.hpp"
 #include "watcher/log_name.hpp"
@@ -31,13 +30,6 @@ struct Input {
   int64_t size = 0;
   const std::string* ends_path = nullptr;  // the given path, if this is the last input under it
 };
-
-// An application's id and attempt, and a codec.
-bool is_named_like_a_log(const std::string& path) {
-  static const RE2 kName(R"((^|/)(app-\d+-\d+|application_\d+_\d+|local-\d+|spark-[0-9a-f]{32})(_\d+)?)"
-                         R"((\.(lz4|lzf|snappy|zstd|gz))?(\.inprogress)?$)");
-  return RE2::PartialMatch(path, kName);
-}
 
 std::vector<Input> find_inputs(std::span<const std::string> paths, const AnalysisOptions& options,
                                const BatchHandlers& handlers) {
@@ -88,6 +80,7 @@ class Batch {
     std::unique_ptr<BatchReceiver> receiver;
     bool has_turn = false;
     bool has_events = false;
+    bool is_unwanted = false;
     Run run;
     std::optional<InputProblem> problem;
   };
@@ -128,7 +121,7 @@ class Batch {
   // Stray files are harmless only beside logs.
   void report_problems(const Input& input, const Result& result) {
     if (result.problem) handlers_.on_problem(*result.problem);
-    path_has_outcome_ |= result.has_events || (result.problem && !result.problem->harmless);
+    path_has_outcome_ |= result.has_events || result.is_unwanted || (result.problem && !result.problem->harmless);
     if (input.ends_path == nullptr || std::exchange(path_has_outcome_, false)) return;
     handlers_.on_problem({*input.ends_path, result.receiver ? "it holds no events" : "it holds no event logs"});
   }
@@ -149,6 +142,11 @@ class Batch {
 
   Result read(size_t index) {
     const Input& input = inputs_[index];
+    if (handlers_.wants && !handlers_.wants(input.log)) {
+      int64_t left = input.size;
+      report_progress(left, 0);
+      return {.is_unwanted = true};
+    }
     Result result{.receiver = handlers_.open(input.log.path)};
     MemoryShare memory(budget_);
     LogAnalysis analysis(input.log, options_, *result.receiver);
@@ -157,7 +155,7 @@ class Batch {
     } catch (const NotALog& error) {
       result.problem = {.path = input.log.path,
                         .cause = error.what(),
-                        .harmless = !input.named && !is_named_like_a_log(input.log.path)};
+                        .harmless = !input.named && id_in_file_name(input.log.path).empty()};
     } catch (const SourceError& error) {
       result.problem = {.path = error.path, .cause = error.cause};
       if (analysis.has_events()) analysis.note_gap("Reading failed part of the way through: " + error.cause + ".");

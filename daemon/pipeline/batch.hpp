@@ -7,6 +7,7 @@
 #include <string>
 
 #include "pipeline/receiver.hpp"
+#include "watcher/layout.hpp"
 
 namespace sparkwatch {
 
@@ -26,6 +27,8 @@ struct InputProblem {
 
 // The last two callbacks come from any thread, one at a time.
 struct BatchHandlers {
+  // From any thread. A log that it turns down is not opened. If it is empty, all are read.
+  std::function<bool(const LogLocation&)> wants;
   // From any thread. A log that turns out to be unreadable has its receiver dropped without `take_turn` or `finish`.
   std::function<std::unique_ptr<BatchReceiver>(const std::string& log_path)> open;
   std::function<void(const InputProblem&)> on_problem;

@@ -10,6 +10,7 @@
 
 #include "model/statistics.hpp"
 #include "model/units.hpp"
+#include "text/markdown.hpp"
 #include "text/table.hpp"
 #include "text/time_text.hpp"
 
@@ -147,14 +148,21 @@ std::string fleet_text(const Fleet& fleet, const std::string& currency, const Te
 }
 
 std::string fleet_markdown(const Fleet& fleet, const std::string& currency) {
-  std::string text = markdown_escaped(fleet_verdict(fleet, currency)) + "\n";
-  for (const Table& table : tables_of(fleet, currency)) text += "\n" + table.markdown();
+  constexpr size_t kMostRows = 25;
+  std::string text = "## sparkwatch: " + markdown_escaped(fleet_verdict(fleet, currency)) + "\n";
+  for (Table& table : tables_of(fleet, currency)) {
+    const size_t rows = table.rows.size();
+    table.rows.resize(std::min(rows, kMostRows));
+    text += "\n" + table.markdown();
+    if (rows > kMostRows) text += fmt::format("\nThese are the first {} of {}.\n", kMostRows, rows);
+  }
   for (size_t rank = 0; const FleetJob& job : fleet.jobs) {
+    if (rank == kMostRows) break;
     const auto remarks = remarks_on(job, rank++ < kMostJobsDescribed);
     if (!remarks.empty()) text += fmt::format("\n### {}\n\n", markdown_escaped(job_title(job.job)));
-    for (const auto& [label, remark] : remarks) text += fmt::format("- **{}**: {}\n", label, markdown_escaped(remark));
+    for (const auto& [label, remark] : remarks) text += fmt::format("- **{}**: {}\n", label, markdown_sentence(remark));
   }
-  return text;
+  return first_lines(std::move(text), kCommentBytes);
 }
 
 std::string fleet_csv(const Fleet& fleet) {

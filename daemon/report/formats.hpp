@@ -11,6 +11,7 @@
 namespace sparkwatch {
 
 std::unique_ptr<Report> json_report(Outlet outlet);
+std::unique_ptr<Report> markdown_report(Outlet outlet);
 std::unique_ptr<Report> text_report(Outlet outlet, NotificationRule rule);
 
 // The function is called from any thread.

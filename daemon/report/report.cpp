@@ -17,10 +17,6 @@ std::string unread_sentence(const InputProblem& problem) {
   return fmt::format("Could not read {}: {}.", problem.path, problem.cause);
 }
 
-bool is_complete(const Run& run) {
-  return run.status == Status::completed && run.summary.failed_queries == 0 && gap_sentences(run).empty();
-}
-
 std::vector<std::string> Report::unread_sentences() const {
   constexpr size_t kMostNamed = 3;
   std::vector<std::string> sentences;

@@ -22,9 +22,6 @@ struct Outlet {
 // "Could not read logs/app-1: the file is empty."
 std::string unread_sentence(const InputProblem& problem);
 
-// It was read whole, and it and all its queries completed. Only then does a lack of findings mean that all is well.
-bool is_complete(const Run& run);
-
 // What a command prints for a batch of logs: a section for each, and an ending.
 class Report {
  public:

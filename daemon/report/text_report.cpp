@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <set>
 #include <unordered_map>
@@ -12,21 +11,6 @@
 
 namespace sparkwatch {
 namespace {
-
-// "1 critical, 2 warnings, 4 info"
-std::string tally_text(const FindingTally& tally, bool is_all_clear, const Terminal& terminal) {
-  std::vector<std::string> parts;
-  for (const Severity severity : {Severity::critical, Severity::warning, Severity::info}) {
-    const int64_t count = tally.exactly(severity);
-    if (count == 0) continue;
-    parts.push_back(terminal.paint(colour_of(severity), severity == Severity::warning
-                                                            ? counted(count, "warning")
-                                                            : format_count(count) + " " + name_of(severity)));
-  }
-  if (tally.accepted > 0) parts.push_back(format_count(tally.accepted) + " accepted");
-  if (!parts.empty()) return fmt::to_string(fmt::join(parts, ", "));
-  return is_all_clear ? terminal.paint(Colour::green, "No problems found") : "No findings";
-}
 
 // A root's notes quote its effects, which this report prints right under it.
 Finding as_printed(Finding root, const NotificationRule& rule) {

@@ -479,6 +479,7 @@ DROP TABLE applications;
 CREATE INDEX listed_runs ON runs (started_at) WHERE listed;
 CREATE INDEX listed_runs_of_job ON runs (job, started_at) WHERE listed;
 CREATE INDEX runs_by_start ON runs (started_at);
+CREATE INDEX runs_by_id ON runs (id);
 CREATE INDEX runs_of_job ON runs (job, started_at);
 CREATE INDEX empty_runs ON runs (updated_at) WHERE listed AND queries = 0;
 CREATE INDEX unlisted_runs ON runs (updated_at) WHERE NOT listed;

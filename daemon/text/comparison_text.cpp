@@ -33,7 +33,8 @@ class ComparisonText {
     });
     add_list("Only before", [](const QueryChange& query) { return query.after == nullptr; });
     add_list("Only after", [](const QueryChange& query) { return query.before == nullptr; });
-    text_ += "\n" + wrapped(queries_sentence(), terminal_.width, 0) + "\n" + findings_sentence() + "\n";
+    text_ += "\n" + wrapped(queries_sentence(comparison_), terminal_.width, 0) + "\n" +
+             findings_sentence(comparison_, terminal_) + "\n";
     add_gaps("before", comparison_.before);
     add_gaps("after", comparison_.after);
     return std::move(text_);
@@ -112,42 +113,6 @@ class ComparisonText {
     if (count > kQueriesListed) text_ += fmt::format("  and {} more\n", format_count(count - kQueriesListed));
   }
 
-  [[nodiscard]] std::string queries_sentence() const {
-    const auto count = [&](auto fits) { return std::ranges::count_if(comparison_.queries, fits); };
-    const int64_t paired = count(&QueryChange::is_paired);
-    const int64_t replanned = count([](const QueryChange& query) { return !query.plan_changes.empty(); });
-    const int64_t only_before = count([](const QueryChange& query) { return query.after == nullptr; });
-    const int64_t only_after = std::ssize(comparison_.queries) - paired - only_before;
-    std::string text = fmt::format("The plan changed in {} of {}", format_count(replanned), queries_text(paired));
-    if (paired == 1) text = "The plan changed";
-    if (replanned == 0) text = "No plan changes in " + queries_text(paired);
-    if (paired == 0) text = "The two sides have no query in common";
-    if (only_before > 0) text += fmt::format("; {} ran only before", format_count(only_before));
-    if (only_after > 0) text += fmt::format("; {} ran only after", format_count(only_after));
-    return text + ".";
-  }
-
-  [[nodiscard]] std::string findings_sentence() const {
-    const int64_t added = comparison_.count(Verdict::added);
-    const Profile& after = comparison_.after;
-    std::string text = terminal_.paint(Colour::green, "No new findings");
-    if (after.stopped_early || !after.unread.empty()) text = "No new findings as far as the logs go";
-    if (added > 0) text = terminal_.paint(Colour::red, counted(added, "new finding"));
-    const auto add = [&](Verdict verdict, Colour colour, std::string_view words) {
-      const int64_t count = comparison_.count(verdict);
-      if (count > 0) text += ", " + terminal_.paint(colour, fmt::format("{} {}", format_count(count), words));
-    };
-    add(Verdict::worse, Colour::red, "worse");
-    add(Verdict::gone, Colour::green, "gone");
-    add(Verdict::kept, Colour::plain, "kept");
-    add(Verdict::chance, Colour::plain, "put down to chance");
-    add(Verdict::unknown, Colour::yellow, "unknown");
-    if (const int64_t failing = comparison_.newly_failing(); failing > 0) {
-      text += ". " + terminal_.paint(Colour::red, queries_text(failing) + (failing == 1 ? " now fails" : " now fail"));
-    }
-    return text + ".";
-  }
-
   void add_gaps(std::string_view label, const Profile& side) {
     constexpr size_t kMostGaps = 5;
     std::vector<std::string> sentences = side.unread;
@@ -168,6 +133,43 @@ class ComparisonText {
 };
 
 }  // namespace
+
+std::string queries_sentence(const Comparison& comparison) {
+  const auto count = [&](auto fits) { return std::ranges::count_if(comparison.queries, fits); };
+  const int64_t paired = count(&QueryChange::is_paired);
+  const int64_t replanned = count([](const QueryChange& query) { return !query.plan_changes.empty(); });
+  const int64_t only_before = count([](const QueryChange& query) { return query.after == nullptr; });
+  const int64_t only_after = std::ssize(comparison.queries) - paired - only_before;
+  std::string text = fmt::format("The plan changed in {} of {}", format_count(replanned), queries_text(paired));
+  if (paired == 1) text = "The plan changed";
+  if (replanned == 0) text = "No plan changes in " + queries_text(paired);
+  if (paired == 0) text = "The two sides have no query in common";
+  if (only_before > 0) text += fmt::format("; {} ran only before", format_count(only_before));
+  if (only_after > 0) text += fmt::format("; {} ran only after", format_count(only_after));
+  return text + ".";
+}
+
+std::string findings_sentence(const Comparison& comparison, const Terminal& terminal) {
+  const int64_t added = comparison.count(Verdict::added);
+  const Profile& after = comparison.after;
+  std::string text = terminal.paint(Colour::green, "No new findings");
+  if (after.stopped_early || !after.unread.empty()) text = "No new findings as far as the logs go";
+  if (added > 0) text = terminal.paint(Colour::red, counted(added, "new finding"));
+  const auto add = [&](Verdict verdict, Colour colour, std::string_view words) {
+    const int64_t count = comparison.count(verdict);
+    if (count > 0) text += ", " + terminal.paint(colour, fmt::format("{} {}", format_count(count), words));
+  };
+  add(Verdict::worse, Colour::red, "worse");
+  add(Verdict::gone, Colour::green, "gone");
+  add(Verdict::kept, Colour::plain, "kept");
+  add(Verdict::chance, Colour::plain, "put down to chance");
+  add(Verdict::unknown, Colour::yellow, "unknown");
+  if (const int64_t failing = comparison.newly_failing(); failing > 0) {
+    text += ". " + terminal.paint(Colour::red, queries_text(failing) + (failing == 1 ? " now fails" : " now fail"));
+  }
+  return text + ".";
+}
+
 }  // namespace sparkwatch::compare
 
 std::string sparkwatch::comparison_text(const compare::Comparison& comparison, const Terminal& terminal) {

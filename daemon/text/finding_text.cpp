@@ -127,6 +127,8 @@ class Diagnostic {
   size_t gutter_;  // the width of a node id
 };
 
+}  // namespace
+
 std::string cost_text(const Finding& finding) {
   const auto ms = [](std::optional<double> seconds) { return std::llround(seconds.value_or(0) * kSecondMs); };
   const int64_t lost_ms = ms(finding.lost_seconds);
@@ -142,8 +144,6 @@ std::string cost_text(const Finding& finding) {
   }
   return text;
 }
-
-}  // namespace
 
 std::string finding_text(const Finding& finding, const Run& run, const Query& query, const Terminal& terminal) {
   const Plan& plan = query.plan;
@@ -169,6 +169,20 @@ std::string brief_finding_text(const Finding& finding, std::string_view lead, Co
                                const Terminal& terminal) {
   const Diagnostic diagnostic(finding, terminal, 5);
   return diagnostic.headline(lead, lead_colour) + diagnostic.notes_and_help();
+}
+
+std::string tally_text(const FindingTally& tally, bool is_all_clear, const Terminal& terminal) {
+  std::vector<std::string> parts;
+  for (const Severity severity : {Severity::critical, Severity::warning, Severity::info}) {
+    const int64_t count = tally.exactly(severity);
+    if (count == 0) continue;
+    parts.push_back(terminal.paint(colour_of(severity), severity == Severity::warning
+                                                            ? counted(count, "warning")
+                                                            : format_count(count) + " " + name_of(severity)));
+  }
+  if (tally.accepted > 0) parts.push_back(format_count(tally.accepted) + " accepted");
+  if (!parts.empty()) return fmt::to_string(fmt::join(parts, ", "));
+  return is_all_clear ? terminal.paint(Colour::green, "No problems found") : "No findings";
 }
 
 Colour colour_of(Severity severity) {

@@ -16,6 +16,12 @@ std::string finding_text(const Finding& finding, const Run& run, const Query& qu
 std::string brief_finding_text(const Finding& finding, std::string_view lead, Colour lead_colour,
                                const Terminal& terminal);
 
+// "about 3m 10s and 4.2 core-hours", or empty if there is nothing to say.
+std::string cost_text(const Finding& finding);
+
+// "1 critical, 2 warnings, 4 info"
+std::string tally_text(const FindingTally& tally, bool is_all_clear, const Terminal& terminal);
+
 Colour colour_of(Severity severity);
 
 }  // namespace sparkwatch

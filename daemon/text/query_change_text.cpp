@@ -19,15 +19,6 @@ std::string amount_text(Unit unit, int64_t amount) {
   return unit == Unit::bytes ? format_bytes(amount) : format_count(amount);
 }
 
-// " -34%", " +12%", "  41x"
-std::string change_text(int64_t before, int64_t after) {
-  if (before == 0 || before == after) return "";
-  const double factor = ratio(after, before);
-  if (factor >= 2) return fmt::format("{:>5}", format_ratio(factor));
-  const double percent = std::max(std::round((factor - 1) * 100), after > 0 ? -99.0 : -100.0);
-  return percent == 0 ? "" : fmt::format("{:>+4.0f}%", percent);
-}
-
 // Marked as in a diff: + added, - removed, ~ changed.
 std::string diff_line(std::string_view subject, const std::optional<std::string>& before,
                       const std::optional<std::string>& after, std::string_view suffix, const Terminal& terminal) {
@@ -105,6 +96,14 @@ std::string place_of(const QueryChange& query) {
 }
 
 }  // namespace
+
+std::string change_text(int64_t before, int64_t after) {
+  if (before == 0 || before == after) return "";
+  const double factor = ratio(after, before);
+  if (factor >= 2) return fmt::format("{:>5}", format_ratio(factor));
+  const double percent = std::max(std::round((factor - 1) * 100), after > 0 ? -99.0 : -100.0);
+  return percent == 0 ? "" : fmt::format("{:>+4.0f}%", percent);
+}
 
 std::string change_row(std::string_view label, std::string_view before, std::string_view after,
                        std::string_view remark) {

@@ -12,6 +12,9 @@
 // The parts of a comparison's text that are about one query.
 namespace sparkwatch::compare {
 
+// " -34%", " +12%", "  41x"
+std::string change_text(int64_t before, int64_t after);
+
 // "  cores   8 -> 16", with a remark in the next column.
 std::string change_row(std::string_view label, std::string_view before, std::string_view after,
                        std::string_view remark = "");

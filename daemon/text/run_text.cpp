@@ -39,6 +39,10 @@ std::vector<std::string> gap_sentences(const Run& run) {
   return sentences;
 }
 
+bool is_complete(const Run& run) {
+  return run.status == Status::completed && run.summary.failed_queries == 0 && gap_sentences(run).empty();
+}
+
 std::string gap_lines(std::string_view label, const std::vector<std::string>& sentences, const Terminal& terminal) {
   std::string text;
   for (const std::string& sentence : sentences) {

@@ -19,6 +19,9 @@ std::string run_facts(const Run& run, bool is_read_whole);
 // "completed in 9m 12s", "failed after 3 s" or "no end after 2h 5m".
 std::string outcome_text(Status status, int64_t duration_ms);
 
+// It was read whole, and it and all its queries completed. Only then does a lack of findings mean that all is well.
+bool is_complete(const Run& run);
+
 // Why a report on it may be missing something.
 std::vector<std::string> gap_sentences(const Run& run);
 std::string gap_lines(std::string_view label, const std::vector<std::string>& sentences, const Terminal& terminal);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "text/markdown.hpp"
+
 namespace sparkwatch {
 namespace {
 
@@ -26,15 +28,6 @@ std::vector<std::string> headings_of(const Table& table) {
 }
 
 }  // namespace
-
-std::string markdown_escaped(std::string_view text) {
-  std::string escaped;
-  for (const char letter : printable(text)) {
-    if (std::string_view("\\`*_[]<>|&#~!@$:").find(letter) != std::string_view::npos) escaped += '\\';
-    escaped += letter;
-  }
-  return escaped;
-}
 
 std::string Table::text(const Terminal& terminal) const {
   constexpr size_t kWidestCell = 44;

@@ -24,7 +24,4 @@ struct Table {
   [[nodiscard]] std::string csv() const;
 };
 
-// Shows as it is in Markdown, on one line.
-std::string markdown_escaped(std::string_view text);
-
 }  // namespace sparkwatch

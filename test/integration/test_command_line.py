@@ -14,7 +14,7 @@ KEY = "spark.history.fs.logDirectory"
     (["analyse", "x"], "the nearest is `analyze`"),
     (["analyze"], "no logs to read"),
     (["analyze", ""], "a path is empty"),
-    (["analyze", "--format", "xml", "x"], "expected text|json|html, not `xml`"),
+    (["analyze", "--format", "xml", "x"], "expected text|json|markdown|html, not `xml`"),
     (["analyze", "--fail-on", "error", "x"], "expected info|warning|critical, not `error`"),
     (["analyze", "--verbose", "x"], "--verbose"),
     (["analyze", "s3a://key:secret@bucket/logs"], "must not hold a key"),

@@ -90,7 +90,8 @@ def test_text_from_a_log_stays_text(tmp_path, name):
     [row] = csv.DictReader(io.StringIO(sparkwatch("jobs", "--format", "csv", tmp_path).stdout))
     assert (row["app_name"], row["allocated_core_hours"]) == ("'" + plain, "1.333")
     markdown = sparkwatch("jobs", "--format", "markdown", tmp_path).stdout
-    assert plain in markdown.replace("\\", "") and "<i>" not in markdown and "a|b" not in markdown
+    assert plain in markdown.replace("\\", "").replace("&#8288;", "")
+    assert "<i>" not in markdown and "a|b" not in markdown
     assert "\x1b" not in sparkwatch("jobs", tmp_path).stdout
 
 

@@ -1,0 +1,79 @@
+#include "text/markdown.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/text.hpp"
+#include "model/units.hpp"
+#include "text/finding_text.hpp"
+#include "text/terminal.hpp"
+
+namespace sparkwatch {
+namespace {
+
+constexpr size_t kLongestSentence = 600;
+
+std::string without_markup(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    const bool starts_link = letter == '.' && escaped.ends_with("www");
+    if (starts_link || contains("\\`*_[]<>|&#~!@$:", {&letter, 1})) escaped += '\\';
+    escaped += letter;
+    // GitHub looks for `@user` and `#12` after it has undone the escapes, so a word joiner breaks them up.
+    if (letter == '@' || letter == '#') escaped += "&#8288;";
+  }
+  return escaped;
+}
+
+}  // namespace
+
+std::string markdown_escaped(std::string_view text) {
+  return without_markup(clipped(printable(text), kLongestSentence));
+}
+
+std::string markdown_sentence(std::string_view text) {
+  const std::string line = clipped(printable(text), kLongestSentence);
+  std::string markdown;
+  std::string_view rest = line;
+  for (;;) {
+    const size_t open = rest.find('`');
+    const size_t close = open == std::string_view::npos ? open : rest.find('`', open + 1);
+    // Backquotes in a row would be one longer delimiter.
+    if (close == std::string_view::npos || close == open + 1 || rest.substr(close + 1).starts_with('`')) break;
+    markdown += without_markup(rest.substr(0, open)).append(rest.substr(open, close + 1 - open));
+    rest.remove_prefix(close + 1);
+  }
+  return markdown + without_markup(rest);
+}
+
+std::string markdown_details(std::string_view title, std::string_view lines) {
+  // Only a fence at least as long can close the block.
+  size_t longest = 2;
+  for (size_t run = 0; const char letter : lines) {
+    run = letter == '`' ? run + 1 : 0;
+    longest = std::max(longest, run);
+  }
+  return fmt::format("<details><summary>{0}</summary>\n\n{1}text\n{2}{1}\n\n</details>\n", title,
+                     std::string(longest + 1, '`'), lines);
+}
+
+std::string finding_markdown(const Finding& finding, std::string_view lead) {
+  std::string text = fmt::format("- **{}{}** `{}`: {}", lead, name_of(finding.severity), finding.kind,
+                                 markdown_sentence(finding.summary));
+  if (finding.execution_id) text += fmt::format(" (execution {})", *finding.execution_id);
+  if (!finding.accepted.empty()) return text + "\n  - Accepted: " + markdown_escaped(finding.accepted) + "\n";
+  if (const std::string cost = cost_text(finding); !cost.empty()) text += "\n  - Cost: " + cost;
+  if (!finding.advice.empty()) text += "\n  - Fix: " + markdown_sentence(finding.advice.front().text);
+  return text + "\n";
+}
+
+std::string first_lines(std::string text, size_t most_bytes) {
+  if (text.size() <= most_bytes) return text;
+  const size_t end = text.rfind('\n', most_bytes) + 1;
+  const auto left_out = std::ranges::count(std::string_view(text).substr(end), '\n');
+  text.resize(end);
+  return text + fmt::format("\n({} left out)\n", counted(left_out, "more line"));
+}
+
+}  // namespace sparkwatch
