@@ -6,13 +6,18 @@
 #include <boost/url/parse.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 
+#include "model/text.hpp"
+
 namespace sparkwatch {
 
 std::optional<Url> parse_url(std::string_view text) {
+  // People type letters and brackets in a path as they are. Dots are escaped too, since Boost 1.81 takes the host
+  // 10.0.0.1.example.com for an address and then fails.
   const boost::urls::grammar::lut_chars ascii([](char letter) { return static_cast<unsigned char>(letter) < 0x80; });
-  const std::string encoded = boost::urls::encode(text, ascii);
+  const bool is_ipv6 = contains(text, "//[") || contains(text, "@[");
+  const std::string encoded = boost::urls::encode(text, is_ipv6 ? ascii : ascii - "[].");
   const auto parsed = boost::urls::parse_uri(encoded);
-  if (!parsed) return std::nullopt;
+  if (!parsed || (!is_ipv6 && parsed->host().find_first_of("[]") != std::string::npos)) return std::nullopt;
   // Boost 1.81 takes "host:name" for an empty port before a path, and lets a port overflow.
   const std::string port = parsed->port();
   if (parsed->has_port() && port != std::to_string(parsed->port_number())) return std::nullopt;
