@@ -9,11 +9,12 @@
 
 namespace sparkwatch {
 
-void RunStorage::resume(Database& database) {
+void RunStorage::resume(Database& database, bool reopen) {
   tentative_.clear();
-  for (const StoredFinding& stored : load_open_findings(database, context_.key)) {
+  for (const StoredFinding& stored : reopen ? load_worst_findings(database, context_.key, std::nullopt, INT32_MAX)
+                                            : load_open_findings(database, context_.key)) {
     if (stored.query_key) keeper_.note_earlier_place(stored.finding.id, *stored.query_key);
-    if (stored.state != FindingState::tentative) continue;
+    if (stored.state != FindingState::tentative && !(reopen && stored.finding.scope != Scope::job)) continue;
     tentative_[stored.finding.id] = stored.query_key ? Reviewed(stored.progress.version.unit) : std::nullopt;
   }
 }

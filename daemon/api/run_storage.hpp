@@ -18,8 +18,9 @@ class RunStorage {
  public:
   explicit RunStorage(const RunContext& context) : context_(context), keeper_(context) {}
 
-  // Takes up where an earlier reading of the run stopped.
-  void resume(Database& database);
+  // Takes up where an earlier reading of the run stopped. With `reopen`, even what was final then stands only if this
+  // reading finds it too.
+  void resume(Database& database, bool reopen = false);
 
   // A review that `is_replay` has been stored by an earlier reading.
   void on_review(const Review& review, bool is_replay);

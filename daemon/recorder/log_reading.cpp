@@ -142,7 +142,7 @@ void LogReading::identify(const Run& run) {
     earlier_part_has_grown_ = mark_.earlier_bytes && files_.size_before(mark_.end.part) > *mark_.earlier_bytes;
     recorded_.key = log_.run_key;
     recorded_.history_before = log_.history_before;
-    storage_.resume(database);
+    storage_.resume(database, earlier_part_has_grown_);
   });
 }
 
