@@ -198,17 +198,22 @@ Slice Follower::read(bool changed, unsigned helpers, SteadyTime now) {
   if (has_news) receiver_->commit(analysis_->run(), reader.position(), std::nullopt);
   if (caught_up_ && analysis_->run().status == Status::running && now - open_run_told_at_ >= 1s) {
     open_run_told_at_ = now;
-    const bool silence_counts = !reader.is_held_up() && is_written_directly_;
+    // A silence that will prove the driver lost is told as that, and not first as an overrun.
+    const bool silence_counts =
+        !reader.is_held_up() && is_written_directly_ && analysis_->judge_driver(kDayMs) != DriverSilence::proof;
     receiver_->on_open_run(analysis_->open_run(silence_counts ? (now - changed_at_) / 1ms : 0));
   }
   return slice;
 }
 
-// A log stays open while its tasks are known to be slow enough to explain its silence.
+// A log stays open while its tasks, or its job's earlier runs, are known to be slow enough to explain its silence.
 bool Follower::is_idle(SteadyTime now) {
   const auto silence = now - changed_at_;
-  return silence >= context_.watching.idle_timeout &&
-         !(is_written_directly_ && caught_up_ && analysis_->judge_driver(silence / 1ms) == DriverSilence::expected);
+  if (silence < context_.watching.idle_timeout) return false;
+  if (!is_written_directly_ || !caught_up_) return true;
+  const DriverSilence verdict = analysis_->judge_driver(silence / 1ms);
+  const bool is_on_time = analysis_->run().latest_event_at + silence / 1ms < receiver_->on_time_until();
+  return verdict != DriverSilence::expected && !(verdict == DriverSilence::unexplained && is_on_time);
 }
 
 bool Follower::is_over(bool idle, SteadyTime now) {

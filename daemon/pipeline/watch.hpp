@@ -33,6 +33,8 @@ class FollowReceiver : public LogReceiver {
 
   // About once a second while a log without an end is read as far as it goes, after `commit`.
   virtual void on_open_run(const OpenRun& /*open*/) {}
+  // Until this time on the log's clock, the open run is no longer than its job's runs can be.
+  [[nodiscard]] virtual Timestamp on_time_until() const { return 0; }
 
   // After each time slice, and at most about 20 ms after a review: everything before `end` has been passed on.
   // `finished` is set, to a signature of the log's files, when the log has ended or is given up for idle. It is then

@@ -28,6 +28,7 @@ class LogReading : public FollowReceiver {
   void on_stage(const Run& run, const StageSummary& stage, Position position) override;
   void on_skipped_line(const SkippedLine& line, Position position) override;
   void on_open_run(const OpenRun& open) override;
+  [[nodiscard]] Timestamp on_time_until() const override { return history_.on_time_until(); }
   bool has_later_attempt(const Run& run) override;
   void commit(const Run& run, Position end, std::optional<uint64_t> finished) override;
   void pass_over(uint64_t finished) override;

@@ -36,6 +36,7 @@ void RunHistory::check(const OpenRun& open) {
   constexpr int64_t kChecksInADoubling = 10;
   const int64_t pause_ms = std::max(kLeastPauseMs, (open.now - run.started_at) / kChecksInADoubling);
   next_check_at_ = std::min(open.now + pause_ms, result.due_at);
+  on_time_until_ = result.due_at == INT64_MAX ? 0 : result.due_at;
   if (!result.finding) return;
   apply_acceptances({&*result.finding, 1}, run.job, config.analysis.tuning(run), open.now);
 

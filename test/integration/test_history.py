@@ -226,3 +226,31 @@ def test_a_run_that_is_on_time_or_is_other_work_is_no_overrun(tmp_path):
             wait_for(lambda: watch.metric("logs", state="live") > number)
         wait_for(lambda: watch.findings(kind="overrun"))
         assert [found["app_name"] for found in watch.findings(kind="overrun")] == ["late"]
+
+
+def test_a_long_silent_step_is_no_lost_driver_while_its_job_is_on_time(tmp_path):
+    hourly_history(tmp_path / "logs")
+    with Watch(tmp_path, config={"watch": {"idle_timeout": "3s", "poll_interval": "20ms"}}) as watch:
+        watch.finished(8)
+        for name in "orders", "new":
+            log = open_log(watch.logs, MadeRun(name, time.time() - 119))[0]  # its join starts about now
+            log.rename(watch.logs / f"{name}.inprogress")
+        [lost] = wait_for(lambda: watch.findings(kind="run_failed"), 60)
+        assert lost["app_name"] == "new" and watch.finished(9).metric("logs", state="live") == 1
+
+
+def test_a_killed_driver_of_a_short_job_is_not_first_an_overrun(tmp_path):
+    hourly_history(tmp_path / "logs", seconds=20)
+    killed = MadeRun("orders", time.time() - 200, seconds=20)
+    lines = [line.replace(b'"Number of Tasks":8', b'"Number of Tasks":5000') for line in killed.lines()]
+    cut = max(number for number, line in enumerate(lines) if b"StageCompleted" in line)
+    tasks = [line.replace(b'"Index":', b'"Index":%d' % round_) for round_ in range(1, 9) for line in lines[cut - 8:cut]]
+    with Watch(tmp_path, config={"detectors": {"run_failed": {"silence": "1h"}}}) as watch:
+        watch.finished(8)
+        draft = arrive(tmp_path, b"".join(lines[:cut] + tasks), "draft")
+        os.utime(draft, (time.time() - 180,) * 2)
+        draft.rename(watch.logs / "killed.inprogress")
+        wait_for(lambda: watch.metric("logs", state="live"))
+        open_log(watch.logs, MadeRun("orders", time.time() - 190, seconds=20))
+        [late] = wait_for(lambda: watch.findings(kind="overrun"), 60)
+        assert late["application_id"] != killed.id

@@ -134,8 +134,8 @@ is `exception`, `out_of_memory`, `disk`, `no_executors`, `driver_lost` or `unkno
 its masked message is in reports and on the pages.
 
 `watch` reports `driver_lost` when a log that Spark writes directly goes silent with work open. It is critical once a
-stage with many tasks to go, or a stream, must have written again. Otherwise it is a warning at `watch.idle_timeout`.
-It is withdrawn if the log grows.)",
+stage with many tasks to go, or a stream, must have written again. Otherwise it is a warning at `watch.idle_timeout`,
+or later if the job's history says that the run is still on time. It is withdrawn if the log grows.)",
     .hurts =
         R"(The job's output is missing or stale. Spark often logs exit code 0 for it, so nothing else may notice.)",
     .fix = R"(It depends on the cause, which the finding names.)",
