@@ -72,6 +72,9 @@ alerts:
   hold: 15m
   # An alert that comes back within this time is held until its job's next run.
   recurrence_window: 4h
+  # A problem that has notified stays quiet for this long, unless it is back after a clean run, its cost
+  # has doubled or its severity has risen.
+  repeat_after: 7d
   # Past this, one summary alert stands for the rest.
   max_new_per_hour: 60
 
@@ -415,3 +418,15 @@ detectors:
 #       detectors:
 #         spill: {enabled: false}
 overrides: []
+
+# Findings that notify nobody and fail no gate. They are still shown, with the reason. Each finding
+# offers its line for this list. `until` is the last day, in UTC.
+#   accept:
+#     - app_name: nightly-orders
+#       labels: {team: sales}  # optional, as are table, column and until
+#       kind: skew
+#       table: orders
+#       column: customer_id
+#       reason: One wholesaler; the job is rewritten in June
+#       until: 2027-06-30
+accept: []

@@ -97,7 +97,7 @@ class Diagnostic {
   [[nodiscard]] std::string how_to_accept() const {
     if (!finding_.accepted.empty() || !finding_.caused_by.empty() || finding_.severity == Severity::info) return "";
     return fmt::format("{:{}} {} {}\n{:{}}{}\n", "", gutter_, terminal_.paint(Colour::blue, "="),
-                       terminal_.paint(Colour::faint, "to live with it, add this to `accept:` in the configuration"),
+                       terminal_.paint(Colour::faint, "if it is expected, add this to `accept:` in the configuration"),
                        "", gutter_ + 3, terminal_.paint(Colour::faint, acceptance_yaml(finding_)));
   }
 

@@ -175,9 +175,13 @@ def test_the_scan_for_sparks_own_bloom_filter_is_no_repeat(found):
 ], ids=["stage", "job"])
 def test_a_failure_in_a_job_that_is_then_cancelled_did_not_fail_it(tmp_path, reason, severity, before, after):
     log = query_log(tmp_path / "log", [Task(5)] * 20 + [Task(5, ending="ExecutorLostFailure")])
-    log.write_text(log.read_text().replace(before, after % reason))
-    (finding,) = analyze(log)[0]["findings"]
-    assert (finding["severity"], "failed the query" in finding["summary"]) == (severity, severity == "critical")
+    text = log.read_text().replace(before, after % reason)
+    log.write_text(text.replace('"errorMessage":"aborted"', f'"errorMessage":"{reason}"'))
+    found = {finding["kind"]: finding for finding in analyze(log)[0]["findings"]}
+    failed = severity == "critical"
+    assert set(found) == {"task_failures"} | ({"run_failed"} if failed else set())
+    assert (found["task_failures"]["severity"], "failed the query" in found["task_failures"]["summary"]) == (
+        severity, failed)
 
 
 @pytest.mark.parametrize("hosts, named", [([9, 9, 9, 9], True), ([6, 7, 8, 9], False)])

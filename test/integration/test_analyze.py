@@ -29,7 +29,7 @@ def test_json_has_the_documented_shape():
     assert application["findings"][0].keys() == {
         "id", "kind", "cause", "severity", "execution_id", "stage_ids", "node_id", "node", "query", "user", "summary",
         "notes", "evidence", "advice", "lost_seconds", "lost_core_seconds", "joint_lost_seconds", "occurrences",
-        "caused_by"}
+        "caused_by", "accepted", "accept_yaml"}
 
 
 def test_findings_are_unique_ordered_and_point_at_listed_nodes():
@@ -128,7 +128,7 @@ def test_a_terminal_gets_colour_and_lines_that_fit():
     shown = on_terminal("analyze", SKEWED, columns=80, NO_COLOR="1")
     finding = shown[shown.index("warning[skew]"):]
     assert "\x1b" not in finding
-    assert max(map(len, finding.splitlines())) <= 80
+    assert max(len(line) for line in finding.splitlines() if "{app_name:" not in line) <= 80  # that is for pasting
 
 
 def test_a_full_disk_is_an_error():

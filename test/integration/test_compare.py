@@ -191,7 +191,9 @@ def test_a_finding_that_grows_in_an_unpaired_query_is_worse(tmp_path):
         arrive(tmp_path / "before", recorded(f"changes/{log}"))
     arrive(tmp_path / "after", recorded("changes/before"))
     edited(tmp_path / "after", "changes/after", grow)
-    report = compare(tmp_path / "before", tmp_path / "after")
+    # Slowed down, the query is also skewed, and that fault would be credited with the time.
+    (tmp_path / "config.yaml").write_text("detectors: {skew: {enabled: false}}")
+    report = compare(tmp_path / "before", tmp_path / "after", "--config", tmp_path / "config.yaml")
     [hours] = [each for each in report["queries"]
                if each["pairing"] == "only_after" and each["after"]["description"] == "Opening hours"]
     assert ("worse", "fanout") in findings(hours)

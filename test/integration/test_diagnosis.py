@@ -211,11 +211,13 @@ def test_a_straggler_in_the_first_wave_is_found_when_its_neighbours_warmed_up_qu
 ])
 def test_a_task_that_never_finished_is_judged_too(found, last, verdict):
     findings = found([reading(10)] * 199 + [last], plan=reading_shuffle())
-    assert verdicts(finding for finding in findings if not finding["caused_by"]) == [verdict]
+    assert verdicts(finding for finding in findings if not finding["caused_by"]) == [
+        verdict, ("run_failed", "exception", "critical")]
 
 
-def test_the_ordinary_tasks_of_a_cancelled_query_are_not(found):
-    assert found([reading(10)] * 184 + [reading(8, ending="TaskKilled")] * 16, plan=reading_shuffle()) == []
+def test_the_ordinary_tasks_of_an_aborted_query_are_not(found):
+    findings = found([reading(10)] * 184 + [reading(8, ending="TaskKilled")] * 16, plan=reading_shuffle())
+    assert verdicts(findings) == [("run_failed", "exception", "critical")]
 
 
 def test_a_long_overrun_needs_a_smaller_ratio(found):

@@ -63,7 +63,7 @@ def test_other_commands_take_a_url_too(hdfs):
     local = sparkwatch("plan", SAMPLES / "skewed-join.zstd").stdout
     assert sparkwatch("plan", "hdfs:///logs/app.zstd").stdout.splitlines()[1:] == local.splitlines()[1:]
     assert "nightly-orders" in sparkwatch("compare", "hdfs:///logs/app.zstd", hdfs.url + "/logs/app.zstd").stdout
-    assert "nightly-orders" in sparkwatch("backtest", "hdfs:///logs").stdout
+    assert "from 1 application" in sparkwatch("backtest", "hdfs:///logs").stdout
 
 
 def test_a_spark_conf_finds_its_directory_where_spark_would(hdfs, tmp_path, monkeypatch):

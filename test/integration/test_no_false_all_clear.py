@@ -28,7 +28,7 @@ def test_each_path_must_hold_a_log(tmp_path):
     (tmp_path / "notes.txt").write_bytes(GARBAGE)
     sparkwatch("analyze", "--fail-on", "critical", HEALTHY, tmp_path, status=3)
     clean_run(tmp_path / "log")
-    assert "No problems found" in sparkwatch("analyze", "--fail-on", "info", tmp_path).stdout
+    assert "No findings in 1 query" in sparkwatch("analyze", "--fail-on", "info", tmp_path).stdout
 
 
 def test_a_ruined_log_among_good_ones_is_no_stray_file(tmp_path):

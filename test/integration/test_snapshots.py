@@ -20,7 +20,7 @@ COMMANDS = {
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_text_is_as_last_read(name, request):
     text, snapshot = sparkwatch(*COMMANDS[name], cwd=LOGS).stdout, SNAPSHOTS / f"{name}.txt"
-    if request.config.getoption("--update-snapshots"):
+    if request.config.getoption("--update-snapshots", False):
         snapshot.parent.mkdir(parents=True, exist_ok=True)
         snapshot.write_text(text, encoding="utf-8")
     assert text == snapshot.read_text(encoding="utf-8")

@@ -87,9 +87,10 @@ def test_a_log_that_was_given_up_and_resumes_counts_as_if_read_whole(tmp_path):
         watch.finished(2).reload(config)
         wait_for(lambda: not watch.findings(app_name="whole-orders"))
         append(log, tail)
-        for name in "operator_output_rows_total", "findings_total", "active_findings":
-            whole = watch.metric(name, app_name="whole-orders")
-            wait_for(lambda: watch.metric(name, app_name="nightly-orders") == whole > 0)
+        skew = {"kind": "skew"}  # while it was silent, its driver also counted as lost
+        for name, labels in ("operator_output_rows_total", {}), ("findings_total", skew), ("active_findings", skew):
+            whole = watch.metric(name, app_name="whole-orders", **labels)
+            wait_for(lambda: watch.metric(name, app_name="nightly-orders", **labels) == whole > 0)
         assert watch.printed().count("warning[skew]") == 2
 
 

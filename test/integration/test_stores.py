@@ -85,7 +85,8 @@ def test_a_remote_from_the_users_rclone_configuration(logs, tmp_path, monkeypatc
 
 def test_every_command_takes_a_url_from_wherever_it_takes_a_path(bucket, conf, tmp_path):
     bucket.put("events/app", run())
-    (tmp_path / "config.yaml").write_text(f"directories: [{{path: '{URL}', labels: {{cluster: eu}}}}]")
+    (tmp_path / "config.yaml").write_text(f"directories: [{{path: '{URL}', labels: {{cluster: eu}}}}]\n"
+                                          "alerts: {min_lost: 0s}")
     assert "1 notification" in sparkwatch("backtest", "--config", tmp_path / "config.yaml", URL + "/", "--spark-conf",
                                           conf).stdout
     assert "skew" in sparkwatch("analyze", "--config", tmp_path / "config.yaml", "--spark-conf", conf).stdout
