@@ -7,7 +7,7 @@ x-reads-logs: &reads-logs
   group_add: ['${SPARK_LOGS_GROUP:-185}'] # only their owner and group can read Spark's files
 x-logs: &logs
   type: bind
-  source: ${SPARK_LOGS:-../../test/logs/samples}
+  source: ${SPARK_LOGS:-../../test/logs/demo}
   target: /spark-events
   read_only: true
 

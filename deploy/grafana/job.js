@@ -1,5 +1,7 @@
+import { costPanels } from "./costs.js";
 import { TIMES, bars, byKind, dashboard, firingTable, labelVariable, link, row, runs, stat } from "./panels.js";
-import { firing, latestRun, orZero, perBar, perRun, series, total } from "./queries.js";
+import { durations, firing, latestRun, orZero, perBar, perRun, series, total } from "./queries.js";
+import { streamPanels } from "./streams.js";
 
 const THIS_JOB = 'app_name="$app_name"';
 const own = (name, ...matchers) => series(name, THIS_JOB, ...matchers);
@@ -15,7 +17,7 @@ const operatorFigures = [
   ["Spill", "operator_spill_bytes_total", "bytes", "What was spilled, by its size in memory."],
 ];
 
-// Each shard has the pages of the runs that it read.
+// The job's shard has its pages. After a move, the old shard still has the earlier runs'.
 const pages = `group by (url) (last_over_time(${series("page_info")}[$__range]) and on (job, instance) ` +
   `last_over_time(${own("last_run_timestamp_seconds")}[$__range]))`;
 const toPage = link("Open the findings", "${__field.labels.url:raw}/#/findings?app_name=${app_name:percentencode}");
@@ -36,7 +38,11 @@ job.withPanel(firingTable(firing("severity, kind, cause", THIS_JOB), {}).height(
   .withPanel(stat("Causes, fixes and plans", "Opens this job's findings in sparkwatch. It needs --external-url.", "none",
     pages, { legend: "{{url}}" })
     .span(12).height(5).textMode("name").orientation("horizontal").dataLinks([toPage.targetBlank(true)]))
-  .withRow(row("From run to run"));
+  .withRow(row("Cost and failures"));
+for (const panel of costPanels(THIS_JOB)) job.withPanel(panel);
+
+job.withRow(row("From run to run"))
+  .withPanel(runs("Duration", "Of each run that completed.", durations(THIS_JOB)).unit("s").span(24));
 for (const [title, name, description] of ratios) job.withPanel(runs(title, description, perRun(name, THIS_JOB)));
 
 job.withPanel(byKind(bars("Findings", "Of every severity.", "none", perBar(own("findings_total"), "kind"), "{{kind}}"))
@@ -49,3 +55,6 @@ job.withPanel(byKind(bars("Findings", "Of every severity.", "none", perBar(own("
 for (const [title, name, unit, description] of operatorFigures) {
   job.withPanel(bars(`${title} by operator`, description, unit, perBar(own(name), "operator"), "{{operator}}"));
 }
+
+job.withRow(row("Streams"));
+for (const panel of streamPanels(THIS_JOB)) job.withPanel(panel);

@@ -10,6 +10,7 @@ import { started } from "./queries.js";
 const datasource = { type: "prometheus", uid: "${datasource}" };
 
 export const TIMES = "suffix:×";
+export const CORE_HOURS = "suffix: core-h";
 export const row = (title) => new dashboards.RowBuilder(title);
 export const link = (title, url) => new dashboards.DashboardLinkBuilder(title).url(url);
 export const fixedColor = (color) => ({ id: "color", value: { mode: "fixed", fixedColor: color } });
@@ -81,7 +82,8 @@ export const runs = (title, description, expression) =>
   lines(title, description, TIMES, expression, "{{app_name}}").maxDataPoints(1000).showPoints("always").pointSize(7)
     .spanNulls(true).noValue("No runs");
 
-// One colour for each of the kinds that notify, wherever it appears.
-export const byKind = (chart) =>
-  Object.entries({ skew: "purple", straggler: "yellow", spill: "blue", fanout: "orange" })
-    .reduce((colored, [kind, color]) => colored.overrideByName(kind, [fixedColor(color)]), chart);
+export const colored = (chart, colors) =>
+  Object.entries(colors).reduce((result, [name, color]) => result.overrideByName(name, [fixedColor(color)]), chart);
+
+// One colour for each of the commonest kinds, wherever it appears.
+export const byKind = (chart) => colored(chart, { skew: "purple", straggler: "yellow", spill: "blue", fanout: "orange" });

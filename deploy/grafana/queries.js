@@ -1,4 +1,5 @@
 // PromQL that is right for a job that ran once, across restarts and scrape gaps, and over several shards.
+// Each job is on one shard at a time, but a change in their number can move it.
 // `$step` is a minute on a dashboard's own time range, and grows with a longer one.
 
 export const series = (name, ...matchers) =>
@@ -28,7 +29,7 @@ export const perBar = (counter, by) => summed(counter, by, EACH_BAR);
 // Zero only while a daemon answers: a dead one must not look like a healthy fleet.
 export const orZero = (expression) => `(${expression})\nor 0 * count(${started})`;
 
-// Two shards hold the same alert when each has seen a run of the job, so these are listed and never added up.
+// While a job moves, its old shard and its new one hold the same alert, so these are listed and never added up.
 export const firing = (by, ...matchers) => `group by (${by}) (${series("active_findings", ...matchers)} > 0)`;
 
 // A ratio keeps its value between runs. This has a point only where a run ended a query.
@@ -37,7 +38,19 @@ export function perRun(ratio, ...matchers) {
   return `max_over_time(max by (app_name) (${series(ratio, ...matchers)} and ${ran})${EACH_BAR})`;
 }
 
-// From whichever shard or earlier process saw the newest run.
+// A point where a run completed, which is when its job's gauge changes.
+export const durations = (...matchers) =>
+  `max_over_time(max by (app_name) (${changed(series("run_duration_seconds", ...matchers), "1h")})${EACH_BAR})`;
+
+export const inHours = (expression) => `(${expression}) / 3600`;
+
+// Ranked by the whole range, since a plain topk() would choose other streams at each step.
+export function worstStreams(gauge, count, by) {
+  const worst = `topk(${count}, max by (${by}) (max_over_time(${gauge}[$__range] @ end())))`;
+  return `max by (${by}) (${gauge}) and ${worst}`;
+}
+
+// From whichever process saw the newest run, since a restart or a move leaves older series in the range.
 export function latestRun(name, ...matchers) {
   const inRange = (metric) => `last_over_time(${series(metric, ...matchers)}[$__range])`;
   return `max(${inRange(name)} and topk(1, ${inRange("last_run_timestamp_seconds")}))`;

@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 """Tries each way of deploying sparkwatch that docs/deploy.md gives. It needs root, for chroot."""
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -17,6 +18,11 @@ def dashboards(work: Path) -> None:
     tool("sh", "-ec", "npm install; npm run build", cwd=copy)
     expect(not tool("diff", "--recursive", DEPLOY / "grafana/dashboards", copy / "dashboards"),
            "the committed JSON is what the source gives")
+    tool("npm", "run", "check", cwd=copy)
+    fleet = copy / "dashboards/sparkwatch-fleet.json"
+    fleet.write_text(fleet.read_text().replace('"drawStyle": "bars"', '"drawStyle": "bar"'))
+    expect(subprocess.run(["npm", "run", "check"], cwd=copy, capture_output=True).returncode != 0,
+           "it fits Grafana's schema, which refuses a misspelt option")
 
 
 CHECKS = {"chart": deploy_kubernetes.chart, "bucket": deploy_kubernetes.bucket, "sidecar": deploy_kubernetes.sidecar,

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from conftest import ROOT, SAMPLES, analyze, sparkwatch
+from made_steps import MadeRun
 from runs import FANOUT, SKEW, SPILL, arrive, run
 from servers import LISTENING, Program, Prometheus, Watch, Webhook, get, wait_for
 
@@ -50,7 +51,10 @@ def test_every_panel_has_data_and_every_rule_its_metrics(tmp_path):
           Watch(tmp_path, "--alertmanager", peer.url, "--external-url", "https://watch.example.com/") as watch):
         for sample in SKEW, SPILL, FANOUT:
             arrive(watch.logs, run(sample))
-        watch.finished(3)
+        MadeRun("nightly-orders").query("[DIVIDE_BY_ZERO] Division by zero.").end().write(watch.logs / "failed")
+        stream = MadeRun("nightly-orders", ago=0).start_stream().batch(2, state=10, backlog=7)
+        stream.write(watch.logs / "stream.inprogress")
+        wait_for(lambda: watch.finished(4).series("stream_backlog"))
         rules = "".join(path.read_text() for path in DEPLOY.glob("prometheus/*.rules.yaml"))
         for name in set(re.findall(r"sparkwatch_(\w+)", rules)):
             wait_for(lambda: watch.series(name))
@@ -71,7 +75,12 @@ def test_every_panel_has_data_and_every_rule_its_metrics(tmp_path):
                 wait_for(lambda: answer(panel, "spilling-sort" if "Spill" in panel[1] else "nightly-orders"))
 
             spilled = sum(stage["disk_spill_bytes"] for app in analyze(SAMPLES) for stage in app["stages"])
-            for title, value in {"Warning now": 3, "Critical now": 0, "Spilled to disk": spilled,
+            for title, value in {"Warning now": 3, "Critical now": 1, "Spilled to disk": spilled,
+                                 "Completed runs": 3, "Failed runs": 1, "Jobs that fail the most": 1,
+                                 "Core time held": pytest.approx(watch.metric("core_seconds_total") / 3600),
+                                 "Idle": pytest.approx(watch.metric("core_seconds_total", state="idle")
+                                                       / watch.metric("core_seconds_total")),
+                                 "Recoverable": pytest.approx(watch.metric("lost_core_seconds_total") / 3600),
                                  "Time lost": pytest.approx(watch.metric("lost_seconds_total"))}.items():
                 print(title, value)
                 wait_for(lambda: [float(each["value"][1]) for each in answer(("fleet", title))] == [value])
@@ -105,7 +114,7 @@ def of(instance, labels=""):
     pytest.param({"a": ("1x29 stale _x20 1x149", "_x20 7x9 stale _x20 9x149")}, 9, id="failed scrapes"),
     pytest.param({"a": ("1x29 stale _x90 1x79", "_x20 7x9 stale _x90 7x79")}, 7, id="a long gap"),
     pytest.param({"a": ("1x200", "_x20 7x9 stale _x5 7x164")}, 14, id="a name that expired and came back"),
-    pytest.param({"a": ("1x200", "_x20 7x180"), "b": ("1x200", "_x25 3x9 5x165")}, 12, id="two shards"),
+    pytest.param({"a": ("1x200", "_x20 7x180"), "b": ("1x200", "_x25 3x9 5x165")}, 12, id="a move to another shard"),
 ])
 def test_totals_and_bars_count_everything_once(tmp_path, daemons, total):
     series = {}
@@ -118,7 +127,7 @@ def test_totals_and_bars_count_everything_once(tmp_path, daemons, total):
                                     (filled(("job", "Spilled to disk"), __range="10m"), 200, "{}", 0)])
 
 
-def test_a_job_on_two_shards_is_one_job(tmp_path):
+def test_a_job_that_moves_to_another_shard_is_one_job(tmp_path):
     job, held = 'app_name="orders"', 'app_name="orders", kind="skew", severity="warning"'
     series = {"last_run_timestamp_seconds" + of("a", job): "_x5 300x95",
               "task_bytes_skew_ratio" + of("a", job): "_x5 30x95",
@@ -132,6 +141,13 @@ def test_a_job_on_two_shards_is_one_job(tmp_path):
                                     *((runs, minute, f"{{{job}}}", ratio)
                                       for minute, ratio in {10: 30, 20: None, 30: 2, 60: None}.items()),
                                     (warned, 30, "{}", 1), (warned, 110, "{}", None)])
+
+
+def test_a_duration_is_drawn_once_when_its_run_completes(tmp_path):
+    job = 'app_name="orders"'
+    series = {"run_duration_seconds" + of("a", job): "_x5 300x29 450x65"}
+    check_panels(tmp_path, series, [(filled(("job", "Duration")), minute, f"{{{job}}}", seconds)
+                                    for minute, seconds in {10: 300, 20: None, 40: 450, 60: None}.items()])
 
 
 @pytest.mark.parametrize("labels, receivers", [
