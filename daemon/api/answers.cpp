@@ -181,7 +181,8 @@ std::string application_answer(Database& database, const NotificationRule& rule,
   std::ranges::stable_sort(queries, std::greater(), [](const StoredQuery& query) { return query.row.duration_ms; });
 
   JsonWriter json = begin_answer(run, findings, rule, true);
-  json.key("queries").begin_array();
+  const std::string charts = load_charts(database, run_key);
+  json.key("charts").raw(charts.empty() ? "null" : charts).key("queries").begin_array();
   for (const StoredQuery& query : queries) write_listed(json, query);
   json.end_array().key("stages").begin_array();
   for (size_t count = 0; const StoredQuery& query : queries) {

@@ -18,7 +18,15 @@ namespace {
 double as_seconds(int64_t ms) { return static_cast<double>(ms) / kSecondMs; }
 
 JsonWriter& add_fleet_totals(JsonWriter& json, const FleetTotals& totals) {
-  return json.member("run_count", totals.runs)
+  json.key("by_period").begin_object();
+  for (const auto& [name, part] : {std::pair("allocated_core_seconds", &PeriodTotals::allocated_core_ms),
+                                   std::pair("lost_core_seconds", &PeriodTotals::lost_core_ms)}) {
+    json.key(name).begin_array();
+    for (const PeriodTotals& period : totals.by_period) json.value((period.*part + kSecondMs / 2) / kSecondMs);
+    json.end_array();
+  }
+  return json.end_object()
+      .member("run_count", totals.runs)
       .member("failed_runs", totals.failed_runs)
       .member("regressions", totals.regressions)
       .member("allocated_core_seconds", as_seconds(totals.allocated_core_ms))
@@ -29,12 +37,34 @@ JsonWriter& add_fleet_totals(JsonWriter& json, const FleetTotals& totals) {
       .member("currency", totals.cost ? std::optional(totals.currency) : std::nullopt);
 }
 
-void add_members(JsonWriter& json, const TopFix& fix) {
-  json.member("app_name", fix.app_name)
-      .member("run_count", fix.runs)
-      .member("lost_seconds", fix.lost_seconds)
-      .member("lost_core_seconds", fix.lost_core_seconds);
-  json.key("finding").raw(finding_json(fix.finding));
+JsonWriter& add_problem_totals(JsonWriter& json, const Problem& problem) {
+  return json.member("app_name", problem.app_name)
+      .member("run_count", problem.runs)
+      .member("lost_seconds", problem.lost_seconds)
+      .member("lost_core_seconds", problem.lost_core_seconds);
+}
+
+void add_members(JsonWriter& json, const Problem& problem) {
+  add_problem_totals(json, problem).key("finding").raw(finding_json(problem.finding));
+}
+
+// With findings that the pages can open.
+JsonWriter& add_problems(JsonWriter& json, Database& database, const std::vector<Problem>& problems) {
+  json.key("problems").begin_array();
+  for (const Problem& problem : problems) {
+    add_problem_totals(json.begin_object(), problem).key("finding");
+    write_finding(json, {problem.run_key, problem.query_key, problem.finding},
+                  load_run(database, problem.run_key).value());
+    json.end_object();
+  }
+  return json.end_array();
+}
+
+void add_members(JsonWriter& json, const UsualRange& usual) {
+  json.member("low_ms", usual.low_ms)
+      .member("ms", usual.ms)
+      .member("high_ms", usual.high_ms)
+      .member("run", key_text(usual.typical_run));
 }
 
 void add_members(JsonWriter& json, const compare::Sizing& sizing) {
@@ -84,6 +114,8 @@ JsonWriter& add_job(JsonWriter& json, const FleetJob& job) {
 // Leaves `jobs` open.
 void begin_fleet(JsonWriter& json, const Fleet& fleet) {
   add_fleet_totals(json.member("job_count", fleet.job_count), fleet.totals).member("team_label", fleet.team_label);
+  json.member("period_seconds", fleet.period_ms / kSecondMs)
+      .member("periods_end_at", format_time(fleet.periods_end_at));
   json.key("teams").begin_array();
   for (const FleetTeam& team : fleet.teams) {
     json.begin_object().member("name", team.name.empty() ? std::nullopt : std::optional(team.name));
@@ -112,14 +144,17 @@ void write_fleet_run(JsonWriter& json, Database& database, uint64_t key) {
 std::string job_answer(Database& database, uint64_t key) {
   const Fleet fleet = load_fleet(database, {.key = key});
   if (fleet.jobs.empty()) throw NotKept("No run of this job is in sparkwatch's state any more.");
-  return job_answer(database, fleet.jobs.front());
+  const FleetJob& job = fleet.jobs.front();
+  return job_answer(database, job, latest_runs_of_job(database, job.id, kMostRunsOfJob));
 }
 
-std::string job_answer(Database& database, const FleetJob& job) {
-  constexpr size_t kMostRuns = 200;
+std::string job_answer(Database& database, const FleetJob& job, const std::vector<JobRun>& runs) {
+  constexpr size_t kMostProblems = 10;
   JsonWriter json;
-  add_job(json.begin_object(), job).key("runs").begin_array();
-  for (const JobRun& each : latest_runs_of_job(database, job.id, kMostRuns)) {
+  add_job(json.begin_object(), job);
+  add_problems(json, database, load_standing_problems(database, job.id, INT64_MIN, kMostProblems));
+  json.key("runs").begin_array();
+  for (const JobRun& each : runs) {
     const StoredRun stored = load_run(database, each.key).value();
     const Run& run = stored.run;
     json.begin_object()
@@ -134,9 +169,18 @@ std::string job_answer(Database& database, const FleetJob& job) {
         .member("kept", stored.listed)
         .member("regressed", each.regressed)
         .member("plan_changed", each.plan_changed)
-        .end_object();
+        .member("length_ms", each.length_ms);
+    add_object(json, "usual", each.usual);
+    json.end_object();
   }
   return json.end_array().end_object().take();
+}
+
+std::string problems_answer(Database& database, Timestamp observed_since, size_t limit) {
+  JsonWriter json;
+  return add_problems(json.begin_object(), database, load_recent_problems(database, observed_since, limit))
+      .end_object()
+      .take();
 }
 
 std::string jobs_answer(Database& database, const FleetFilter& filter) {

@@ -9,9 +9,13 @@
 
 namespace sparkwatch {
 
+constexpr size_t kMostRunsOfJob = 200;
+
 // One job with its latest runs. The first throws NotKept.
 std::string job_answer(Database& database, uint64_t key);
-std::string job_answer(Database& database, const FleetJob& job);
+std::string job_answer(Database& database, const FleetJob& job, const std::vector<JobRun>& runs);
+
+std::string problems_answer(Database& database, Timestamp observed_since, size_t limit);
 
 // For the API, which has a route of its own for a job's runs.
 std::string jobs_answer(const Fleet& fleet);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/charts_json.hpp"
 #include "api/links.hpp"
 #include "api/query_json.hpp"
 #include "pipeline/clock.hpp"
@@ -81,6 +82,7 @@ void RunStorage::save(Database& database, const Run& run, const ProgressById& pr
     if (stored->progress.version.observed_at >= context_.history_before) renew_query(database, key, *stored->query_key);
     if (!has_page(database, key, *stored->query_key)) keeper_.note_page_gone(id);
   }
+  save_charts(database, key, run, charts_json(run));
   if (ended) close_findings(database, key);
 }
 

@@ -12,6 +12,7 @@
 #include "api/fleet_json.hpp"
 #include "api/json_writer.hpp"
 #include "api/run_verdict.hpp"
+#include "api/stored_comparison.hpp"
 #include "app/pages.hpp"
 #include "config/user_input.hpp"
 #include "detectors/detector.hpp"
@@ -85,9 +86,9 @@ class Parameters {
                     "`min_severity` must be info, warning or critical");
   }
 
-  [[nodiscard]] uint64_t run() const {
-    return required(whole_number<uint64_t>((*this)["application"].value_or(""), 16),
-                    "`application` must be an application's `key`, which is 16 hexadecimal digits");
+  [[nodiscard]] uint64_t run(std::string_view name = "application") const {
+    return required(whole_number<uint64_t>((*this)[name].value_or(""), 16),
+                    fmt::format("`{}` must be an application's `key`, which is 16 hexadecimal digits", name));
   }
 
  private:
@@ -172,6 +173,21 @@ Lookup application_lookup(const Request& request) {
   };
 }
 
+Lookup compare_lookup(const Request& request) {
+  const Parameters given(request, {"before", "after"});
+  return
+      [before = given.run("before"), after = given.run("after")](Database& database, const NotificationRule& /*rule*/) {
+        return comparison_answer(database, before, after);
+      };
+}
+
+Lookup problems_lookup(const Request& request) {
+  const Parameters given(request, {"max_age", "limit"});
+  return [since = given.since(), limit = given.search().limit](Database& database, const NotificationRule& /*rule*/) {
+    return problems_answer(database, since, limit);
+  };
+}
+
 Lookup query_lookup(const Request& request) {
   const Parameters given(request, {"application", "query", "finding"});
   const uint64_t run_key = given.run();
@@ -244,6 +260,8 @@ std::vector<Route> api_routes(const std::function<DaemonState*()>& state) {
           route("/api/v1/applications", applications_lookup),
           route("/api/v1/jobs", jobs_lookup),
           route("/api/v1/job", job_lookup),
+          route("/api/v1/problems", problems_lookup),
+          route("/api/v1/compare", compare_lookup),
           route("/api/v1/runs", runs_lookup),
           route("/api/v1/verdict", verdict_lookup),
           route("/api/v1/application", application_lookup),

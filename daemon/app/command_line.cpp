@@ -198,12 +198,13 @@ class Parser {
   void add_jobs() {
     CLI::App& jobs = add(Command::jobs, "jobs", "Rank jobs and teams by cost, with their top fixes and slow runs");
     add_log_options(jobs, "PATH", kPathHelp);
-    add_choice(jobs, "--format", "text|json|csv|markdown", "The form of the report (default text)",
+    add_choice(jobs, "--format", "text|json|csv|markdown|html", "The form of the report (default text)",
                [this](const std::string& format) {
                  result_.json = format == "json";
                  result_.csv = format == "csv";
                  result_.markdown = format == "markdown";
-                 return result_.json || result_.csv || result_.markdown || format == "text";
+                 result_.html = format == "html";
+                 return result_.json || result_.csv || result_.markdown || result_.html || format == "text";
                });
     add_choice(jobs, "--order", "allocated|recoverable", "Rank by what was held, or by what fixes would free",
                [this](const std::string& order) {

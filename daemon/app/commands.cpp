@@ -78,7 +78,11 @@ std::unique_ptr<Report> report_for(const Invocation& given, const DaemonConfig& 
                 .terminal = Terminal::of(STDOUT_FILENO)};
   if (given.command == Command::plan) return plan_report(std::move(outlet), given.plans);
   if (given.markdown) return markdown_report(std::move(outlet));
-  if (given.html) return html_report(std::move(outlet), html_options(config));
+  if (given.html) {
+    HtmlOptions options = html_options(config);
+    if (given.command == Command::jobs) options.history = {DaemonSettings(config).config.analysis, given.fleet};
+    return html_report(std::move(outlet), std::move(options));
+  }
   return given.json ? json_report(std::move(outlet)) : text_report(std::move(outlet), config.alerts.rule);
 }
 
@@ -86,7 +90,8 @@ int run_report(const Invocation& given) {
   const DaemonConfig config = configure(given);
   Console console;
   const auto report = report_for(given, config, console);
-  const AnalysisOptions options = DaemonSettings(config).config.analysis;
+  AnalysisOptions options = DaemonSettings(config).config.analysis;
+  if (given.html) options.max_shapes = kShapesForHistory;  // by which its pages compare runs
   report->unread = read_logs(
       paths_of(config), options, console, [&](const std::string& log_path) { return report->open(log_path); },
       [&](const LogLocation& log) { return !given.app || is_log_of(*given.app, log, options); });
@@ -133,6 +138,7 @@ int run(const Invocation& invocation) {
       start_logging(LogStyle::daemon);
       return run_watch([&] { return configure(invocation); });
     case Command::jobs: {
+      if (invocation.html) return run_report(invocation);
       const DaemonConfig config = configure(invocation);
       return run_jobs(paths_of(config), config, invocation);
     }

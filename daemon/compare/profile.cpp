@@ -1,10 +1,14 @@
 #include "compare/profile.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <stdexcept>
 #include <tuple>
 
 #include "model/statistics.hpp"
+#include "reconstructor/query_shape.hpp"
 
 namespace sparkwatch::compare {
 namespace {
@@ -24,17 +28,6 @@ std::map<Job, std::vector<const LoggedRun*>> typical_runs(const std::vector<Logg
   return jobs;
 }
 
-}  // namespace
-
-void merge_findings(std::map<std::string, RecurringFinding>& whole, std::map<std::string, RecurringFinding> part) {
-  whole.merge(part);
-  for (auto& [key, found] : part) add_occurrences(whole.at(key), std::move(found));
-}
-
-void refuse_too_many_shapes() {
-  throw std::invalid_argument("one side has over 20,000 different queries; compare fewer runs at a time");
-}
-
 void add_occurrences(RecurringFinding& known, RecurringFinding more) {
   known.occurrences += more.occurrences;
   const auto cost = [](const Finding& finding) {
@@ -43,6 +36,31 @@ void add_occurrences(RecurringFinding& known, RecurringFinding more) {
   if (cost(more.worst) < cost(known.worst)) return;
   known.worst = std::move(more.worst);
   known.depends_on = more.depends_on;
+}
+
+std::set<std::string> names_in(const Subjects& subjects) {
+  std::set<std::string> names;
+  for (const std::string& table : subjects.tables) names.insert(without_run_marks(table));
+  for (const std::string& column : subjects.columns) names.insert(without_run_marks(column));
+  return names;
+}
+
+}  // namespace
+
+void add_finding(std::map<std::string, RecurringFinding>& findings, const Finding& finding, DependsOn depends_on) {
+  RecurringFinding found{.worst = finding, .names = names_in(finding.subjects), .depends_on = depends_on};
+  const auto [known, is_new] = findings.try_emplace(
+      fmt::format("{}/{}/{}/{}", finding.kind, finding.cause, finding.node, fmt::join(found.names, "/")), found);
+  if (!is_new) add_occurrences(known->second, std::move(found));
+}
+
+void merge_findings(std::map<std::string, RecurringFinding>& whole, std::map<std::string, RecurringFinding> part) {
+  whole.merge(part);
+  for (auto& [key, found] : part) add_occurrences(whole.at(key), std::move(found));
+}
+
+void refuse_too_many_shapes() {
+  throw std::invalid_argument("one side has over 20,000 different queries; compare fewer runs at a time");
 }
 
 void Profile::add(QueryProfile query) {
@@ -69,6 +87,7 @@ void Profile::add_run(const std::string& path, const Run& run) {
   brief.lost_executors = std::vector<ExecutorLoss>();
   brief.cores = std::vector<CoreCount>();
   brief.summary.by_shape.clear();
+  brief.charts = {};
 }
 
 const QueryProfile* Profile::find(const std::string& shape) const {

@@ -26,7 +26,7 @@ struct RecurringFinding {
   int64_t occurrences = 1;
 };
 
-void add_occurrences(RecurringFinding& known, RecurringFinding more);
+void add_finding(std::map<std::string, RecurringFinding>& findings, const Finding& finding, DependsOn depends_on);
 
 void merge_findings(std::map<std::string, RecurringFinding>& whole, std::map<std::string, RecurringFinding> part);
 

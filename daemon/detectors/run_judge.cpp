@@ -5,6 +5,7 @@
 
 #include "detectors/inspection.hpp"
 #include "detectors/run_inspection.hpp"
+#include "replay/critical_path.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -90,6 +91,7 @@ void RunJudge::add_part(Totals& totals, const RunOutline& outline, const Tuning&
     const auto [known, is_new] = totals.findings.try_emplace(finding.id, finding);
     if (!is_new) add_up(known->second, std::move(finding));
   }
+  extend_critical_path(totals.critical_path, inspection.schedule());
   const Outcome& unchanged = inspection.unchanged();
   const Outcome fixed = replay(inspection.schedule(), all);
   totals.lost_ms += std::max<int64_t>(unchanged.ms - fixed.ms, 0);
@@ -105,6 +107,7 @@ std::vector<Finding> RunJudge::judge(const Tuning& tuning, Timestamp until) {
   Totals totals = folded_;
   add_part(totals, outline_, tuning, until);
 
+  run_.charts.critical_path = std::move(totals.critical_path);
   Account& account = run_.account;
   account.lost_ms = std::min(totals.lost_ms, run_.duration_ms());
   account.lost_core_ms = std::min(totals.lost_core_ms, account.allocated_core_ms);

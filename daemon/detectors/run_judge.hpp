@@ -37,6 +37,7 @@ class RunJudge {
     int64_t lost_ms = 0;
     int64_t lost_core_ms = 0;
     std::array<Scaled, kScales.size()> scaling{};
+    CriticalPath critical_path;
     std::map<std::string, Candidate> findings;  // by id
   };
 

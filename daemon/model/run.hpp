@@ -9,6 +9,7 @@
 #include "model/account.hpp"
 #include "model/error.hpp"
 #include "model/job.hpp"
+#include "model/run_charts.hpp"
 #include "model/stage.hpp"
 #include "model/stream.hpp"
 #include "model/summary.hpp"
@@ -71,6 +72,7 @@ struct Run {
   Account account;               // as of the latest review of the whole run
   bool serves_users = false;     // a Thrift or Connect server
   RunSummary summary;
+  RunCharts charts;
   std::map<std::string, Stream> streams;  // by id
   std::vector<RunFailure> failures;       // of its streams, and then its own
   bool was_retried = false;               // a later attempt of its application is known

@@ -16,6 +16,15 @@ Workload Workload::of_runs(int64_t runs) {
   return run;
 }
 
+Workload Workload::of_totals(int64_t runs, const MeasureTotals& totals) {
+  Workload work;
+  work.runs_ = runs;
+  std::ranges::transform(totals, work.sums_.begin(), [&](const std::optional<int64_t>& total) {
+    return total ? Sum{*total, runs} : Sum{};
+  });
+  return work;
+}
+
 void Workload::add(Measure measure, int64_t value) {
   Sum& sum = sums_[static_cast<size_t>(measure)];
   sum = {saturating_add(sum.value, value), 1};

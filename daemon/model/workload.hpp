@@ -51,11 +51,15 @@ constexpr auto kMeasures = std::to_array<MeasureInfo>({
 
 constexpr const MeasureInfo& info_of(Measure measure) { return kMeasures.at(static_cast<size_t>(measure)); }
 
+// In the order of kMeasures. Empty where none was reported.
+using MeasureTotals = std::array<std::optional<int64_t>, kMeasures.size()>;
+
 // The figures of some runs of a query, added up.
 class Workload {
  public:
   // In which whatever adds up is zero so far.
   static Workload of_runs(int64_t runs);
+  static Workload of_totals(int64_t runs, const MeasureTotals& totals);
 
   void add(Measure measure, int64_t value);
   void raise(Measure measure, int64_t value);

@@ -164,7 +164,7 @@ void Cluster::end_task(const Stage& stage, const StageAttempt& attempt, events::
 
 void Cluster::update_account() {
   Account& account = run_.account;
-  ledger_.fill(account, run_.latest_event_at);
+  ledger_.fill(account, run_.charts.cores, run_.latest_event_at);
   account.allocated_gib_seconds = 0;
   account.memory_peak = {};
   for (const Executor& executor : run_.executors) {

@@ -7,20 +7,40 @@
 #include "reconstructor/stream_plan.hpp"
 
 namespace sparkwatch {
+namespace {
+
+// Past a few streams, one that has ended makes room.
+void chart_batch(Run& run, const Stream& stream) {
+  constexpr size_t kMostCharted = 8;
+  auto& charted = run.charts.streams;
+  if (charted.size() == kMostCharted && !charted.contains(stream.id)) {
+    const auto ended = std::ranges::find_if(charted, [&](const auto& each) { return !run.streams[each.first].active; });
+    if (ended == charted.end()) return;
+    charted.erase(ended);
+  }
+  if (stream.latest) charted[stream.id].add(*stream.latest);
+}
+
+}  // namespace
 
 void Reconstructor::on(events::StreamEvent& event) {
   using enum events::StreamEvent::Type;
   constexpr size_t kMostStreams = 200;
   if (event.time > 0) advance_clock(event.time);
   if (run_.streams.size() == kMostStreams && !run_.streams.contains(event.id)) {
-    run_.streams.erase(std::ranges::min_element(
-        run_.streams, {}, [](const auto& each) { return std::pair(each.second.active, each.second.reported_at); }));
+    const auto stalest = std::ranges::min_element(
+        run_.streams, {}, [](const auto& each) { return std::pair(each.second.active, each.second.reported_at); });
+    run_.charts.streams.erase(stalest->first);
+    run_.streams.erase(stalest);
   }
   Stream& stream = run_.streams[event.id];
   stream.id = event.id;
   if (!event.name.empty()) stream.name = std::move(event.name);
   if (event.type == started) ++stream.starts;
-  if (event.type == progress) stream.latest = event.batch;
+  if (event.type == progress) {
+    stream.latest = event.batch;
+    chart_batch(run_, stream);
+  }
   if (event.type == progress || event.type == idle) {
     if (stream.reported_at > 0)
       stream.longest_silence_ms = std::max(stream.longest_silence_ms, run_.latest_event_at - stream.reported_at);

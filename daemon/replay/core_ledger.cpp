@@ -14,16 +14,35 @@ int64_t CoreLedger::ExecutorUse::busy() const { return std::clamp<int64_t>(runni
 
 void CoreLedger::Totals::advance(Timestamp to) {
   if (to <= time) return;
+  if (allocated > 0 || !samples.empty()) take_samples(to);
+  charge_until(to);
+}
+
+void CoreLedger::Totals::take_samples(Timestamp to) {
+  constexpr size_t kMostSteps = 200;
+  constexpr int64_t kLongestStepMs = int64_t{1} << 32;
+  if (samples.empty()) sampled_from = time;
+  while (std::ssize(samples) * step_ms < to - sampled_from && step_ms < kLongestStepMs) {
+    charge_until(sampled_from + std::ssize(samples) * step_ms);
+    samples.push_back(core_ms);
+    if (samples.size() <= kMostSteps) continue;
+    for (size_t at = 0; at <= kMostSteps / 2; ++at) samples[at] = samples[2 * at];
+    samples.resize(kMostSteps / 2 + 1);
+    step_ms *= 2;
+  }
+}
+
+void CoreLedger::Totals::charge_until(Timestamp to) {
   // A year at a time is more than any log leaves between events, and keeps the products in range.
   const int64_t ms = std::min<int64_t>(to - std::exchange(time, to), int64_t{1} << 35);
   const auto charge = [ms](int64_t& sum, int64_t cores) {
     sum = saturating_add(sum, std::min<int64_t>(cores, 1 << 24) * ms);
   };
-  charge(busy_ms, busy);
+  charge(core_ms.back(), busy);
   int64_t idle = allocated - busy;
   const auto blame = [&](Idle reason, int64_t cores) {
     cores = std::clamp<int64_t>(cores, 0, idle);
-    charge(idle_ms[static_cast<size_t>(reason)], cores);
+    charge(core_ms[static_cast<size_t>(reason)], cores);
     idle -= cores;
   };
   blame(Idle::scheduling, unfinished - busy);
@@ -73,7 +92,7 @@ void CoreLedger::add_task(const Task& task, int32_t cpus) {
   take(Busy::other, left);
 }
 
-void CoreLedger::fill(Account& account, Timestamp end) const {
+void CoreLedger::fill(Account& account, CoreSeries& series, Timestamp end) const {
   Totals totals = totals_;
   std::vector<Change> changes = unsorted_;
   std::ranges::stable_sort(changes, {}, &Change::time);
@@ -81,14 +100,20 @@ void CoreLedger::fill(Account& account, Timestamp end) const {
     if (change.time < end) totals.apply(change);
   }
   totals.advance(end);
-  account.busy_core_ms = totals.busy_ms;
-  account.idle_core_ms = totals.idle_ms;
-  account.allocated_core_ms = std::accumulate(totals.idle_ms.begin(), totals.idle_ms.end(), totals.busy_ms);
+  account.busy_core_ms = totals.core_ms.back();
+  std::copy_n(totals.core_ms.begin(), account.idle_core_ms.size(), account.idle_core_ms.begin());
+  account.allocated_core_ms = std::accumulate(totals.core_ms.begin(), totals.core_ms.end(), int64_t{0});
+
+  series = {totals.sampled_from, totals.time, totals.step_ms, std::vector<CoreTimes>(totals.samples.size())};
+  totals.samples.push_back(totals.core_ms);
+  for (size_t at = 0; at < series.steps.size(); ++at) {
+    std::ranges::transform(totals.samples[at + 1], totals.samples[at], series.steps[at].begin(), std::minus());
+  }
 
   // Logged times overlap a little, so tasks can add up to more than was busy. Tasks without an end add up to less.
   const double of_tasks = std::accumulate(task_parts_ms_.begin(), task_parts_ms_.end(), 0.0);
-  const double fit = std::min(static_cast<double>(totals.busy_ms) / std::max(of_tasks, 1.0), 1.0);
-  int64_t left = totals.busy_ms;
+  const double fit = std::min(static_cast<double>(account.busy_core_ms) / std::max(of_tasks, 1.0), 1.0);
+  int64_t left = account.busy_core_ms;
   for (size_t part = 0; part < task_parts_ms_.size(); ++part) {
     left -= account.busy_parts_ms[part] = std::min(static_cast<int64_t>(task_parts_ms_[part] * fit), left);
   }

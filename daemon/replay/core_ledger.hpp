@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/account.hpp"
+#include "model/run_charts.hpp"
 #include "model/task.hpp"
 
 namespace sparkwatch {
@@ -28,8 +29,8 @@ class CoreLedger {
   // A task's launch is known only from its end, so changes must be kept open for longer.
   void expect_late_changes() { most_unsorted_ = size_t{1} << 17; }
 
-  // Sets the account's core times, up to `end`.
-  void fill(Account& account, Timestamp end) const;
+  // Sets the account's core times, up to `end`, and the same over time.
+  void fill(Account& account, CoreSeries& series, Timestamp end) const;
 
  private:
   enum class What : uint8_t { executor, running, queries, planned, unfinished };
@@ -57,10 +58,16 @@ class CoreLedger {
     int64_t queries = 0;
     int64_t planned = 0;
     int64_t unfinished = 0;
-    int64_t busy_ms = 0;
-    std::array<int64_t, kIdleNames.size()> idle_ms{};
+    CoreTimes core_ms{};
+
+    // The sums at equal steps from when the first core came. When they are too many, the step doubles.
+    std::vector<CoreTimes> samples;
+    Timestamp sampled_from = 0;
+    int64_t step_ms = 10;
 
     void advance(Timestamp to);
+    void take_samples(Timestamp to);
+    void charge_until(Timestamp to);
     void apply(const Change& change);
   };
 

@@ -7,6 +7,7 @@
 #include "pipeline/notification_rule.hpp"
 #include "report/html_shell.hpp"
 #include "report/report.hpp"
+#include "store/fleet.hpp"
 
 namespace sparkwatch {
 
@@ -14,11 +15,18 @@ std::unique_ptr<Report> json_report(Outlet outlet);
 std::unique_ptr<Report> markdown_report(Outlet outlet);
 std::unique_ptr<Report> text_report(Outlet outlet, NotificationRule rule);
 
+// For `jobs`: runs are judged by their jobs' histories.
+struct ReportHistory {
+  AnalysisOptions analysis;
+  FleetFilter fleet;
+};
+
 // The function is called from any thread.
 struct HtmlOptions {
   PageAssets assets;
   std::function<std::string(const std::string& log_path)> history_server;  // as HistoryLinks takes it
   NotificationRule rule;
+  std::optional<ReportHistory> history;
 };
 
 std::unique_ptr<Report> html_report(Outlet outlet, HtmlOptions options);

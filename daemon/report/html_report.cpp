@@ -4,19 +4,19 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
-#include <set>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "api/answers.hpp"
 #include "api/finding_json.hpp"
-#include "api/fleet_json.hpp"
 #include "api/links.hpp"
 #include "api/run_storage.hpp"
 #include "model/hash.hpp"
 #include "model/units.hpp"
 #include "report/formats.hpp"
+#include "report/html_fleet.hpp"
+#include "report/run_archive.hpp"
 #include "store/database.hpp"
 #include "text/verdict.hpp"
 
@@ -25,7 +25,6 @@ namespace {
 
 // The file holds the worst of everything, up to limits that keep it quick to open and fit to send.
 constexpr size_t kReportFindings = 2000;
-constexpr size_t kReportJobs = 500;
 constexpr size_t kReportApplicationBytes = 4 * kMiB;
 constexpr size_t kReportQueryBytes = 12 * kMiB;
 constexpr size_t kMostUnsavedRows = 200;
@@ -84,17 +83,9 @@ void write_queries(Database& database, const NotificationRule& rule, const std::
   }
 }
 
-void write_jobs(Database& database, JsonWriter& json, const Sink& write) {
-  const Fleet fleet = load_fleet(database, {.by_recoverable = true, .most_jobs = kReportJobs});
-  json.key("fleet").raw(jobs_answer(fleet)).key("jobs").begin_object();
-  for (const FleetJob& job : fleet.jobs) {
-    write(json.key(key_text(job_key(job.job))).raw(job_answer(database, job)).take());
-  }
-  json.end_object();
-}
-
-void write_report_data(const Report& report, Database& database, const NotificationRule& rule,
+void write_report_data(const Report& report, Database& database, const HtmlOptions& options,
                        std::vector<StoredRun> runs, const Sink& write) {
+  const NotificationRule& rule = options.rule;
   const int64_t all_runs = std::ssize(runs);
   int64_t all_findings = 0;
   for (const StoredRun& run : runs) all_findings += run.findings.at_least(Severity::info);
@@ -104,7 +95,8 @@ void write_report_data(const Report& report, Database& database, const Notificat
   json.begin_object()
       .member("unread", report.unread_sentences())
       .member("complete", report.is_all_clear() && all_runs > 0 && !any_idle);
-  write_jobs(database, json, write);
+  json.member("has_history", options.history.has_value());
+  write_fleet_pages(database, options.history ? std::optional(options.history->fleet) : std::nullopt, json, write);
   json.member("omitted_applications", all_runs - std::ssize(runs)).key("findings").begin_array();
   const int64_t written = write_worst_findings(database, runs, json);
   json.end_array().member("omitted_findings", all_findings - written).key("queries").begin_object();
@@ -125,8 +117,9 @@ class HtmlReport : public Report {
 
   void close() override {
     outlet.write(page_opening(options.assets, PageData::embedded));
+    if (options.history) archive_.judge(options.history->analysis);
     transact([&](Database& database) {
-      write_report_data(*this, database, options.rule, std::move(runs_),
+      write_report_data(*this, database, options, chosen_runs(database),
                         [this](std::string_view json) { outlet.write(embeddable(json)); });
     });
     outlet.write(page_closing(options.assets, PageData::embedded));
@@ -135,25 +128,49 @@ class HtmlReport : public Report {
   // From any thread.
   void transact(const std::function<void(Database&)>& work) {
     const std::scoped_lock lock(mutex_);
-    database_.transact([&] { work(database_); });
+    archive_.read(work);
   }
 
-  // In a section's turn. A log that is named twice is shown once.
-  void add(uint64_t key) {
-    if (!keys_.insert(key).second) return;
+  // In a section's turn. A log that is named twice is shown once, and so in a history is a run with several logs.
+  void add(uint64_t key, const Run& run) {
     transact([&](Database& database) {
-      runs_.push_back(load_run(database, key).value());
-      findings += count_findings(database, key);
+      const bool has_identity = options.history && !run.id.empty();
+      const auto [place, is_new] = places_.try_emplace(has_identity ? run.identity() : key_text(key), keys_.size());
+      if (is_new) {
+        keys_.push_back(key);
+        findings += count_findings(database, key);
+      } else if (uint64_t& copy = keys_[place->second]; copy == key) {
+        return;
+      } else if (goes_further(run, load_run(database, copy).value().run)) {
+        forget_run(database, std::exchange(copy, key));
+      } else {
+        return forget_run(database, key);
+      }
+      save_to_history(database, key, run, {}, 0);
     });
   }
 
   const HtmlOptions options;
 
  private:
+  // The others are taken off the pages.
+  std::vector<StoredRun> chosen_runs(Database& database) const {
+    std::vector<StoredRun> runs;
+    for (const uint64_t key : keys_) {
+      StoredRun stored = load_run(database, key).value();
+      if (!options.history || options.history->fleet.admits(stored.run.job)) {
+        runs.push_back(std::move(stored));
+      } else {
+        unlist_run(database, key);
+      }
+    }
+    return runs;
+  }
+
   std::mutex mutex_;
-  Database database_{Database::Temporary{}};
-  std::vector<StoredRun> runs_;
-  std::set<uint64_t> keys_;
+  RunArchive archive_;
+  std::vector<uint64_t> keys_;
+  std::map<std::string, size_t> places_;  // in `keys_`, by a run's identity
 };
 
 class HtmlSection : public Section {
@@ -177,7 +194,7 @@ class HtmlSection : public Section {
   void conclude(const Run& run) override {
     warn_of_gaps(run);
     save(run);
-    whole_.add(context_.key);
+    whole_.add(context_.key, run);
   }
 
   void save(const Run& run) {

@@ -1,36 +1,11 @@
 #include "report/profiler.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "detectors/detector.hpp"
-#include "reconstructor/query_shape.hpp"
 
 namespace sparkwatch::compare {
 namespace {
-
-std::set<std::string> names_in(const Subjects& subjects) {
-  std::set<std::string> names;
-  for (const std::string& table : subjects.tables) names.insert(without_run_marks(table));
-  for (const std::string& column : subjects.columns) names.insert(without_run_marks(column));
-  return names;
-}
-
-std::map<std::string, RecurringFinding> findings_of(const Review& review) {
-  std::map<std::string, RecurringFinding> findings;
-  for (const Finding& finding : review.findings) {
-    RecurringFinding found{
-        .worst = finding,
-        .names = names_in(finding.subjects),
-        .depends_on = detector_for(finding.kind)->depends_on(finding, review.query.status == Status::failed)};
-    const auto [known, is_new] = findings.try_emplace(
-        fmt::format("{}/{}/{}/{}", finding.kind, finding.cause, finding.node, fmt::join(found.names, "/")), found);
-    if (!is_new) add_occurrences(known->second, std::move(found));
-  }
-  return findings;
-}
 
 // The run's summary has the queries' figures. This adds their findings and settings.
 class Profiler : public BatchReceiver {
@@ -46,7 +21,10 @@ class Profiler : public BatchReceiver {
     fill_in_settings(settings, review.run.properties);
     QueryProfile& profile = by_shape_[query.shape];
     merge_settings(profile.settings, std::move(settings));
-    merge_findings(profile.findings, findings_of(review));
+    for (const Finding& finding : review.findings) {
+      add_finding(profile.findings, finding,
+                  detector_for(finding.kind)->depends_on(finding, query.status == Status::failed));
+    }
   }
 
   void on_stage(const Run& /*run*/, const StageSummary& /*stage*/, Position /*position*/) override {}

@@ -7,12 +7,16 @@
 
 namespace sparkwatch {
 
-void RunArchive::add(const Run& run, const std::string& log_path, std::span<const Finding> findings) {
+bool goes_further(const Run& run, const Run& copy) {
   const auto extent = [](const Run& each) { return std::pair(each.latest_event_at, each.status != Status::running); };
+  return extent(run) > extent(copy);
+}
+
+void RunArchive::add(const Run& run, const std::string& log_path, std::span<const Finding> findings) {
   const uint64_t key = stable_hash(run.id.empty() ? log_path : run.identity());
   database_.transact([&] {
     if (const std::optional<StoredRun> copy = load_run(database_, key)) {
-      if (extent(copy->run) >= extent(run)) return;
+      if (!goes_further(run, copy->run)) return;
       unlist_run(database_, key);
     }
     save_run(database_, {key, run.summary.queries}, run);

@@ -9,6 +9,9 @@
 
 namespace sparkwatch {
 
+// Of two logs of one run.
+bool goes_further(const Run& run, const Run& copy);
+
 // What the daemon's state would know of some logs, in a temporary database, for `jobs` and `backtest`.
 class RunArchive {
  public:

@@ -1,10 +1,12 @@
 #include "store/fleet.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <tuple>
 #include <utility>
 
+#include "compare/baseline.hpp"
 #include "model/hash.hpp"
 #include "model/statistics.hpp"
 #include "store/database.hpp"
@@ -26,6 +28,67 @@ void add_totals(FleetTotals& whole, const FleetTotals& part) {
     if (part.*money) whole.*money = (whole.*money).value_or(0) + *(part.*money);
   }
   if (part.cost) whole.currency = part.currency;
+  whole.by_period.resize(std::max(whole.by_period.size(), part.by_period.size()));
+  for (auto sum = whole.by_period.begin(); const auto& [allocated_core_ms, lost_core_ms] : part.by_period) {
+    *sum = {saturating_add(sum->allocated_core_ms, allocated_core_ms), saturating_add(sum->lost_core_ms, lost_core_ms)};
+    ++sum;
+  }
+}
+
+// About a dozen whole periods up to the latest run, so that a weekly rhythm does not look like a trend.
+void add_periods(Database& database, Fleet& fleet, Timestamp started_since) {
+  constexpr int64_t kMostPeriods = 16;
+  constexpr std::array kLengths{2 * kHourMs, kDayMs, 7 * kDayMs, 28 * kDayMs};
+  if (fleet.jobs.empty()) return;
+  const Timestamp end = std::ranges::max(fleet.jobs, {}, &FleetJob::last_started_at).last_started_at;
+  const int64_t span_ms = std::max<int64_t>(
+      end - database.number("SELECT min(started_at) FROM runs WHERE started_at >= max(?, 1)", started_since), 0);
+  const auto fits = [&](int64_t length_ms) { return span_ms / length_ms < kMostPeriods; };
+  fleet.periods_end_at = end;
+  fleet.period_ms = *std::find_if(kLengths.begin(), kLengths.end() - 1, fits);
+  const int64_t periods = std::min(span_ms / fleet.period_ms + 1, kMostPeriods);
+  for (FleetJob& job : fleet.jobs) {
+    job.totals.by_period.resize(periods);
+    const auto rows = database.query(
+        "SELECT (?1 - started_at) / ?2 AS age, total(allocated_core_ms), total(lost_core_ms) FROM runs "
+        "WHERE job = ?3 AND started_at >= ?4 GROUP BY age",
+        end, fleet.period_ms, job.id, std::max(started_since, end - periods * fleet.period_ms + 1));
+    PeriodTotals sums;
+    for (int64_t age = 0; read_row(*rows, age, sums.allocated_core_ms, sums.lost_core_ms);) {
+      job.totals.by_period.at(periods - 1 - age) = sums;
+    }
+  }
+}
+
+// Each row has a finding's sequence, and then the problem's core seconds, seconds and runs.
+std::vector<Problem> problems_at(Database& database, const Database::Rows& rows) {
+  std::vector<Problem> problems;
+  Problem problem;
+  for (int64_t sequence = 0;
+       read_row(*rows, sequence, problem.lost_core_seconds, problem.lost_seconds, problem.runs);) {
+    StoredFinding stored = finding_at(database, sequence);
+    problem.app_name = stored.finding.app_name;
+    problem.finding = std::move(stored.finding);
+    problem.run_key = stored.run_key;
+    problem.query_key = stored.query_key;
+    problems.push_back(problem);
+  }
+  return problems;
+}
+
+// A run that is not good is taken to have done the work of the good one before it.
+std::optional<UsualRange> usual_range(Database& database, uint64_t key, Timestamp started_at,
+                                      std::optional<compare::PastRun> own) {
+  constexpr size_t kLeastRuns = 5;
+  constexpr double kDeviations = 2;
+  JobHistory history = load_history(database, key, started_at, own ? std::optional(own->work) : std::nullopt);
+  if (history.runs.empty()) return std::nullopt;
+  if (!own) own = history.runs.back();
+  const auto baseline =
+      compare::Baseline::at(started_at, compare::peers_of(*own, std::move(history.runs), kLeastRuns), kLeastRuns);
+  if (!baseline) return std::nullopt;
+  return UsualRange{baseline->length_at(-kDeviations), baseline->usual_ms(), baseline->length_at(kDeviations),
+                    baseline->typical_run().key};
 }
 
 std::vector<FleetJob> load_jobs(Database& database, const FleetFilter& filter) {
@@ -33,10 +96,8 @@ std::vector<FleetJob> load_jobs(Database& database, const FleetFilter& filter) {
   const auto rows = database.query("SELECT job, labels FROM jobs WHERE ?1 IS NULL OR app_name = ?1", filter.app_name);
   std::vector<std::string> labels;
   for (FleetJob job; read_row(*rows, job.id, labels);) {
-    const auto has = [&](const std::string& label) { return std::ranges::count(labels, label) > 0; };
-    if (!std::ranges::all_of(filter.labels, has)) continue;
     job.job = job_with(labels);
-    if (filter.key && job_key(job.job) != filter.key) continue;
+    if (!filter.admits(job.job)) continue;
     FleetTotals& totals = job.totals;
     read_row(*database.query(
                  "SELECT count(*), total(status = 2), total(regressed), total(allocated_core_ms), total(busy_core_ms), "
@@ -49,26 +110,6 @@ std::vector<FleetJob> load_jobs(Database& database, const FleetFilter& filter) {
     if (totals.runs > 0) jobs.push_back(job);
   }
   return jobs;
-}
-
-std::optional<TopFix> load_top_fix(Database& database, const FleetJob& job, Timestamp started_since) {
-  const Timestamp recent_since =
-      std::max(started_since, database.number("SELECT min(started_at) FROM (SELECT started_at FROM runs WHERE job = ? "
-                                              "ORDER BY started_at DESC LIMIT ?)",
-                                              job.id, compare::kRunsForSizing));
-  TopFix fix{.app_name = job.job.app_name()};
-  int64_t sequence = 0;
-  // Beside `max`, SQLite takes `sequence` from the row that has the maximum.
-  const auto rows = database.query(
-      "SELECT sequence, total(findings.lost_core_seconds) AS core_seconds, total(lost_seconds) AS seconds, "
-      "count(DISTINCT run), max(started_at) AS latest FROM runs CROSS JOIN findings USING (run) "
-      "WHERE job = ? AND started_at >= ? AND listed AND root AND scope IS NOT 3 AND intended IS NOT 1 "
-      "GROUP BY kind, cause, shape HAVING latest >= ? AND core_seconds + seconds > 0 "
-      "ORDER BY core_seconds DESC, seconds DESC, kind LIMIT 1",
-      job.id, started_since, recent_since);
-  if (!read_row(*rows, sequence, fix.lost_core_seconds, fix.lost_seconds, fix.runs)) return std::nullopt;
-  fix.finding = finding_at(database, sequence).finding;
-  return fix;
 }
 
 void add_recent_runs(Database& database, FleetJob& job) {
@@ -120,9 +161,17 @@ uint64_t job_key(const Job& job) {
   return key;
 }
 
+bool FleetFilter::admits(const Job& job) const {
+  const auto has = [&](const std::string& label) {
+    return std::ranges::any_of(job.all, [&](const auto& own) { return own.first + "=" + own.second == label; });
+  };
+  return (!key || job_key(job) == key) && (!app_name || job.app_name() == app_name) && std::ranges::all_of(labels, has);
+}
+
 Fleet load_fleet(Database& database, const FleetFilter& filter) {
   Fleet fleet{.jobs = load_jobs(database, filter), .team_label = filter.team_label};
   fleet.job_count = std::ssize(fleet.jobs);
+  add_periods(database, fleet, filter.started_since);
   const bool in_money =
       std::ranges::all_of(fleet.jobs, [](const FleetJob& job) { return job.totals.cost.has_value(); });
   const auto weight = [&](const auto& row) {
@@ -135,7 +184,7 @@ Fleet load_fleet(Database& database, const FleetFilter& filter) {
   std::ranges::stable_sort(fleet.jobs, std::greater(), weight);
   for (FleetJob& job : fleet.jobs) {
     add_totals(fleet.totals, job.totals);
-    job.top_fix = load_top_fix(database, job, filter.started_since);
+    for (Problem& top : load_standing_problems(database, job.id, filter.started_since, 1)) job.top_fix = std::move(top);
   }
   fleet.teams = teams_of(fleet.jobs, filter.team_label);
   std::ranges::stable_sort(fleet.teams, std::greater(), weight);
@@ -145,6 +194,37 @@ Fleet load_fleet(Database& database, const FleetFilter& filter) {
     if (job.totals.regressions > 0) job.last_regression = load_last_regression(database, job, filter.started_since);
   }
   return fleet;
+}
+
+// Beside `max`, SQLite takes `sequence` from the row that has the maximum.
+std::vector<Problem> load_standing_problems(Database& database, int64_t job, Timestamp started_since, size_t limit) {
+  const Timestamp recent_since =
+      std::max(started_since, database.number("SELECT min(started_at) FROM (SELECT started_at FROM runs WHERE job = ? "
+                                              "ORDER BY started_at DESC LIMIT ?)",
+                                              job, compare::kRunsForSizing));
+  return problems_at(
+      database,
+      database.query(
+          "SELECT sequence, total(findings.lost_core_seconds) AS core_seconds, total(lost_seconds) AS seconds, "
+          "count(DISTINCT run), max(started_at) AS latest FROM runs CROSS JOIN findings USING (run) "
+          "WHERE job = ? AND started_at >= ? AND listed AND root AND scope IS NOT 3 AND intended IS NOT 1 "
+          "GROUP BY kind, cause, shape HAVING latest >= ? AND core_seconds + seconds > 0 "
+          "ORDER BY core_seconds DESC, seconds DESC, kind LIMIT ?",
+          job, started_since, recent_since, limit));
+}
+
+// The finding that stands for a problem is the latest of its most severe.
+std::vector<Problem> load_recent_problems(Database& database, Timestamp observed_since, size_t limit) {
+  return problems_at(
+      database,
+      database.query(
+          "SELECT sequence, total(findings.lost_core_seconds) AS core_seconds, total(lost_seconds) AS seconds, "
+          "count(DISTINCT run), max((severity << 56) + observed_at) "
+          "FROM findings INDEXED BY newest_findings CROSS JOIN runs USING (run) "
+          "WHERE severity IN (1, 2) AND observed_at >= ? AND root AND intended IS NOT 1 "
+          "AND coalesce(accepted, '') = '' GROUP BY job, kind "
+          "ORDER BY severity DESC, seconds DESC, core_seconds DESC, observed_at DESC LIMIT ?",
+          observed_since, limit));
 }
 
 std::vector<uint64_t> runs_of_job(Database& database, int64_t job) {
@@ -158,10 +238,16 @@ std::vector<JobRun> latest_runs_of_job(Database& database, int64_t job, size_t l
   std::vector<JobRun> runs;
   const auto rows = database.query(
       "SELECT run, regressed, plans != (SELECT plans FROM good_runs WHERE job = ?1 AND work = good.work "
-      "AND started_at < good.started_at ORDER BY started_at DESC LIMIT 1) "
+      "AND started_at < good.started_at ORDER BY started_at DESC LIMIT 1), "
+      "runs.started_at, length_ms, work, feature_sketch, table_sketch "
       "FROM runs LEFT JOIN good_runs AS good USING (run) WHERE runs.job = ?1 ORDER BY runs.started_at DESC LIMIT ?2",
       job, limit);
-  for (JobRun run; read_row(*rows, run.key, run.regressed, run.plan_changed);) runs.push_back(run);
+  compare::PastRun own;
+  for (JobRun run; read_row(*rows, run.key, run.regressed, run.plan_changed, own.started_at, run.length_ms, own.work,
+                            own.feature_sketch, own.table_sketch);) {
+    run.usual = usual_range(database, run.key, own.started_at, run.length_ms ? std::optional(own) : std::nullopt);
+    runs.push_back(run);
+  }
   return runs;
 }
 

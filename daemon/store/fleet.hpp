@@ -14,6 +14,12 @@ namespace sparkwatch {
 
 class Database;
 
+// Core time over one of the fleet's periods.
+struct PeriodTotals {
+  int64_t allocated_core_ms = 0;
+  int64_t lost_core_ms = 0;
+};
+
 // Of some runs. Money is there only if prices were configured when they were read.
 struct FleetTotals {
   int64_t runs = 0;
@@ -25,12 +31,15 @@ struct FleetTotals {
   std::optional<double> cost;
   std::optional<double> lost_cost;
   std::string currency;
+  std::vector<PeriodTotals> by_period;  // oldest first
 };
 
-// Of the problems that a job's latest runs still have, the one that has cost the most.
-struct TopFix {
+// A job's problem, over all the runs that have had it.
+struct Problem {
   std::string app_name;
-  Finding finding;  // its latest
+  Finding finding;       // its latest
+  uint64_t run_key = 0;  // of that, like the next
+  std::optional<int64_t> query_key;
   double lost_core_seconds = 0;
   double lost_seconds = 0;
   int64_t runs = 0;
@@ -42,7 +51,7 @@ struct FleetJob {
   FleetTotals totals;
   Timestamp last_started_at = 0;
   std::optional<int64_t> usual_ms;  // the median of its recent good runs
-  std::optional<TopFix> top_fix;
+  std::optional<Problem> top_fix;   // the first of its standing problems
   std::optional<Finding> last_regression;
   std::optional<compare::Sizing> sizing;
   std::optional<compare::Growth> growth;
@@ -53,11 +62,21 @@ struct FleetTeam {
   std::string name;
   int64_t jobs = 0;
   FleetTotals totals;
-  std::optional<TopFix> top_fix;
+  std::optional<Problem> top_fix;
+};
+
+// What a job's history led one to expect of a run.
+struct UsualRange {
+  int64_t low_ms = 0;
+  int64_t ms = 0;
+  int64_t high_ms = 0;
+  uint64_t typical_run = 0;
 };
 
 struct JobRun {
   uint64_t key = 0;
+  std::optional<int64_t> length_ms;  // of a good run, as its history counts it
+  std::optional<UsualRange> usual;
   bool regressed = false;
   bool plan_changed = false;  // since the good run before it that did the same work
 };
@@ -70,6 +89,8 @@ struct FleetFilter {
   std::string team_label = "team";
   bool by_recoverable = false;  // or by what was allocated
   size_t most_jobs = SIZE_MAX;
+
+  [[nodiscard]] bool admits(const Job& job) const;
 };
 
 // Costliest first: in money if every job has a cost, and otherwise in core time.
@@ -77,6 +98,8 @@ struct Fleet {
   FleetTotals totals;
   int64_t job_count = 0;  // also those past `most_jobs`
   std::vector<FleetJob> jobs;
+  Timestamp periods_end_at = 0;  // the latest start of a run
+  int64_t period_ms = 0;
   std::string team_label;
   std::vector<FleetTeam> teams;  // empty if no job has the label
 };
@@ -85,6 +108,10 @@ struct Fleet {
 uint64_t job_key(const Job& job);
 
 Fleet load_fleet(Database& database, const FleetFilter& filter);
+// Those that the job's latest runs still have, costliest first.
+std::vector<Problem> load_standing_problems(Database& database, int64_t job, Timestamp started_since, size_t limit);
+// Each job's warnings of one kind as one, worst first. Accepted and intended findings are left out.
+std::vector<Problem> load_recent_problems(Database& database, Timestamp observed_since, size_t limit);
 // Oldest first.
 std::vector<uint64_t> runs_of_job(Database& database, int64_t job);
 // Newest first.

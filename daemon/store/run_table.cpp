@@ -8,6 +8,7 @@
 
 #include "store/database.hpp"
 #include "store/finding_table.hpp"
+#include "store/query_table.hpp"
 #include "store/retention.hpp"
 
 namespace sparkwatch {
@@ -54,11 +55,12 @@ int64_t id_of(Database& database, const Job& job) {
 }
 
 void save_shapes(Database& database, uint64_t key, const RunSummary& summary) {
-  static const std::string kSave = upsert_statement("shapes", "run, shape, completed, failed, " + kMeasureColumns);
+  static const std::string kSave =
+      upsert_statement("shapes", "run, shape, execution_id, job_id, completed, failed, " + kMeasureColumns);
   database.execute("DELETE FROM shapes WHERE run = ?", key);
   for (const auto& [shape, queries] : summary.by_shape) {
-    database.execute(kSave.c_str(), key, shape, queries.completed.runs(), queries.failed_runs,
-                     totals_of(queries.completed));
+    database.execute(kSave.c_str(), key, shape, queries.execution_id, queries.job_id, queries.completed.runs(),
+                     queries.failed_runs, totals_of(queries.completed));
   }
 }
 
@@ -106,11 +108,26 @@ void save_run(Database& database, const RunEntry& entry, const Run& run) {
   database.execute("UPDATE runs SET listed = 1, updated_at = ? WHERE run = ?", retention_clock(database), entry.key);
 }
 
+void save_charts(Database& database, uint64_t key, const Run& run, std::string_view charts) {
+  database.execute("INSERT OR REPLACE INTO charts SELECT run, ? FROM runs WHERE run = ? AND started_at = ?",
+                   Blob{compressed_page(charts)}, key, run.started_at);
+}
+
+std::string load_charts(Database& database, uint64_t key) {
+  std::string bytes;
+  return read_row(*database.query("SELECT page FROM charts WHERE run = ?", key), bytes) ? decompressed_page(bytes) : "";
+}
+
 void unlist_run(Database& database, uint64_t key) {
   const auto findings = database.query("SELECT sequence FROM findings WHERE run = ?", key);
   for (int64_t sequence = 0; read_row(*findings, sequence);) expire_finding(database, sequence);
   database.execute("DELETE FROM queries WHERE run = ?", key);
   database.execute("UPDATE runs SET listed = 0 WHERE run = ?", key);
+}
+
+void forget_run(Database& database, uint64_t key) {
+  unlist_run(database, key);
+  database.execute("DELETE FROM runs WHERE run = ?", key);
 }
 
 Job job_with(const std::vector<std::string>& labels) {
@@ -162,12 +179,20 @@ std::optional<StoredRun> load_run(Database& database, uint64_t key) {
 }
 
 std::vector<ShapeRow> load_shapes(Database& database, uint64_t key) {
-  static const std::string kLoad =
-      "SELECT shape, completed, failed, " + kMeasureColumns + " FROM shapes WHERE run = ? ORDER BY time_ms DESC";
+  static const std::string kLoad = "SELECT shape, execution_id, job_id, plan, completed, failed, " + kMeasureColumns +
+                                   " FROM shapes WHERE run = ? ORDER BY time_ms DESC";
   std::vector<ShapeRow> shapes;
   const auto rows = database.query(kLoad.c_str(), key);
-  for (ShapeRow row; read_row(*rows, row.shape, row.completed, row.failed, row.totals);) shapes.push_back(row);
+  for (ShapeRow row;
+       read_row(*rows, row.shape, row.execution_id, row.job_id, row.plan, row.completed, row.failed, row.totals);)
+    shapes.push_back(row);
   return shapes;
+}
+
+std::optional<RunTexts> load_run_texts(Database& database, uint64_t key) {
+  RunTexts texts;
+  const auto row = database.query("SELECT job, settings FROM good_runs WHERE run = ?", key);
+  return read_row(*row, texts.job, texts.settings) ? std::optional(texts) : std::nullopt;
 }
 
 Found<StoredRun> find_runs(Database& database, const RunFilter& filter) {

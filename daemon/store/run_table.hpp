@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/finding.hpp"
@@ -14,9 +15,6 @@
 namespace sparkwatch {
 
 class Database;
-
-// In the order of kMeasures. Empty where none was reported.
-using MeasureTotals = std::array<std::optional<int64_t>, kMeasures.size()>;
 
 // What a row holds besides the run's own fields.
 struct RunEntry {
@@ -39,6 +37,15 @@ struct ShapeRow {
   int64_t completed = 0;
   int64_t failed = 0;
   MeasureTotals totals;
+  std::optional<int64_t> execution_id;  // of the first, like the next
+  std::optional<int64_t> job_id;
+  std::optional<uint64_t> plan;  // in JobTexts
+};
+
+// Where JobTexts has a run's settings and plans.
+struct RunTexts {
+  int64_t job = 0;
+  uint64_t settings = 0;
 };
 
 struct RunFilter {
@@ -51,8 +58,13 @@ struct RunFilter {
 
 // Call it before saving the run's queries and findings, which it counts.
 void save_run(Database& database, const RunEntry& entry, const Run& run);
+// What a run's page draws over time. It is kept for as long as the run is on the pages; otherwise it is empty.
+void save_charts(Database& database, uint64_t key, const Run& run, std::string_view charts);
+std::string load_charts(Database& database, uint64_t key);
 // Takes a run off the pages, with its queries and findings.
 void unlist_run(Database& database, uint64_t key);
+// Takes it out of the history too.
+void forget_run(Database& database, uint64_t key);
 
 // From a row of `jobs`.
 Job job_with(const std::vector<std::string>& labels);
@@ -68,6 +80,8 @@ bool has_later_attempt(Database& database, const Run& run);
 
 std::optional<StoredRun> load_run(Database& database, uint64_t key);
 std::vector<ShapeRow> load_shapes(Database& database, uint64_t key);
+// Only a good run has them.
+std::optional<RunTexts> load_run_texts(Database& database, uint64_t key);
 // The latest start first.
 Found<StoredRun> find_runs(Database& database, const RunFilter& filter);
 

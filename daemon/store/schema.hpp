@@ -242,6 +242,12 @@ CREATE TABLE runs (
   scaling TEXT  -- a list: cores, ms and core ms, for each size
 );
 
+-- What a listed run's page draws over time, compressed like a query's page.
+CREATE TABLE charts (run INTEGER PRIMARY KEY, page BLOB NOT NULL);
+CREATE TRIGGER run_unlisted AFTER UPDATE OF listed ON runs WHEN NOT new.listed BEGIN
+  DELETE FROM charts WHERE run = new.run;
+END;
+
 -- A run's queries by shape. The figures are totals of those that completed.
 CREATE TABLE shapes (
   run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
@@ -250,8 +256,9 @@ CREATE TABLE shapes (
   failed INTEGER NOT NULL,
   time_ms INTEGER, task_time_ms INTEGER, tasks INTEGER, input_bytes INTEGER, input_rows INTEGER, shuffle_bytes INTEGER,
   disk_spill_bytes INTEGER, peak_rows INTEGER, output_rows INTEGER, skewed_rows INTEGER, skewed_bytes INTEGER,
+  execution_id INTEGER, job_id INTEGER,
   -- Only in a good run. `plan` is a hash in `job_texts`.
-  execution_id INTEGER, job_id INTEGER, waiting_ms INTEGER, skew_ms INTEGER, core_ms INTEGER, plan INTEGER,
+  waiting_ms INTEGER, skew_ms INTEGER, core_ms INTEGER, plan INTEGER,
   PRIMARY KEY (run, shape)
 ) WITHOUT ROWID;
 
