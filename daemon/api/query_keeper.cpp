@@ -1,6 +1,7 @@
 #include "api/query_keeper.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "api/query_json.hpp"
 #include "model/units.hpp"
@@ -54,9 +55,9 @@ void QueryKeeper::on_review(const Review& review, bool is_replay) {
   const Run& run = review.run;
   const Query& query = review.query;
   const int64_t key = unit_of(query);
+  std::vector<Finding> findings = query.batch ? move_stream_faults(review) : shown_on_its_query(review);
   // One whose findings have all been withdrawn stays too, since an alert may link to it.
-  const bool has_findings = running_.erase(key) > 0 || (!review.findings.empty() && !query.batch);
-  std::vector<Finding> findings = query.batch ? move_stream_faults(review) : review.findings;
+  const bool has_findings = running_.erase(key) > 0 || (!findings.empty() && !query.batch);
   if (!has_findings && findings.empty() && query.is_quick_command()) return;
   ++query_count_;
   const size_t place = rank(run, {key, query.duration_ms(), has_findings});
@@ -87,12 +88,27 @@ void QueryKeeper::flush(const Run& run) {
 }
 
 int64_t QueryKeeper::query_of(const Finding& finding, const Query& reviewed) const {
+  if (const auto round = earlier_rounds_.find(finding.id); round != earlier_rounds_.end()) return round->second;
   const auto fault = faults_.find(finding.id);
   return fault == faults_.end() ? unit_of(reviewed) : fault->second.key;
 }
 
 void QueryKeeper::note_page_gone(const std::string& id) {
   if (const auto fault = faults_.extract(id)) faults_of_batch_.erase(fault.mapped().key);
+}
+
+// A loop's finding stays on its worst round, which was kept for it.
+std::vector<Finding> QueryKeeper::shown_on_its_query(const Review& review) {
+  earlier_rounds_.clear();
+  std::vector<Finding> shown;
+  for (const Finding& finding : review.findings) {
+    if (const std::optional<int64_t> key = review.earlier_query_of(finding)) {
+      earlier_rounds_[finding.id] = *key;
+    } else {
+      shown.push_back(finding);
+    }
+  }
+  return shown;
 }
 
 void QueryKeeper::note_running(const Review& review) {
@@ -104,7 +120,7 @@ void QueryKeeper::note_running(const Review& review) {
                std::ranges::count(review.withdrawn, earlier.id) >
            0;
   });
-  running.findings.insert(running.findings.end(), review.findings.begin(), review.findings.end());
+  std::ranges::move(shown_on_its_query(review), std::back_inserter(running.findings));
 }
 
 // Returns the findings that are shown on this batch from now on.

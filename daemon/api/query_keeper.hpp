@@ -62,6 +62,7 @@ class QueryKeeper {
     bool is_replayed = false;  // the earlier reading may have had other thresholds, and kept another batch or none
   };
 
+  std::vector<Finding> shown_on_its_query(const Review& review);
   void note_running(const Review& review);
   std::vector<Finding> move_stream_faults(const Review& review);
   void confirm_fault(const Run& run, const std::string& id);
@@ -81,6 +82,7 @@ class QueryKeeper {
   std::map<int64_t, Waiting> waiting_;
   std::map<std::string, StreamFault> faults_;  // by finding id
   std::map<int64_t, int> faults_of_batch_;
+  std::map<std::string, int64_t> earlier_rounds_;  // that show findings of the latest review, by finding id
 };
 
 }  // namespace sparkwatch

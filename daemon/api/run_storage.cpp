@@ -35,7 +35,10 @@ void RunStorage::on_review(const Review& review, bool is_replay) {
     if (query.batch || query.status != Status::running) state = query.batch ? FindingState::open : FindingState::closed;
   }
   for (const Finding& finding : review.findings) {
-    put(finding, unit_of(query), query_key(finding, query), state, observed_at(finding, query));
+    // What earlier rounds of a loop had stands, whatever comes of this one.
+    const bool stands = !review.final && review.recurred.contains(finding.id);
+    put(finding, unit_of(query), query_key(finding, query), stands ? FindingState::open : state,
+        observed_at(finding, query));
   }
 }
 

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "detectors/detector.hpp"
+#include "detectors/loop_ledger.hpp"
 #include "model/finding.hpp"
 #include "model/query.hpp"
 #include "model/redaction.hpp"
@@ -38,7 +41,7 @@ struct AnalysisOptions {
 };
 
 // What the detectors say of one execution at one moment. A finding replaces any earlier one with its id, also across
-// executions: a stream keeps one finding, which later batches update.
+// executions: a stream or a loop keeps one finding, which later ones update.
 struct Review {
   const Run& run;
   const Query& query;
@@ -47,8 +50,28 @@ struct Review {
   // Nothing more will come of this execution, and its plan is filled in. Its status is still `running` if its end
   // never came; should the log grow after that, it is read again and the execution is reviewed again.
   bool final = false;
-  std::vector<Finding> findings;       // if final, all of the execution's
-  std::vector<std::string> withdrawn;  // ids of earlier findings that turned out wrong
+  std::vector<Finding> findings;                  // if final, all of the execution's
+  std::vector<std::string> withdrawn;             // ids of earlier findings that turned out wrong
+  std::map<std::string, Recurred> recurred = {};  // by id, the findings that earlier rounds of a loop had too
+
+  // The key of the query that a finding's words are about, if that is an earlier round.
+  [[nodiscard]] std::optional<int64_t> earlier_query_of(const Finding& finding) const {
+    const auto found = recurred.find(finding.id);
+    if (found == recurred.end() || found->second.worst_query == query.key()) return std::nullopt;
+    return found->second.worst_query;
+  }
+  // The findings without what earlier rounds add to them.
+  [[nodiscard]] std::vector<Finding> own_findings() const {
+    std::vector<Finding> own;
+    for (const Finding& finding : findings) {
+      const auto found = recurred.find(finding.id);
+      if (found == recurred.end())
+        own.push_back(finding);
+      else if (found->second.own)
+        own.push_back(*found->second.own);
+    }
+    return own;
+  }
 };
 
 // What the detectors say of the run as a whole. It replaces the run's earlier such review.

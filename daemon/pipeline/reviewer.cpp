@@ -218,7 +218,9 @@ void Reviewer::deliver(Query& query, bool final, std::vector<Finding> findings, 
     std::erase_if(raised, [&](const Finding& said) { return replaced.contains(said.id); });
     raised.insert(raised.end(), findings.begin(), findings.end());
   }
-  receiver_.on_review({run_, query, position_, final, std::move(findings), std::move(withdrawn)});
+  Review review{run_, query, position_, final, std::move(findings), std::move(withdrawn)};
+  if (!query.batch) review.recurred = loops_.fold(run_, query, final, review.findings, review.withdrawn);
+  receiver_.on_review(review);
 }
 
 }  // namespace sparkwatch

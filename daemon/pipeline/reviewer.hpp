@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "detectors/inspect.hpp"
+#include "detectors/loop_ledger.hpp"
 #include "detectors/run_judge.hpp"
 #include "detectors/stream_ledger.hpp"
 #include "pipeline/receiver.hpp"
@@ -67,6 +68,7 @@ class Reviewer : public Reconstructor::Observer {
   std::vector<Finding> in_caches_;                                 // see `Subject::in_caches`
   StageBacklog backlog_;
   StreamLedger streams_;
+  LoopLedger loops_;
   RunJudge judge_;
   std::map<int64_t, std::map<int32_t, const Stage*>> running_;  // by query key and stage id
   Timestamp run_reviewed_at_ = 0;

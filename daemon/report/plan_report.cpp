@@ -46,7 +46,7 @@ std::string execution_text(const Review& review, const Terminal& terminal) {
             wrapped(printable(query.error->message), terminal.width, kLabel.size()) + "\n";
   }
   if (reads_only_table_log(query.plan)) text += "A table format ran this on its own log, for another query.\n";
-  text += "\n" + plan_tree(query, review.findings, terminal);
+  text += "\n" + plan_tree(query, review.own_findings(), terminal);
   if (query.plan.nodes.empty()) return text;
   return text + fmt::format("\n{} {}\n{}{}", terminal.paint(Colour::bold, "Exchanges:"), exchange_counts(query.plan),
                             terminal.paint(Colour::bold, "AQE:"), adaptive_text(query, terminal));
@@ -167,7 +167,7 @@ class PlanJsonSection : public Section {
     ids_.add(*review.query.id, chosen);
     if (choice_.query && !chosen) return;
     begin(review.run);
-    write_explained_query(json_, review.query, review.findings);
+    write_explained_query(json_, review.query, review.own_findings());
     emit(json_.take());
   }
 

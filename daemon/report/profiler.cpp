@@ -21,7 +21,7 @@ class Profiler : public BatchReceiver {
     fill_in_settings(settings, review.run.properties);
     QueryProfile& profile = by_shape_[query.shape];
     merge_settings(profile.settings, std::move(settings));
-    for (const Finding& finding : review.findings) {
+    for (const Finding& finding : review.own_findings()) {
       add_finding(profile.findings, finding,
                   detector_for(finding.kind)->depends_on(finding, query.status == Status::failed));
     }

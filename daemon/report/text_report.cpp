@@ -29,7 +29,7 @@ class TextSection : public Section {
       note(finding);
       if (ledger_.contains(finding.caused_by))
         return brief_finding_text(finding, "   led to ", Colour::plain, terminal());
-      return finding_text(as_printed(finding, rule_), review, terminal());
+      return finding_text(as_printed(finding, rule_), site_of(finding, review), terminal());
     });
   }
 
@@ -41,6 +41,16 @@ class TextSection : public Section {
   }
 
  private:
+  // A loop's finding is printed anew after each round, when the plan of its worst may be gone.
+  FindingSite site_of(const Finding& finding, const Review& review) {
+    constexpr size_t kMostSites = 1000;
+    const bool is_earlier = review.earlier_query_of(finding).has_value();
+    if (is_earlier && !sites_.contains(finding.id)) return finding_site(finding, review.run, {}, terminal());
+    if (is_earlier) return sites_.at(finding.id);
+    if (sites_.size() == kMostSites) sites_.clear();
+    return sites_[finding.id] = finding_site(finding, review.run, review.query, terminal());
+  }
+
   void note(const Finding& finding) {
     kinds_.insert(finding.kind);
     if (!finding.caused_by.empty()) return;
@@ -91,6 +101,7 @@ class TextSection : public Section {
   std::set<std::string>& reported_kinds_;
   std::set<std::string> kinds_;
   std::map<std::string, Headline> roots_;  // by id
+  std::unordered_map<std::string, FindingSite> sites_;
   FindingLedger ledger_;
 };
 

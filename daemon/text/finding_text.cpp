@@ -145,7 +145,7 @@ std::string cost_text(const Finding& finding) {
   return text;
 }
 
-std::string finding_text(const Finding& finding, const Run& run, const Query& query, const Terminal& terminal) {
+FindingSite finding_site(const Finding& finding, const Run& run, const Query& query, const Terminal& terminal) {
   const Plan& plan = query.plan;
   // A stream's finding describes its worst batch, so the plan of a later one would show the wrong figures.
   const auto lines = plan_excerpt(plan, finding.execution_id == query.id ? finding.node_id : std::nullopt);
@@ -154,14 +154,23 @@ std::string finding_text(const Finding& finding, const Run& run, const Query& qu
     gutter = std::max(gutter, fmt::to_string(plan[line.node].id.value_or(0)).size());
 
   const Diagnostic diagnostic(finding, terminal, gutter);
-  std::string text = diagnostic.headline("", Colour::plain) + diagnostic.location(run, query);
-  if (!lines.empty()) text += diagnostic.excerpt(plan, lines);
+  return {diagnostic.location(run, query) + (lines.empty() ? "" : diagnostic.excerpt(plan, lines)), gutter};
+}
+
+std::string finding_text(const Finding& finding, const Run& run, const Query& query, const Terminal& terminal) {
+  return finding_text(finding, finding_site(finding, run, query, terminal), terminal);
+}
+
+std::string finding_text(const Finding& finding, const FindingSite& site, const Terminal& terminal) {
+  const Diagnostic diagnostic(finding, terminal, site.gutter);
+  std::string text = diagnostic.headline("", Colour::plain) + site.text;
   if (!finding.cause.empty()) text += diagnostic.remark("cause", finding.cause);
   if (const std::string cost = cost_text(finding); !cost.empty()) text += diagnostic.remark("cost", cost);
   return text + diagnostic.notes_and_help() + diagnostic.how_to_accept();
 }
 
 std::string finding_text(const Finding& finding, const Review& review, const Terminal& terminal) {
+  if (review.earlier_query_of(finding)) return finding_text(finding, review.run, {}, terminal);
   return finding_text(finding, review.run, review.query, terminal);
 }
 

@@ -7,10 +7,18 @@
 
 namespace sparkwatch {
 
+// The lines that say where a finding is, and show the operators there.
+struct FindingSite {
+  std::string text;
+  size_t gutter = 0;
+};
+FindingSite finding_site(const Finding& finding, const Run& run, const Query& query, const Terminal& terminal);
+
 // A finding laid out like a compiler's diagnostic, ending in a newline. It shows the operators around the finding's
 // node if the review is of the finding's own execution, and has its plan.
 std::string finding_text(const Finding& finding, const Review& review, const Terminal& terminal);
 std::string finding_text(const Finding& finding, const Run& run, const Query& query, const Terminal& terminal);
+std::string finding_text(const Finding& finding, const FindingSite& site, const Terminal& terminal);
 
 // The shorter, indented form, without its place or plan: "   led to " and then its headline.
 std::string brief_finding_text(const Finding& finding, std::string_view lead, Colour lead_colour,

@@ -12,9 +12,13 @@ from servers import Watch, get
 START = 1_700_000_000_000
 
 
-def small_query(number: int, ms: int, *, slow_task_ms: int = 0, batch: bool = False, text: str = "") -> Iterator[Json]:
-    """One stage of eight tasks. With `slow_task_ms`, one of them takes that long on a hundred times the data."""
-    start = START + 1_000_000 * number
+def small_query(number: int, ms: int, *, slow_task_ms: int = 0, batch: bool = False, text: str = "",
+                in_loop: bool = False) -> Iterator[Json]:
+    """One stage of eight tasks. With `slow_task_ms`, one of them takes that long on a hundred times the data.
+
+    Unless they are batches or in a loop, such queries lie over an hour apart, so that each has its own finding.
+    """
+    start = START + (1_000_000 if batch or in_loop else 5_000_000) * number
     plan = operator(f"Filter ({text or number})", operator("Range (0, 8)", rows=2 * number + 2), rows=2 * number + 1)
     stage: Json = {"Stage ID": number, "Number of Tasks": 8, "Submission Time": start}
     properties = {"spark.sql.execution.id": str(number)}

@@ -21,13 +21,15 @@ void RunSightings::on_review(const SightingContext& context, const Review& revie
     open_.erase(id);
     if (!is_replay) withdraw(id);
   }
+  const std::vector<Finding> own = review.final ? review.own_findings() : std::vector<Finding>();
+  auto next_own = own.begin();
   for (const Finding& finding : review.findings) {
     Sighting sighting = sight(context, review, finding, query_key(finding));
     if (review.final && query.status == Status::failed && finding.severity == Severity::critical &&
         sighting.notifies() && sighting.subject != 0 && told_failed_stages_.size() < kMostSubjects) {
       told_failed_stages_.insert(sighting.stage);
     }
-    if (review.final) add_cost(finding, review.findings, sighting);
+    if (next_own != own.end() && next_own->id == finding.id) add_cost(*next_own++, own, sighting);
     put(finding, std::move(sighting), is_replay);
     if (review.final && !query.batch) open_.erase(finding.id);
   }
