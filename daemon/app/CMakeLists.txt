@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
-sparkwatch_layer(app PUBLIC sparkwatch_recorder sparkwatch_report spdlog::spdlog PRIVATE sparkwatch_ui CLI11::CLI11)
+sparkwatch_layer(app PUBLIC sparkwatch_recorder sparkwatch_mcp spdlog::spdlog PRIVATE sparkwatch_ui CLI11::CLI11)
 target_compile_definitions(sparkwatch_app PRIVATE SPARKWATCH_VERSION="${PROJECT_VERSION}")
 
 add_executable(sparkwatch main.cpp)

@@ -13,6 +13,7 @@
 #include "api/json_writer.hpp"
 #include "api/run_verdict.hpp"
 #include "api/stored_comparison.hpp"
+#include "app/mcp_transports.hpp"
 #include "app/pages.hpp"
 #include "config/user_input.hpp"
 #include "detectors/detector.hpp"
@@ -265,7 +266,8 @@ std::vector<Route> api_routes(const std::function<DaemonState*()>& state) {
           route("/api/v1/runs", runs_lookup),
           route("/api/v1/verdict", verdict_lookup),
           route("/api/v1/application", application_lookup),
-          route("/api/v1/query", query_lookup)};
+          route("/api/v1/query", query_lookup),
+          mcp_route(state)};
 }
 
 }  // namespace sparkwatch

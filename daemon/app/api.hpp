@@ -9,7 +9,7 @@
 
 namespace sparkwatch {
 
-// The pages and /api/v1/. `state` gives null while it cannot be opened.
+// The pages, /api/v1/ and /mcp. `state` gives null while it cannot be opened.
 std::vector<Route> api_routes(const std::function<DaemonState*()>& state);
 
 // Which directories are watched, and why one cannot be listed.

@@ -27,6 +27,9 @@ class Parser {
     add_jobs();
     add_log_options(add(Command::backtest, "backtest", "List the notifications that past logs would have sent"), "PATH",
                     kPathHelp);
+    add_log_options(
+        add(Command::mcp, "mcp", "Answer an assistant's questions on logs, by MCP on standard input and output"),
+        "PATH", kPathHelp);
     add_explain();
     add(Command::check_config, "check-config", "Check a configuration file")
         .add_option("FILE", result_.config_file, "The file to check")

@@ -21,6 +21,7 @@ enum class Command : uint8_t {
   compare,
   jobs,
   backtest,
+  mcp,
   explain,
   check_config,
   default_config

@@ -12,6 +12,7 @@
 #include "app/daemon_commands.hpp"
 #include "app/jobs_command.hpp"
 #include "app/logging.hpp"
+#include "app/mcp_transports.hpp"
 #include "app/pages.hpp"
 #include "app/read_logs.hpp"
 #include "config/config_file.hpp"
@@ -145,6 +146,10 @@ int run(const Invocation& invocation) {
     case Command::backtest: {
       const DaemonConfig config = configure(invocation);
       return run_backtest(paths_of(config), config);
+    }
+    case Command::mcp: {
+      const DaemonConfig config = configure(invocation);
+      return run_mcp(paths_of(config), config);
     }
     case Command::compare: {
       const DaemonConfig config = configure(invocation);

@@ -7,6 +7,7 @@
 #include "pipeline/notification_rule.hpp"
 #include "report/html_shell.hpp"
 #include "report/report.hpp"
+#include "report/run_archive.hpp"
 #include "store/fleet.hpp"
 
 namespace sparkwatch {
@@ -27,6 +28,8 @@ struct HtmlOptions {
   std::function<std::string(const std::string& log_path)> history_server;  // as HistoryLinks takes it
   NotificationRule rule;
   std::optional<ReportHistory> history;
+  // The logs are stored here as they are read. Only `close` writes the page.
+  std::shared_ptr<RunArchive> archive = std::make_shared<RunArchive>();
 };
 
 std::unique_ptr<Report> html_report(Outlet outlet, HtmlOptions options);

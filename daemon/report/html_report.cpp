@@ -168,7 +168,7 @@ class HtmlReport : public Report {
   }
 
   std::mutex mutex_;
-  RunArchive archive_;
+  RunArchive& archive_ = *options.archive;
   std::vector<uint64_t> keys_;
   std::map<std::string, size_t> places_;  // in `keys_`, by a run's identity
 };

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "model/text.hpp"
-#include "model/units.hpp"
 #include "text/finding_text.hpp"
 #include "text/terminal.hpp"
 
@@ -66,14 +65,6 @@ std::string finding_markdown(const Finding& finding, std::string_view lead) {
   if (const std::string cost = cost_text(finding); !cost.empty()) text += "\n  - Cost: " + cost;
   if (!finding.advice.empty()) text += "\n  - Fix: " + markdown_sentence(finding.advice.front().text);
   return text + "\n";
-}
-
-std::string first_lines(std::string text, size_t most_bytes) {
-  if (text.size() <= most_bytes) return text;
-  const size_t end = text.rfind('\n', most_bytes) + 1;
-  const auto left_out = std::ranges::count(std::string_view(text).substr(end), '\n');
-  text.resize(end);
-  return text + fmt::format("\n({} left out)\n", counted(left_out, "more line"));
 }
 
 }  // namespace sparkwatch

@@ -19,8 +19,6 @@ std::string markdown_details(std::string_view title, std::string_view lines);
 // A list item, with the first piece of advice under it. `lead` goes before the severity.
 std::string finding_markdown(const Finding& finding, std::string_view lead = "");
 
-// The whole lines that fit in `most_bytes`, and then a note if there were more.
-std::string first_lines(std::string text, size_t most_bytes);
 // GitHub refuses a comment of over 65,536 characters.
 constexpr size_t kCommentBytes = 60'000;
 

@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "model/text.hpp"
+#include "model/units.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -98,6 +99,14 @@ std::string wrapped(std::string_view text, size_t width, size_t indent) {
     column += word_width;
   }
   return lines;
+}
+
+std::string first_lines(std::string text, size_t most_bytes) {
+  if (text.size() <= most_bytes) return text;
+  const size_t end = text.rfind('\n', most_bytes) + 1;
+  const auto left_out = std::ranges::count(std::string_view(text).substr(end), '\n');
+  text.resize(end);
+  return text + fmt::format("\n({} left out)\n", counted(left_out, "more line"));
 }
 
 }  // namespace sparkwatch

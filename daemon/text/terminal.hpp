@@ -29,4 +29,7 @@ std::string shortened(std::string_view text, size_t width);  // ends in "…" if
 // Breaks between words, for text that starts in column `indent`. A `width` of 0 leaves one line.
 std::string wrapped(std::string_view text, size_t width, size_t indent);
 
+// The whole lines that fit in `most_bytes`, and then a note if there were more.
+std::string first_lines(std::string text, size_t most_bytes);
+
 }  // namespace sparkwatch

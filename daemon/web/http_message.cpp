@@ -55,6 +55,7 @@ std::optional<Incoming> RequestReader::next() {
                           .origin = request[http::field::origin],
                           .authorization = request[http::field::authorization],
                           .if_none_match = request[http::field::if_none_match],
+                          .mcp_version = request["MCP-Protocol-Version"],
                           .body = std::move(request.body())},
                   .keep_alive = request.version() == 11 && request.keep_alive()};
 }

@@ -135,7 +135,7 @@ Response Router::answer(const RawRequest& raw) const {
     if (route->access == Access::trusted) {
       if (auto refused = refusal(raw)) return *std::move(refused);
     }
-    Request request{.method = raw.method, .body = raw.body};
+    Request request{.method = raw.method, .body = raw.body, .mcp_version = raw.mcp_version};
     for (const auto& parameter : target.params()) {
       if (!parameter.key.empty()) request.query[parameter.key] = parameter.value;
     }

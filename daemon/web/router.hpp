@@ -19,6 +19,7 @@ struct RawRequest {
   std::string origin;
   std::string authorization;
   std::string if_none_match;
+  std::string mcp_version;
   std::string body;
   std::string peer;  // its IP address
 };

@@ -41,7 +41,8 @@ struct ServerOptions {
 struct Request {
   std::map<std::string, std::string, std::less<>> query;  // decoded
   std::string method = "GET";
-  std::string body;  // at most 256 KiB
+  std::string body;         // at most 256 KiB
+  std::string mcp_version;  // the MCP-Protocol-Version header
 };
 
 struct Response {
