@@ -28,6 +28,18 @@ std::chrono::milliseconds pause_after_failure(const WatchedLog& log, int64_t unr
   return std::min<milliseconds>(250ms * (1 << (2 * log.failures)), longest);
 }
 
+// Thousands of live logs are each polled less often, since a poll takes some system calls even if nothing has changed.
+// Polls are due in groups, so that a worker wakes once for many.
+SteadyTime next_poll_time(SteadyTime changed_at, int64_t live_logs, const WatchOptions& watching) {
+  constexpr auto kTimeForEachLog = 200us;
+  constexpr int kGroupsInAnInterval = 8;
+  const SteadyTime now = steady_now();
+  const SteadyTime::duration interval = watching.poll_interval;
+  const SteadyTime due =
+      now + std::max<SteadyTime::duration>(interval * (now - changed_at > 1min ? 2 : 1), live_logs * kTimeForEachLog);
+  return due - due.time_since_epoch() % std::max<SteadyTime::duration>(interval / kGroupsInAnInterval, 1us);
+}
+
 }  // namespace
 
 Scheduler::Scheduler(const std::vector<std::string>& directories, Follower::Context context)
@@ -155,11 +167,9 @@ void Scheduler::after_slice(WatchedLog& log, const Slice& slice) {
     case Slice::Next::wait_for_memory:
       set_state(log, LogState::waiting, slice.bytes_behind);
       return queue_.poll_at(log, steady_now() + context_.watching.poll_interval);
-    case Slice::Next::poll: {
+    case Slice::Next::poll:
       set_state(log, LogState::live, slice.bytes_behind);
-      const bool quiet = steady_now() - slice.changed_at > 1min;
-      return queue_.poll_at(log, steady_now() + context_.watching.poll_interval * (quiet ? 2 : 1));
-    }
+      return queue_.poll_at(log, next_poll_time(slice.changed_at, status_.live_logs, context_.watching));
     case Slice::Next::nothing:
       set_state(log, LogState::finished, 0);
       log.scheduled = false;

@@ -21,7 +21,11 @@ constexpr int64_t kRememberUnwatchedMs = 30 * kDayMs;
 DaemonState::DaemonState(const std::string& database_path, std::shared_ptr<const DaemonSettings> settings)
     : database_path_(database_path), database_(database_path) {
   AlertRows stored;
-  database_.transact([&] { stored = load_alerts(database_); });
+  database_.transact([&] {
+    stored = load_alerts(database_);
+    run_index_ = std::make_unique<RunIndex>(database_);
+    RunIndex::track_changes(database_);
+  });
   try {
     alerts_ = std::make_unique<AlertDispatcher>(stored, [this] { try_transact([](Database&) {}); });
   } catch (const std::exception&) {
@@ -47,11 +51,14 @@ std::shared_ptr<const DaemonSettings> DaemonState::settings() const {
 void DaemonState::transact(const std::function<void(Database&)>& work) {
   const std::scoped_lock lock(database_mutex_);
   try {
+    std::vector<RunIndex::Change> changed_runs;
     const bool wrote = database_.transact([&] {
       work(database_);
       alerts_->take_unsaved(unsaved_alerts_);
       save_alerts(database_, unsaved_alerts_);
+      changed_runs = RunIndex::take_changes(database_);
     });
+    run_index_->apply(changed_runs);
     if (!std::exchange(unsaved_alerts_, {}).empty()) alerts_->wake();
     if (wrote && failing_.exchange(false) && !damaged_) spdlog::info("the state can be written again");
   } catch (const StateError& error) {
@@ -66,7 +73,7 @@ void DaemonState::read(const std::function<void(Database&)>& work) try {
   if (const std::scoped_lock lock(idle_readers_mutex_); !idle_readers_.empty()) {
     reader.splice(reader.end(), idle_readers_, idle_readers_.begin());
   }
-  if (reader.empty()) reader.emplace_back(database_path_, Database::ReadOnly{});
+  if (reader.empty()) reader.emplace_back(database_path_, Database::ReadOnly{}, run_index_.get());
   reader.front().transact([&] { work(reader.front()); });
   const std::scoped_lock lock(idle_readers_mutex_);
   idle_readers_.splice(idle_readers_.begin(), reader);

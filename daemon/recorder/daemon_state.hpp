@@ -11,6 +11,7 @@
 #include "exporters/metrics/job_metrics.hpp"
 #include "pipeline/watch.hpp"
 #include "store/database.hpp"
+#include "store/run_index.hpp"
 
 namespace sparkwatch {
 
@@ -53,6 +54,7 @@ class DaemonState {
   std::shared_ptr<const DaemonSettings> settings_;
   std::mutex database_mutex_;  // a scrape never takes it
   Database database_;
+  std::unique_ptr<RunIndex> run_index_;
   std::mutex idle_readers_mutex_;
   std::list<Database> idle_readers_;  // closed first, so that `database_` can fold the write-ahead log in
   AlertRows unsaved_alerts_;

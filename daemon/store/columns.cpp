@@ -6,11 +6,12 @@
 #include <iterator>
 
 namespace sparkwatch {
-namespace {
 
-constexpr char kItemEnd = '\x1f';
-
-}  // namespace
+bool has_item(std::string_view list, std::string_view item) {
+  bool found = false;
+  each_item(list, [&](std::string_view each) { found |= each == item; });
+  return found;
+}
 
 std::string list_text(const std::vector<std::string>& items) {
   std::string text;
@@ -23,10 +24,7 @@ std::string list_text(const std::vector<std::string>& items) {
 
 void read_list(std::string_view text, std::vector<std::string>& items) {
   items.clear();
-  for (size_t end = text.find(kItemEnd); end != std::string_view::npos; end = text.find(kItemEnd)) {
-    items.emplace_back(text.substr(0, end));
-    text.remove_prefix(end + 1);
-  }
+  each_item(text, [&](std::string_view item) { items.emplace_back(item); });
 }
 
 std::string upsert_statement(std::string_view table, std::string_view columns) {

@@ -24,6 +24,16 @@ struct Blob {
 };
 
 // A list of texts or numbers is one column, with ASCII's unit separator after each item.
+inline constexpr char kItemEnd = '\x1f';
+
+void each_item(std::string_view list, const auto& hear) {
+  for (size_t end = list.find(kItemEnd); end != std::string_view::npos; end = list.find(kItemEnd)) {
+    hear(list.substr(0, end));
+    list.remove_prefix(end + 1);
+  }
+}
+
+bool has_item(std::string_view list, std::string_view item);
 std::string list_text(const std::vector<std::string>& items);
 void read_list(std::string_view text, std::vector<std::string>& items);
 

@@ -16,6 +16,9 @@ namespace {
 constexpr int kBusyTimeoutMs = 1000;
 constexpr auto kOwnerOnly = std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
 
+// SQLite allocates for most steps, and would take a lock each time only to count the bytes.
+[[maybe_unused]] const int kConfigured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+
 StateError explain(const std::string& path, const SQLite::Exception& error) {
   switch (error.getErrorCode()) {
     case SQLITE_CORRUPT:
@@ -118,8 +121,10 @@ Database::Database(Temporary /*tag*/)
   connection_.exec("PRAGMA journal_mode = OFF;" + script_from(0, kMigrations) + "; PRAGMA foreign_keys = ON");
 }
 
-Database::Database(const std::string& path, ReadOnly /*tag*/) try
-    : path_(path), connection_(path, SQLite::OPEN_READONLY | SQLite::OPEN_NOMUTEX, kBusyTimeoutMs) {
+Database::Database(const std::string& path, ReadOnly /*tag*/, const RunIndex* run_index) try
+    : path_(path),
+      connection_(path, SQLite::OPEN_READONLY | SQLite::OPEN_NOMUTEX, kBusyTimeoutMs),
+      run_index_(run_index) {
 } catch (const SQLite::Exception& error) {
   throw explain(path, error);
 }
@@ -140,7 +145,7 @@ int64_t Database::used_bytes() {
       "FROM pragma_page_count, pragma_freelist_count, pragma_page_size");
 }
 
-void Database::release_free_pages() { connection_.exec("PRAGMA incremental_vacuum"); }
+void Database::release_free_pages() { run_script("PRAGMA incremental_vacuum"); }
 
 SQLite::Statement& Database::prepared(const char* sql) {
   return statements_.try_emplace(sql, connection_, sql).first->second;

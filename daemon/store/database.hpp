@@ -17,6 +17,8 @@
 
 namespace sparkwatch {
 
+class RunIndex;
+
 // Its message names the file, the cause and the way out.
 class StateError : public std::runtime_error {
  public:
@@ -42,7 +44,7 @@ class Database {
 
   // Another connection to a file that is open already. It only reads, and does not wait for the one that writes.
   struct ReadOnly {};
-  Database(const std::string& path, ReadOnly /*tag*/);
+  Database(const std::string& path, ReadOnly /*tag*/, const RunIndex* run_index = nullptr);
 
   // An empty one that is gone once it is closed. What does not fit its cache goes to an unnamed file under $TMPDIR.
   struct Temporary {};
@@ -74,6 +76,11 @@ class Database {
     return rows->executeStep() ? rows->getColumn(0).getInt64() : 0;
   }
 
+  void run_script(const std::string& sql) { connection_.exec(sql); }
+
+  // The one that the file's writer keeps up to date, if it does.
+  [[nodiscard]] const RunIndex* run_index() const { return run_index_; }
+
   int64_t used_bytes();
   void release_free_pages();
 
@@ -83,6 +90,7 @@ class Database {
   std::string path_;
   SQLite::Database connection_;
   std::unordered_map<const char*, SQLite::Statement> statements_;
+  const RunIndex* run_index_ = nullptr;
 };
 
 }  // namespace sparkwatch

@@ -106,11 +106,14 @@ int64_t lost_ms_of(const Finding& finding) {
 }
 
 void save_finding(Database& database, const StoredFinding& stored) {
-  static const std::string kSave =
-      upsert_statement("findings", kFindingColumns + ", lost_ms, updated_at, application_id, app_name");
-  std::tuple<std::string, std::string> names;
-  read_row(*database.query("SELECT id, app_name FROM runs JOIN jobs USING (job) WHERE run = ?", stored.run_key), names);
-  database.execute(kSave.c_str(), finding_fields(stored), lost_ms_of(stored.finding), retention_clock(database), names);
+  static const std::string kSave = upsert_statement(
+      "findings", kFindingColumns + ", lost_ms, updated_at, application_id, app_name, job, run_started_at");
+  std::tuple<std::string, std::string, int64_t, Timestamp> of_run;
+  read_row(*database.query("SELECT id, app_name, job, started_at FROM runs JOIN jobs USING (job) WHERE run = ?",
+                           stored.run_key),
+           of_run);
+  database.execute(kSave.c_str(), finding_fields(stored), lost_ms_of(stored.finding), retention_clock(database),
+                   of_run);
   const int64_t sequence = sequence_of(database, stored.run_key, stored.finding.id);
   save_evidence(database, sequence, stored.finding.evidence);
   save_advice(database, sequence, stored.finding.advice);

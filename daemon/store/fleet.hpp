@@ -62,7 +62,7 @@ struct FleetTeam {
   std::string name;
   int64_t jobs = 0;
   FleetTotals totals;
-  std::optional<Problem> top_fix;
+  std::optional<Problem> top_fix;  // of its few jobs that have lost the most
 };
 
 // What a job's history led one to expect of a run.

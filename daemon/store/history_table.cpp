@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "store/database.hpp"
+#include "store/job_profile.hpp"
 #include "store/job_texts.hpp"
 
 namespace sparkwatch {
@@ -43,7 +44,8 @@ void save_detail(Database& database, int64_t job, const PastRun& past, const Run
                            [](const QuerySummary* query) { return query->completed.total(Measure::time); });
   JobTexts texts(database, job);
   for (size_t rank = 0; const QuerySummary* query : queries) {
-    const auto plan = rank++ < kMostPlans ? std::optional(texts.save_plan(*query, past.started_at)) : std::nullopt;
+    std::optional<uint64_t> plan;
+    if (rank++ < kMostPlans) plan = texts.save_plan(*query, past.started_at);
     const TimeUse& use = query->time_use;
     database.execute(
         "UPDATE shapes SET execution_id = ?, job_id = ?, waiting_ms = ?, skew_ms = ?, core_ms = ?, plan = ? "
@@ -100,7 +102,9 @@ void save_to_history(Database& database, uint64_t run_key, const Run& run, const
   if (const std::optional<PastRun> past = compare::past_run_of(run, run_key)) {
     database.execute(kSave.c_str(), past_fields(*past), job, origin.news_until, origin.directory);
     save_detail(database, job, *past, run);
-  } else if (database.execute("DELETE FROM good_runs WHERE run = ?", run_key) == 0) {
+  } else if (database.execute("DELETE FROM good_runs WHERE run = ?", run_key) > 0) {
+    save_verdict(database, run_key, false);
+  } else {
     return;
   }
   queue_from(database, job, run, now);
@@ -149,8 +153,8 @@ std::vector<PastRun> load_good_runs(Database& database, int64_t job, int64_t wit
 std::vector<UnjudgedRun> take_unjudged(Database& database, Timestamp since) {
   constexpr size_t kBatch = 20;
   static const std::string kLoad = fmt::format(
-      "SELECT {}, news_until, directory, regressed FROM good_runs WHERE job = ? AND started_at >= ? "
-      "ORDER BY started_at, run",
+      "SELECT {}, news_until, directory, (SELECT regressed FROM runs WHERE run = good_runs.run) FROM good_runs "
+      "WHERE job = ? AND started_at >= ? ORDER BY started_at, run",
       kPastColumns);
   std::vector<UnjudgedRun> runs;
   int64_t job = 0;
@@ -171,6 +175,7 @@ std::vector<UnjudgedRun> take_unjudged(Database& database, Timestamp since) {
       runs.push_back(run);
     }
     database.execute("DELETE FROM unjudged WHERE job = ?", job);
+    update_profile(database, job);
   }
   return runs;
 }
@@ -184,7 +189,7 @@ bool job_has_unjudged(Database& database, uint64_t run_key) {
 }
 
 void save_verdict(Database& database, uint64_t run_key, bool regressed) {
-  database.execute("UPDATE good_runs SET regressed = ? WHERE run = ?", regressed, run_key);
+  database.execute("UPDATE runs SET regressed = ? WHERE run = ?", regressed, run_key);
 }
 
 }  // namespace sparkwatch

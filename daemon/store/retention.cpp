@@ -55,14 +55,24 @@ int remove_expired(Database& database, Timestamp cutoff) {
   return removed > 0 ? removed : unlist_empty_runs(database, cutoff);
 }
 
-std::optional<std::string> job_over_its_share(Database& database) {
+// Finding it reads a row for each job, so that is done once for a batch.
+struct LargestJob {
   std::string app_name;
-  bool is_over = false;
-  read_row(*database.query("SELECT app_name, max(bytes) * ? > sum(bytes) FROM job_sizes", kFairShares), app_name,
-           is_over);
-  is_over = is_over &&
-            database.number("SELECT 1 FROM queries WHERE app_name = ? LIMIT 1 OFFSET ?", app_name, kSparedQueries) != 0;
-  return is_over ? std::optional(app_name) : std::nullopt;
+  int64_t share_bytes = 0;
+};
+
+LargestJob largest_job(Database& database) {
+  LargestJob job;
+  // Beside `max`, SQLite takes `app_name` from the row that has the maximum.
+  read_row(*database.query("SELECT app_name, sum(bytes) / ?, max(bytes) FROM job_sizes", kFairShares), job.app_name,
+           job.share_bytes);
+  return job;
+}
+
+bool is_over_its_share(Database& database, const LargestJob& job) {
+  return database.number("SELECT bytes FROM job_sizes WHERE app_name = ?", job.app_name) > job.share_bytes &&
+         database.number("SELECT 1 FROM queries WHERE app_name = ? LIMIT 1 OFFSET ?", job.app_name, kSparedQueries) !=
+             0;
 }
 
 std::optional<OldQuery> oldest_query(Database& database, const std::optional<std::string>& app_name) {
@@ -75,10 +85,10 @@ std::optional<OldQuery> oldest_query(Database& database, const std::optional<std
 }
 
 // A query goes with its findings, so that no finding is left without a page.
-int remove_oldest_page(Database& database) {
+int remove_oldest_page(Database& database, const std::optional<std::string>& app_name) {
   const OldQuery oldest_of_all = oldest_query(database, std::nullopt).value_or(OldQuery{});
   if (const int runs = unlist_empty_runs(database, oldest_of_all.written_at); runs > 0) return runs;
-  const std::optional<OldQuery> query = oldest_query(database, job_over_its_share(database));
+  const std::optional<OldQuery> query = oldest_query(database, app_name);
   if (!query) return 0;
   expire_findings(database, database.query("SELECT sequence FROM findings WHERE run = ? AND query_key = ?",
                                            query->run_key, query->key));
@@ -89,12 +99,16 @@ int remove_oldest_page(Database& database) {
 }
 
 int make_room(Database& database, int64_t max_bytes) {
-  constexpr int kBatch = 20;
+  constexpr int kBatch = 100;
+  if (database.used_bytes() <= max_bytes) return 0;
+  LargestJob largest = largest_job(database);
   int removed = 0;
   while (removed < kBatch && database.used_bytes() > max_bytes) {
     const bool history_is_over = database.number("SELECT history_bytes FROM totals") > max_bytes / 2;
     int more = history_is_over ? forget_history(database, INT64_MAX) : 0;
-    if (more == 0) more = remove_oldest_page(database);
+    const bool was_over = is_over_its_share(database, largest);
+    if (more == 0) more = remove_oldest_page(database, was_over ? std::optional(largest.app_name) : std::nullopt);
+    if (was_over && !is_over_its_share(database, largest)) largest = largest_job(database);
     if (more == 0) break;
     removed += more;
   }

@@ -48,8 +48,7 @@ MeasureTotals totals_of(const Workload& work) {
 }
 
 int64_t id_of(Database& database, const Job& job) {
-  std::vector<std::string> labels;
-  for (const auto& [name, value] : job.all) labels.push_back(fmt::format("{}={}", name, value));
+  const std::string labels = stored_labels(job);
   database.execute("INSERT OR IGNORE INTO jobs (app_name, labels) VALUES (?, ?)", job.app_name(), labels);
   return database.number("SELECT job FROM jobs WHERE labels = ?", labels);
 }
@@ -91,21 +90,23 @@ bool run_has_words(Database& database, uint64_t key, const Search& search) {
 }  // namespace
 
 void save_run(Database& database, const RunEntry& entry, const Run& run) {
-  static const std::string kSave = upsert_statement("runs", kRunColumns + ", job");
+  static const std::string kSave = upsert_statement("runs", kRunColumns + ", job, listed, updated_at");
   Timestamp started_at = run.started_at;
   int64_t ended_queries = 0;
   read_row(*database.query("SELECT started_at, ended_queries FROM runs WHERE run = ?", entry.key), started_at,
            ended_queries);
+  const Timestamp now = retention_clock(database);
   // A log whose first part has been cleaned away knows less of its run than the state does.
-  if (started_at == run.started_at) {
-    std::vector<int64_t> scaling;
-    for (const auto& [cores, ms, core_ms] : run.account.scaling) scaling.insert(scaling.end(), {cores, ms, core_ms});
-    database.execute(kSave.c_str(), run_fields(entry, run), totals_of(run.summary.work), scaling,
-                     id_of(database, run.job));
-    if (ended_queries != run.summary.queries || run.status != Status::running)
-      save_shapes(database, entry.key, run.summary);
+  if (started_at != run.started_at) {
+    database.execute("UPDATE runs SET listed = 1, updated_at = ? WHERE run = ?", now, entry.key);
+    return;
   }
-  database.execute("UPDATE runs SET listed = 1, updated_at = ? WHERE run = ?", retention_clock(database), entry.key);
+  std::vector<int64_t> scaling;
+  for (const auto& [cores, ms, core_ms] : run.account.scaling) scaling.insert(scaling.end(), {cores, ms, core_ms});
+  database.execute(kSave.c_str(), run_fields(entry, run), totals_of(run.summary.work), scaling,
+                   id_of(database, run.job), true, now);
+  if (ended_queries != run.summary.queries || run.status != Status::running)
+    save_shapes(database, entry.key, run.summary);
 }
 
 void save_charts(Database& database, uint64_t key, const Run& run, std::string_view charts) {
@@ -130,12 +131,15 @@ void forget_run(Database& database, uint64_t key) {
   database.execute("DELETE FROM runs WHERE run = ?", key);
 }
 
-Job job_with(const std::vector<std::string>& labels) {
+std::string stored_labels(const Job& job) {
+  std::vector<std::string> labels;
+  for (const auto& [name, value] : job.all) labels.push_back(fmt::format("{}={}", name, value));
+  return list_text(labels);
+}
+
+Job job_with(std::string_view labels) {
   Job job;
-  for (const std::string& label : labels) {
-    const size_t equals = label.find('=');
-    job.all[label.substr(0, equals)] = label.substr(equals + 1);
-  }
+  each_label(labels, [&](std::string_view name, std::string_view value) { job.all[std::string(name)] = value; });
   return job;
 }
 
@@ -156,8 +160,8 @@ void save_counted(Database& database, uint64_t key, const CountedRun& counted) {
 }
 
 bool has_later_attempt(Database& database, const Run& run) {
-  return database.number("SELECT EXISTS (SELECT 1 FROM runs WHERE started_at > ? AND started_at < ? AND id = ?)",
-                         run.started_at, run.latest_event_at + kDayMs, run.id) != 0;
+  return database.number("SELECT 1 FROM runs INDEXED BY runs_by_id WHERE id = ? AND started_at > ? AND started_at < ?",
+                         run.id, run.started_at, run.latest_event_at + kDayMs) != 0;
 }
 
 std::optional<StoredRun> load_run(Database& database, uint64_t key) {
@@ -166,7 +170,7 @@ std::optional<StoredRun> load_run(Database& database, uint64_t key) {
       ", labels, infos, warnings, criticals, listed FROM runs JOIN jobs USING (job) WHERE run = ?";
   StoredRun stored;
   std::vector<int64_t> scaling;
-  std::vector<std::string> labels;
+  std::string labels;
   if (!read_row(*database.query(kLoad.c_str(), key), run_fields(stored.entry, stored.run), stored.totals, scaling,
                 labels, stored.findings.by_severity, stored.listed)) {
     return std::nullopt;

@@ -9,6 +9,7 @@
 
 #include "model/finding.hpp"
 #include "model/run.hpp"
+#include "store/columns.hpp"
 #include "store/search.hpp"
 
 // A run's row is on the pages while it has queries or findings there, and is its job's history for long after.
@@ -66,8 +67,17 @@ void unlist_run(Database& database, uint64_t key);
 // Takes it out of the history too.
 void forget_run(Database& database, uint64_t key);
 
-// From a row of `jobs`.
-Job job_with(const std::vector<std::string>& labels);
+// To and from the `labels` of a row of `jobs`.
+std::string stored_labels(const Job& job);
+Job job_with(std::string_view labels);
+// Calls `hear` with each name and value in them.
+void each_label(std::string_view labels, const auto& hear) {
+  each_item(labels, [&](std::string_view label) {
+    const size_t equals = label.find('=');
+    hear(label.substr(0, equals), label.substr(equals + 1));
+  });
+}
+
 // What the metrics have counted of a run that is saved.
 struct CountedRun {
   int64_t statuses = 0;                                  // a bit for each

@@ -223,6 +223,7 @@ CREATE TABLE runs (
   gaps TEXT NOT NULL,
   history_url TEXT,
   counted TEXT NOT NULL DEFAULT '',  -- a list: what the metrics have had of it
+  regressed INTEGER NOT NULL DEFAULT 0,
   listed INTEGER NOT NULL DEFAULT 1,  -- on the pages; otherwise it is only history
   updated_at INTEGER NOT NULL DEFAULT 0,
   queries INTEGER NOT NULL DEFAULT 0,  -- triggers count what is stored of these
@@ -264,7 +265,7 @@ CREATE TABLE shapes (
 
 -- The runs that baselines are drawn from: compare::PastRun and RunOrigin.
 CREATE TABLE good_runs (
-  run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  run INTEGER NOT NULL UNIQUE REFERENCES runs ON DELETE CASCADE,
   job INTEGER NOT NULL,
   started_at INTEGER NOT NULL, ended_at INTEGER NOT NULL, length_ms INTEGER NOT NULL, waiting_ms INTEGER NOT NULL,
   skew_ms INTEGER NOT NULL, input_bytes INTEGER NOT NULL, input_rows INTEGER NOT NULL, cores REAL NOT NULL,
@@ -272,10 +273,17 @@ CREATE TABLE good_runs (
   feature_sketch TEXT NOT NULL, table_sketch TEXT NOT NULL,
   news_until INTEGER NOT NULL,
   directory TEXT NOT NULL,
-  regressed INTEGER NOT NULL DEFAULT 0
-);
-CREATE INDEX good_runs_of_job ON good_runs (job, started_at);
+  PRIMARY KEY (job, started_at, run)  -- so that a job's history lies together in the file
+) WITHOUT ROWID;
 CREATE INDEX good_runs_of_work ON good_runs (job, work, started_at);
+
+-- See job_profile.hpp. `sized_runs` is 0 without a sizing, and `growth_days` without growth.
+CREATE TABLE job_profiles (
+  job INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+  usual_ms INTEGER, sized_runs INTEGER, cores INTEGER, busy_share REAL, enough_cores INTEGER, time_factor REAL,
+  core_time_factor REAL, executor_heap_bytes INTEGER, peak_heap_bytes INTEGER,
+  growth_days INTEGER, before_ms INTEGER, after_ms INTEGER, input_factor REAL
+);
 
 CREATE TABLE job_texts (
   job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
@@ -374,6 +382,8 @@ CREATE TABLE findings (
   intended INTEGER,
   accepted TEXT,
   occurrences INTEGER NOT NULL DEFAULT 1,
+  job INTEGER,  -- its run's, like the next, for the indexes
+  run_started_at INTEGER,
   UNIQUE (run, id)
 );
 
@@ -464,6 +474,8 @@ SELECT sequence, run, id, query_key, application_id, masked(app_name), kind, sev
   (SELECT group_concat(value || char(31), '') FROM json_each(j, '$.notes')), j ->> 'lost_seconds', j ->> 'caused_by'
 FROM (SELECT *, json AS j FROM old_findings);
 
+UPDATE findings SET (job, run_started_at) = (SELECT job, started_at FROM runs WHERE run = findings.run);
+
 INSERT INTO evidence
 SELECT sequence, e.id, e.key, e.type IN ('true', 'false'), e.value
 FROM old_findings AS f, json_each(f.json, '$.evidence') AS e;
@@ -487,7 +499,8 @@ CREATE INDEX listed_runs ON runs (started_at) WHERE listed;
 CREATE INDEX listed_runs_of_job ON runs (job, started_at) WHERE listed;
 CREATE INDEX runs_by_start ON runs (started_at);
 CREATE INDEX runs_by_id ON runs (id);
-CREATE INDEX runs_of_job ON runs (job, started_at);
+CREATE INDEX runs_of_job ON runs (job, started_at, run, status, regressed, allocated_core_ms, busy_core_ms,
+                                  lost_core_ms, cost, currency);
 CREATE INDEX empty_runs ON runs (updated_at) WHERE listed AND queries = 0;
 CREATE INDEX unlisted_runs ON runs (updated_at) WHERE NOT listed;
 
@@ -523,6 +536,12 @@ CREATE INDEX worst_findings_of_run ON findings (run, severity, lost_ms);
 CREATE INDEX worst_findings_of_query ON findings (run, query_key, severity, lost_ms, root);
 CREATE INDEX findings_by_update ON findings (updated_at);
 CREATE INDEX open_findings ON findings (run) WHERE state != 0;
+CREATE INDEX fixes_of_job ON findings (job, kind, cause, shape, run_started_at, run, lost_core_seconds, lost_seconds)
+  WHERE root AND scope != 3 AND intended IS NOT 1;
+CREATE INDEX slow_runs_of_job ON findings (job, run_started_at) WHERE scope = 3;
+CREATE TRIGGER run_relabelled AFTER UPDATE OF job ON runs WHEN old.job != new.job BEGIN
+  UPDATE findings SET job = new.job WHERE run = new.run;
+END;
 
 CREATE TRIGGER finding_added AFTER INSERT ON findings BEGIN
   UPDATE runs SET infos = infos + (new.severity = 0), warnings = warnings + (new.severity = 1),

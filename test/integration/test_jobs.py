@@ -8,7 +8,8 @@ import pytest
 from conftest import sparkwatch
 from made_history import DAY, MONDAY, MadeRun, nightly
 from made_queries import ask
-from servers import Watch
+from runs import append
+from servers import Watch, wait_for
 
 CONFIG = {"labels": {"from_properties": {"team": "spark.team"}}, "prices": {"core_hour": 0.5}}
 
@@ -63,6 +64,36 @@ def test_the_api_gives_the_same(fleet, tmp_path):
         assert ask(watch, "jobs", max_age="1h")["jobs"] == []
         for name in "order", "label":
             assert f"`{name}`" in ask(watch, "jobs", 400, **{name: "best"})["error"]
+
+
+def test_the_daemons_totals_follow_runs_that_grow_regress_and_come_out_of_order(tmp_path):
+    def totals(answer):
+        return [{key: value for key, value in row.items() if key not in ("runs", "top_fix", "last_regression")}
+                for row in answer["jobs"] + answer["teams"]]
+
+    def agrees(watch):
+        expected = totals(report(watch.logs, "--config", watch.config_file))
+        return wait_for(lambda: totals(ask(watch, "jobs")) == expected) and expected
+
+    *earlier, last = nightly("orders", 12)
+    growing = replace(last.doubled("input"), settings={"spark.team": "sales"})
+    slow = replace(last, start=last.start + DAY).doubled("input")
+    with Watch(tmp_path, config=CONFIG) as watch:
+        for run in [slow, *earlier[::2]]:
+            run.write(watch.logs)
+        live = watch.logs / "growing.inprogress"
+        live.write_bytes(b"".join(growing.lines()[:20]))
+        wait_for(lambda: ask(watch.finished(7), "jobs")["job_count"] == 2)
+        for run in earlier[1::2]:
+            run.write(watch.logs)
+        append(live, b"".join(growing.lines()[20:]))
+        live.rename(live.with_suffix(""))
+        assert [job["regressions"] for job in agrees(watch.finished(13))[:2]] == [1, 0]
+    with Watch(tmp_path, config=CONFIG) as watch:
+        assert agrees(watch.finished(13))
+        watch.reload(CONFIG | {"retention": {"max_size": "1KB"}})
+        wait_for(lambda: ask(watch, "runs")["runs"] == [])
+        assert ask(watch, "jobs")["job_count"] == 0
 
 
 def test_a_problem_that_recent_runs_no_longer_have_is_no_top_fix(tmp_path):

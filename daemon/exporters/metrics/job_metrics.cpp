@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "exporters/metrics/health_metrics.hpp"
 
@@ -41,7 +42,7 @@ constexpr Family kDropped{"series_dropped_total", "Updates that the cap on names
 const std::string kOther = "other";
 
 constexpr int64_t kMostOthers = 200;
-constexpr size_t kMostUnnamedCosts = 10'000;
+constexpr size_t kMostUnnamedCosts = 20'000;
 
 // In core-seconds. Lost time counts as that of one more core, since not every finding frees any.
 double cost_of(const Tally& tally) {
@@ -233,7 +234,12 @@ void JobMetrics::drop_name(Jobs::iterator entry) {
 void JobMetrics::note_unnamed(uint64_t job_key, double cost) {
   if (cost > 0) unnamed_costs_[job_key] = cost;
   if (unnamed_costs_.size() <= kMostUnnamedCosts) return;
-  unnamed_costs_.erase(std::ranges::min_element(unnamed_costs_, {}, [](const auto& job) { return job.second; }));
+  // The cheaper half goes at once, or every run of a large fleet would pay for a search.
+  std::vector<std::pair<double, uint64_t>> jobs;
+  for (const auto& [key, each] : unnamed_costs_) jobs.emplace_back(each, key);
+  const auto middle = jobs.begin() + std::ssize(jobs) / 2;
+  std::ranges::nth_element(jobs, middle);
+  std::for_each(jobs.begin(), middle, [&](const auto& job) { unnamed_costs_.erase(job.second); });
 }
 
 int64_t JobMetrics::named_jobs() const {
