@@ -12,6 +12,7 @@ sys.path += [str(Path(__file__).resolve().parents[1] / folder) for folder in ("e
 
 import command_rows  # noqa: E402
 import daemon_rows  # noqa: E402
+import fleet_day  # noqa: E402
 import peer_rows  # noqa: E402
 import remote_rows  # noqa: E402
 import serving_rows  # noqa: E402
@@ -24,9 +25,10 @@ from table import Unavailable, heading, row_text  # noqa: E402
 GROUPS = {
     "history": peer_rows.history_rows, "duckdb": peer_rows.duckdb_rows, "limit": peer_rows.limit_rows,
     "analyze": command_rows.analyze_rows, "codecs": command_rows.codec_rows, "small-logs": command_rows.small_log_rows,
-    "plan": command_rows.plan_rows, "compare": command_rows.compare_rows, "catch-up": daemon_rows.catch_up_rows,
-    "alerts": daemon_rows.alert_rows, "serving": serving_rows.serving_rows, "remote": remote_rows.remote_rows,
-    "extra": command_rows.extra_rows}
+    "plan": command_rows.plan_rows, "compare": command_rows.compare_rows, "jobs": command_rows.jobs_rows,
+    "catch-up": daemon_rows.catch_up_rows, "alerts": daemon_rows.alert_rows,
+    "small-state": serving_rows.small_state_rows, "serving": serving_rows.serving_rows,
+    "fleet-day": fleet_day.fleet_day_rows, "remote": remote_rows.remote_rows, "extra": command_rows.extra_rows}
 
 
 def existing(text: str) -> Path:
@@ -65,7 +67,7 @@ def main() -> None:
     arguments, start = parse_arguments(), time.monotonic()
     home = BINARY.parent / "bench" / ("quick" if arguments.quick else "full")
     given = {shape: log for shape in peer_rows.SPEED_TARGETS if (log := getattr(arguments, shape))}
-    logs = Logs(home, *((10 * MB, 200) if arguments.quick else (240 * MB, 10_000)), given)
+    logs = Logs(home, *((10 * MB, 200) if arguments.quick else (240 * MB, 12_000)), given)
     print(machine(), heading(), sep="\n\n")
     targets, skipped = [], []
     for name in arguments.groups:

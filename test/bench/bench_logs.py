@@ -27,6 +27,11 @@ def unzstd(source: Path, target: Path) -> None:
         subprocess.run(["zstd", "-dcf"], stdin=stored, stdout=text, check=True)  # plain text passes through
 
 
+def pack(source: Path, target: Path, codec: str) -> None:
+    with target.open("wb") as file:
+        subprocess.run([BARE, "pack", codec, source], stdout=file, check=True)
+
+
 @dataclass
 class Logs:
     home: Path
@@ -67,10 +72,6 @@ class Logs:
         """In one of Spark's codecs, or as `gz`, `zip` or `rolling`."""
         plain = self.plain(shape)
 
-        def pack(source: Path, target: Path, codec: str = form) -> None:
-            with target.open("wb") as file:
-                subprocess.run([BARE, "pack", codec, source], stdout=file, check=True)
-
         def write_gzip(path: Path) -> None:
             with plain.open("rb") as text, gzip.open(path, "wb", 6) as file:
                 shutil.copyfileobj(text, file)
@@ -91,7 +92,7 @@ class Logs:
         if form == "rolling":
             return self.cached(f"eventlog_v2_{plain.name}", write_rolling)
         return self.cached(f"{plain.name}.{form}",
-                           {"gz": write_gzip, "zip": write_zip}.get(form, lambda path: pack(plain, path)))
+                           {"gz": write_gzip, "zip": write_zip}.get(form, lambda path: pack(plain, path, form)))
 
     def small_logs(self) -> Path:
         def write(path: Path) -> None:
@@ -99,3 +100,12 @@ class Logs:
             for number, text in enumerate(itertools.islice(shapes.small_logs(), self.small_count)):
                 (path / f"app-{number:05}").write_text(text)
         return self.cached("small-logs", write)
+
+    def ordinary_logs(self) -> Path:
+        def write(path: Path) -> None:
+            path.mkdir()
+            plain = path.with_name("plain")
+            for number, text in enumerate(itertools.islice(shapes.ordinary_logs(), self.small_count // 10)):
+                plain.write_text(text)
+                pack(plain, path / f"app-{number:05}.zstd", "zstd")
+        return self.cached("ordinary-logs", write)

@@ -57,6 +57,7 @@ def plan_rows(bench: Bench) -> Iterator[Row]:
         log = bench.logs.plain(shape)
         yield Row(shape, bench.sparkwatch("plan", log), size_of(log))
         yield Row(f"{shape}, --all", bench.sparkwatch("plan", "--all", log), size_of(log))
+        yield Row(f"{shape}, json", bench.sparkwatch("plan", "--format", "json", log), size_of(log))
 
 
 def compare_rows(bench: Bench) -> Iterator[Row]:
@@ -64,6 +65,23 @@ def compare_rows(bench: Bench) -> Iterator[Row]:
     logs = {shape: bench.logs.plain(shape) for shape in ALL_SHAPES} | {"small logs": bench.logs.small_logs()}
     for name, log in logs.items():
         yield Row(name, bench.sparkwatch("compare", log, log), 2 * size_of(log))
+
+
+def jobs_rows(bench: Bench) -> Iterator[Row]:
+    """jobs and backtest, against analyze in the same format"""
+    small = bench.logs.plain("small")
+    cost = bench.sparkwatch("jobs", small)
+    yield Row("small, text", cost, size_of(small), target=start_target("small", cost))
+    for name, directory in (("ordinary", bench.logs.ordinary_logs()), ("small", bench.logs.small_logs())):
+        logs = f"{len(list(directory.iterdir())):,} {name} logs"
+        for form in ("text", "json"):
+            jobs, batch = (bench.sparkwatch(command, "--format", form, directory) for command in ("jobs", "analyze"))
+            share = jobs.seconds / batch.seconds
+            yield Row(f"{logs}, {form}", jobs, result=f"{share:.2f}x analyze's {duration(batch.seconds)}",
+                      target=at_most(share, 1.2, "x"))
+        for form in ("csv", "markdown", "html"):
+            yield Row(f"{logs}, {form}", bench.sparkwatch("jobs", "--format", form, directory))
+        yield Row(f"{logs}, backtest", bench.sparkwatch("backtest", directory))
 
 
 def small_log_rows(bench: Bench) -> Iterator[Row]:

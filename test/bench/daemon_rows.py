@@ -9,36 +9,42 @@ from pathlib import Path
 from alert_delay import delay, live_log
 from bench_logs import size_of
 from costs import Bench, Cost
-from daemons import add_backlog, is_busy, large_logs, link_all, new_home
+from daemons import add_backlog, is_busy, large_logs, link_all, new_home, wait_until_judged
 from measured_daemon import MeasuredDaemon
+from recorded_events import text_of
 from servers import Webhook
 from table import Row, at_most, duration
 
 ALERT_SECONDS = 2
 
 
-def catch_up(bench: Bench, directory: Path, count: int) -> Cost:
+def catch_up(bench: Bench, directory: Path, count: int, size: int) -> Cost:
     home = new_home(bench)
     (home / "logs").symlink_to(directory)
     start = time.perf_counter()
     with MeasuredDaemon(home) as daemon:
-        daemon.wait_until(count, "logs", 0.03, state="finished")
+        daemon.wait_until(count, "logs", 0.1, state="finished")
+        wait_until_judged(daemon)
         cost = Cost(time.perf_counter() - start, daemon.cpu_seconds(), daemon.peak_mb())
-        assert daemon.metric("read_bytes_total") == size_of(directory)
+        assert daemon.metric("read_bytes_total") == size
     shutil.rmtree(home)
     return cost
 
 
 def catch_up_rows(bench: Bench) -> Iterator[Row]:
-    """watch, from its start with no state until it has read a backlog"""
-    backlogs = {"small logs": bench.logs.small_logs(),
-                "large logs": link_all(large_logs(bench, 3), bench.scratch / "large")}
-    for name, directory in backlogs.items():
+    """watch, from its start with no state until it has read a backlog and judged each run by its history"""
+    small, ordinary = bench.logs.small_logs(), bench.logs.ordinary_logs()
+    large = link_all(large_logs(bench, 1), bench.scratch / "large")
+    text_size = sum(len(text_of(log)) for log in ordinary.iterdir())
+    for name, directory, size, most in (("ordinary zstd logs", ordinary, text_size, 1.5),
+                                        ("small logs", small, size_of(small), 2),
+                                        ("large logs", large, size_of(large), 1.5)):
         count = len(list(directory.iterdir()))
-        daemon, batch = bench.best_of(lambda: catch_up(bench, directory, count)), bench.analyze(directory)
-        share = daemon.seconds / batch.seconds
-        yield Row(f"{count:,} {name}", daemon, size_of(directory), f"{share:.2f}x analyze's {duration(batch.seconds)}",
-                  at_most(share, 1.5, "x"))
+        daemon, batch = bench.best_of(lambda: catch_up(bench, directory, count, size)), bench.analyze(directory)
+        assert daemon.cpu_seconds and batch.cpu_seconds
+        share = daemon.cpu_seconds / batch.cpu_seconds
+        yield Row(f"{count:,} {name}", daemon, size, f"{share:.2f}x analyze's CPU, {duration(batch.cpu_seconds)}",
+                  at_most(share, most, "x"))
 
 
 def alert_rows(bench: Bench) -> Iterator[Row]:

@@ -1,7 +1,9 @@
 """What the rows that run the daemon share."""
 import os
+import sqlite3
 import tempfile
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 from costs import Bench
@@ -27,6 +29,11 @@ def large_logs(bench: Bench, copies: int) -> list[Path]:
 
 def is_busy(daemon: MeasuredDaemon) -> bool:
     return bool(daemon.metric("logs", state="waiting") or daemon.metric("behind_bytes"))
+
+
+def wait_until_judged(daemon: MeasuredDaemon) -> None:
+    with closing(sqlite3.connect(daemon.home / "state/state.db")) as state:
+        wait_for(lambda: not state.execute("SELECT 1 FROM unjudged LIMIT 1").fetchall(), 1800)
 
 
 def add_backlog(bench: Bench, daemon: MeasuredDaemon) -> None:

@@ -1,4 +1,4 @@
-"""The daemon's answers, on a state that is at its size limit and with all the series that it may have."""
+"""The daemon's answers, on a small state and on one of a million runs that is at its size limit."""
 import http.client
 import itertools
 import json
@@ -10,18 +10,17 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+import large_state
 import long_logs
 import shapes
 from costs import Bench, Cost
-from daemons import add_backlog, is_busy, new_home
+from daemons import add_backlog, is_busy, new_home, wait_until_judged
 from measured_daemon import MeasuredDaemon
 from recorded_events import LOGS
 from servers import get
 from table import Row, at_most, duration
 
 SERIES_CAP = 200  # metrics.max_app_names
-STATE_BYTES = 512 << 20  # retention.max_size
-TABLES = ("runs", "shapes", "queries", "stages", "findings", "evidence", "advice")
 
 
 def read_first_logs(home: Path, server_queries: int) -> int:
@@ -33,38 +32,18 @@ def read_first_logs(home: Path, server_queries: int) -> int:
     count = len(list((home / "logs").iterdir()))
     with MeasuredDaemon(home) as daemon:
         daemon.wait_until(count, "logs", state="finished")
+        wait_until_judged(daemon)
     return count
-
-
-def add_earlier_runs(state: sqlite3.Connection, size: int) -> None:
-    """Copies the cases' rows under other names and times. Reading as many logs would take minutes."""
-    state.executescript("""
-        INSERT INTO jobs SELECT job + 1000 * n.value, app_name || n.value, 'app_name=' || app_name || n.value
-          || char(31) FROM jobs, json_each('[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]') AS n;
-        CREATE TEMP TABLE cases AS SELECT run FROM runs WHERE name != 'server'""")
-    changed = {**{name: f"{name} + :copy * 1000000" for name in ("sequence", "finding")}, "run": "run + :copy",
-               "job": "job + 1000 * (1 + :copy % 16)", "app_name": "app_name || (1 + :copy % 16)",
-               "application_id": "application_id || :copy",
-               **{name: f"{name} - :copy * 600000" for name in ("started_at", "dated_at", "observed_at")},
-               **dict.fromkeys(("queries", "infos", "warnings", "criticals"), "0")}  # triggers count these
-    inserts = []
-    for table in TABLES:
-        names = [name for _, name, *_ in state.execute(f"PRAGMA table_info({table})")]
-        of_cases = "run IN cases" if "run" in names else "finding IN (SELECT sequence FROM first_findings)"
-        state.execute(f"CREATE TEMP TABLE first_{table} AS SELECT * FROM {table} WHERE {of_cases}")
-        inserts.append(f"INSERT INTO {table} SELECT {', '.join(changed.get(name, name) for name in names)} "
-                       f"FROM first_{table}")
-    for copy in itertools.count(1):
-        if state.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0] > size:
-            return state.commit()
-        for insert in inserts:
-            state.execute(insert, {"copy": copy})
 
 
 def calls_to(daemon: MeasuredDaemon) -> dict[str, str]:
     worst = "/api/v1/findings?order=worst"
     page = json.loads(get(f"{daemon.url}{worst}&app_name=server")[1])
     application = f"application={page['findings'][0]['application_key']}"
+    job = json.loads(get(f"{daemon.url}/api/v1/jobs?limit=1")[1])["jobs"][0]
+    runs = json.loads(get(f"{daemon.url}/api/v1/runs?limit=1000")[1])["runs"]
+    keys = [run["job_key"] for run in runs]
+    fleet = "/api/v1/jobs?order=recoverable"
     return {"a scrape": "/metrics",
             "the pages": "/",
             "findings": "/api/v1/findings",
@@ -74,7 +53,21 @@ def calls_to(daemon: MeasuredDaemon) -> dict[str, str]:
             "findings, a vain search": f"{worst}&search=absent",
             "applications": "/api/v1/applications",
             "applications, a vain search": "/api/v1/applications?search=absent",
-            "a job's runs": "/api/v1/runs?app_name=nightly-orders1",
+            "jobs": fleet,
+            "jobs, the first 1,000": f"{fleet}&limit=1000",
+            "jobs, of a day": f"{fleet}&max_age=24h",
+            "jobs, of a week": f"{fleet}&max_age=7d",
+            "jobs, of a team": f"{fleet}&label=team=t7",
+            "the costliest job": f"/api/v1/job?job={job['key']}",
+            "the busiest job": f"/api/v1/job?job={max(keys, key=keys.count)}",
+            "problems": "/api/v1/problems",
+            "problems, of a day": "/api/v1/problems?max_age=24h",
+            "two runs compared": f"/api/v1/compare?before={runs[1]['key']}&after={runs[0]['key']}",
+            "runs": "/api/v1/runs",
+            "runs, of a job": f"/api/v1/runs?app_name={job['app_name']}",
+            "runs, of a team": "/api/v1/runs?label=team=t7",
+            "runs, of a label on all": "/api/v1/runs?label=env=live",
+            "runs, a vain search": "/api/v1/runs?search=absent",
             "the largest application": f"/api/v1/application?{application}",
             "a query": f"/api/v1/query?{application}&query={page['findings'][0]['query_key']}"}
 
@@ -97,22 +90,35 @@ def latency_rows(daemon: MeasuredDaemon, rounds: int, when: str) -> Iterator[Row
                   result=f"median {duration(statistics.median(times))}, {sizes[name] / 1000:,.0f} kB")
 
 
+def small_state_rows(bench: Bench) -> Iterator[Row]:
+    """watch, answering on a state of the recorded cases: the 99th percentile"""
+    home = new_home(bench)
+    logs = read_first_logs(home, 200)
+    with MeasuredDaemon(home) as daemon:
+        daemon.wait_until(logs, "logs", state="finished")
+        yield from latency_rows(daemon, 3 if bench.quick else 100, "idle")
+
+
 def serving_rows(bench: Bench) -> Iterator[Row]:
-    """watch, answering on a full store and at the series cap, idle and during catch-up: the 99th percentile"""
-    size, server_queries, rounds = (STATE_BYTES // 32, 200, 6) if bench.quick else (STATE_BYTES, 2000, 200)
+    """watch, answering on a full state and at the series cap, idle and during catch-up: the 99th percentile"""
+    runs, jobs, server_queries, rounds = (20_000, 400, 200, 6) if bench.quick else (1_000_000, 20_000, 2000, 200)
     home = new_home(bench)
     logs = read_first_logs(home, server_queries)
     with closing(sqlite3.connect(home / "state/state.db")) as state:
-        add_earlier_runs(state, size)
-        for table in TABLES:
-            yield Row(f"{table} in {size >> 20} MiB",
+        size = large_state.add_history(state, runs, jobs, but_for="server")
+        for table in ("jobs", "runs", "shapes", "queries", "findings"):
+            yield Row(f"{table} in {size >> 20:,} MiB",
                       result=f"{state.execute(f'SELECT count(*) FROM {table}').fetchone()[0]:,}")
     for number, text in enumerate(shapes.troubled_logs(SERIES_CAP + 10)):
         (home / f"logs/job-{number}").write_text(text)
-    with MeasuredDaemon(home, config={"retention": {"max_size": f"{size}B"}}) as daemon:
+    start = time.perf_counter()
+    with MeasuredDaemon(home, config={"retention": {"max_size": f"{size}B", "max_age": "90d"}}) as daemon:
+        yield Row("from the start until ready", Cost(time.perf_counter() - start))
         daemon.wait_until(logs + SERIES_CAP + 10, "logs", state="finished")
         assert daemon.metric("findings_total", app_name="other"), "the series are not at their cap"
+        wait_until_judged(daemon)
         yield from latency_rows(daemon, rounds // 2, "idle")
         add_backlog(bench, daemon)
         yield from latency_rows(daemon, rounds, "busy")
         assert is_busy(daemon), "the backlog ran out too early"
+        yield Row("memory", result=f"{daemon.peak_mb():,.0f} MB")

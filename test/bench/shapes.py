@@ -64,10 +64,14 @@ SHAPES: dict[str, Callable[[int], Text]] = {
 SMALL = "cases/healthy-reports"  # 1.1 MB
 
 
+def job_name(number: int) -> str:
+    return "job-" + "".join("ghijklmnop"[int(digit)] for digit in str(number))  # digits would be dropped
+
+
 def renamed(text: str, number: int, names: int) -> str:
     """Another application, which is a run of one of that many jobs."""
-    name = "job-" + "".join("ghijklmnop"[int(digit)] for digit in str(number % names))  # digits would be dropped
-    return re.sub(r'"App Name":"[^"]*","App ID":"[^"]*"', f'"App Name":"{name}","App ID":"app-{number}"', text, count=1)
+    return re.sub(r'"App Name":"[^"]*","App ID":"[^"]*"',
+                  f'"App Name":"{job_name(number % names)}","App ID":"app-{number}"', text, count=1)
 
 
 def small_logs() -> Text:
@@ -77,6 +81,12 @@ def small_logs() -> Text:
     healthy = head + next(query for query in queries if "Tariffs of depot" in query) + end
     faulty = "".join(parts("cases/single-partition"))
     return (renamed(healthy if number % 20 else faulty, number, 50) for number in itertools.count())
+
+
+def ordinary_logs() -> Text:
+    """Whole logs without end: the recorded cases in turn, each as the runs of one job."""
+    texts = [text_of(log).decode() for log in sorted((LOGS / "cases").glob("*.zstd"))]
+    return (renamed(text, number, len(texts)) for number, text in enumerate(itertools.cycle(texts)))
 
 
 def troubled_logs(count: int) -> Text:
