@@ -109,7 +109,8 @@ std::vector<Problem> load_standing_problems(Database& database, int64_t job, Tim
                      job, started_since, recent_since, limit));
 }
 
-// The finding that stands for a problem is the latest of its most severe.
+// The finding that stands for a problem is the latest of its most severe. What is wrong with a whole run and has no
+// price, as when a stream falls behind, comes before what has one.
 std::vector<Problem> load_recent_problems(Database& database, Timestamp observed_since, size_t limit) {
   constexpr int kMostFindings = 5000;
   return problems_at(
@@ -117,10 +118,11 @@ std::vector<Problem> load_recent_problems(Database& database, Timestamp observed
       database.query(
           "SELECT sequence, total(lost_core_seconds) AS core_seconds, total(lost_seconds) AS seconds, "
           "count(DISTINCT run), max((severity << 56) + observed_at) FROM ("
-          "SELECT sequence, lost_core_seconds, lost_seconds, run, severity, observed_at, job, kind "
+          "SELECT sequence, lost_core_seconds, lost_seconds, run, severity, observed_at, job, kind, scope "
           "FROM findings INDEXED BY newest_findings WHERE severity IN (1, 2) AND observed_at >= ? AND root "
           "AND intended IS NOT 1 AND coalesce(accepted, '') = '' ORDER BY severity DESC, observed_at DESC LIMIT ?) "
-          "GROUP BY job, kind ORDER BY severity DESC, seconds DESC, core_seconds DESC, observed_at DESC LIMIT ?",
+          "GROUP BY job, kind ORDER BY severity DESC, scope >= 2 AND lost_seconds IS NULL DESC, "
+          "seconds DESC, core_seconds DESC, observed_at DESC LIMIT ?",
           observed_since, kMostFindings, limit));
 }
 

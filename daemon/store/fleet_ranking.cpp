@@ -112,7 +112,8 @@ Periods periods_of(const std::vector<RankedJob>& jobs) {
   const int64_t span_ms = end - std::min(first, end);
   const auto fits = [&](int64_t length_ms) { return span_ms / length_ms < kMostPeriods; };
   const int64_t length_ms = *std::find_if(kLengths.begin(), kLengths.end() - 1, fits);
-  return {end, length_ms, std::min(span_ms / length_ms + 1, kMostPeriods)};
+  // A first period that is much shorter than the others would look like growth.
+  return {end, length_ms, std::clamp<int64_t>((span_ms + length_ms / 4) / length_ms, 1, kMostPeriods)};
 }
 
 RunSums sums_of(const RankedJob& job, const Periods& periods) {

@@ -7,6 +7,7 @@ import resource
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from subprocess import run
@@ -14,24 +15,33 @@ from subprocess import run
 sys.path.append(str(Path(__file__).resolve().parents[1] / "integration"))
 
 from conftest import BINARY  # noqa: E402
-from made_history import CAUSES, DAY, MONDAY, nightly  # noqa: E402
+from made_history import CAUSES, DAY, MONDAY, MadeRun, nightly  # noqa: E402
 
 DAYS = 91
 FIRST_PLANTED_DAY = 14
 WEEKENDS = (1, 1, 0.4, 1.5, 2, 3, 5)  # times a weekday's data
 
+Causes = dict[str, str]  # of the doubled runs, by their ids
 
-def write_fleet(directory: Path, jobs: int, chance: random.Random) -> dict[str, str]:
-    """Gives each job two doubled runs, and returns their causes."""
-    planted = {}
+
+def fleet_runs(jobs: int, chance: random.Random, first: float = MONDAY) -> Iterator[tuple[list[MadeRun], Causes]]:
+    """Each job's runs, of which two are doubled."""
     for job in range(jobs):
         name = "job-" + "".join(chr(ord("g") + int(digit)) for digit in str(job))  # digits would be taken for a date
-        runs = nightly(name, DAYS, chance.getrandbits(32), chance.choice(WEEKENDS), MONDAY + chance.uniform(0, DAY))
+        runs = nightly(name, DAYS, chance.getrandbits(32), chance.choice(WEEKENDS), first + chance.uniform(0, DAY))
         seconds = chance.choice([300, 900, 3600])
         runs = [replace(each, seconds=seconds) for each in runs]
+        planted = {}
         for day in chance.sample(range(FIRST_PLANTED_DAY, DAYS), 2):
             planted[runs[day].id] = chance.choice(CAUSES)
             runs[day] = runs[day].doubled(planted[runs[day].id])
+        yield runs, planted
+
+
+def write_fleet(directory: Path, jobs: int, chance: random.Random) -> Causes:
+    planted: Causes = {}
+    for runs, causes in fleet_runs(jobs, chance):
+        planted |= causes
         for each in runs:
             each.write(directory, f"{chance.getrandbits(64):x}")
     return planted

@@ -12,7 +12,7 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
 
-from browser import Browser  # noqa: E402
+from browser import Chromium  # noqa: E402
 from conftest import sparkwatch  # noqa: E402
 from made_logs import Json, execution, operator, write_log  # noqa: E402
 
@@ -20,13 +20,6 @@ BUDGET_SECONDS = 2
 RUNS = 5
 OPERATORS_IN_A_BRANCH = 25
 DIMENSIONS = ["dates", "stores", "items", "customers"]
-
-# Runs before the page's own script. A task that is queued in an animation frame runs once that frame is painted.
-WHEN_PAINTED = """window.painted = new Promise((resolve) => new MutationObserver((_, observer) => {
-    if (!document.querySelector(".node")) return;
-    observer.disconnect();
-    requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
-}).observe(document, {childList: true, subtree: true}))"""
 
 
 class StarJoins:
@@ -72,17 +65,15 @@ def write_report(path: Path, operators: int) -> None:
     path.write_text(sparkwatch("analyze", "--format", "html", log).stdout)
 
 
-def open_once(browser: Browser, url: str) -> tuple[float, float]:
+def open_once(browser: Chromium, url: str) -> tuple[float, float]:
     """Seconds on the clock, and of CPU time on the page's thread."""
     def cpu() -> float:
         metrics: list[dict[str, Any]] = browser.driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
         return float(next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration"))
     browser.driver.switch_to.new_window("tab")
     browser.resize(1440, 900)
-    browser.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": WHEN_PAINTED})
     browser.driver.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
-    browser.driver.get(url)
-    return browser.run("return window.painted") / 1000, cpu()
+    return browser.seconds_to_paint(url, [".node"]), cpu()
 
 
 def main() -> int:
@@ -90,7 +81,7 @@ def main() -> int:
     parser.add_argument("--operators", type=int, default=500, help="at least this many")
     parser.add_argument("--screenshot", type=Path, help="a PNG file to write")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home, Browser(Path(home, "profile")) as browser:
+    with tempfile.TemporaryDirectory() as home, Chromium(Path(home, "profile")) as browser:
         report = Path(home, "report.html")
         write_report(report, arguments.operators)
         browser.open(report.as_uri())

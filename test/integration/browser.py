@@ -1,11 +1,14 @@
-"""Chromium, headless and off the network, as a reader of the pages."""
+"""Chromium or Firefox, headless and off the network, as a reader of the pages."""
+import json
 import os
 import shutil
+from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
-from selenium.webdriver import Chrome, ChromeOptions
-from selenium.webdriver.chrome.service import Service
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service as ChromeService
+from selenium.webdriver.firefox.service import Service as FirefoxService
 
 from servers import Closing, wait_for
 
@@ -13,6 +16,12 @@ TIMEOUT = 90
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--no-proxy-server",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+# Runs before the page's own script. A task that is queued in an animation frame runs once that frame is painted.
+WHEN_PAINTED = """window.painted = new Promise((resolve) => new MutationObserver((_, observer) => {
+    if (!%s.every((selector) => document.querySelector(selector))) return;
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
+}).observe(document, {childList: true, subtree: true}))"""
 
 
 def program(name: str) -> str:
@@ -21,26 +30,20 @@ def program(name: str) -> str:
     return path
 
 
-class Browser(Closing):
+class Browser(Closing, ABC):
     """Reads the page in single steps inside the browser, since it may be drawn again between any two."""
 
-    def __init__(self, profile: Path):
-        options: Any = ChromeOptions()
-        options.binary_location = program("chromium")
-        for flag in [*FLAGS, f"--user-data-dir={profile}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]:
-            options.add_argument(flag)
-        options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-        options.ignore_local_proxy_environment_variables()
-        self.driver: Any = Chrome(service=Service(program("chromedriver")), options=options)
-        self.resize(1440, 900)
+    driver: Any
 
-    def resize(self, width: int, height: int) -> None:
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
-                                    {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+    @abstractmethod
+    def resize(self, width: int, height: int) -> None: ...
 
-    def emulate(self, media: str = "", scheme: str = "light") -> None:
-        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia",
-                                    {"media": media, "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+    @abstractmethod
+    def emulate(self, media: str = "", scheme: str = "light") -> None: ...
+
+    @abstractmethod
+    def errors(self) -> list[str]:
+        """Since the last call: exceptions and breaches of the Content-Security-Policy."""
 
     def open(self, url: str) -> None:
         """Loads it anew, even if only its fragment is new."""
@@ -78,9 +81,75 @@ class Browser(Closing):
         self.shows(selector)
         self.driver.find_element("css selector", selector).send_keys(keys)
 
-    def errors(self) -> list[str]:
-        """Since the last call: exceptions, failed requests and breaches of the Content-Security-Policy."""
-        return [entry["message"] for entry in self.driver.get_log("browser")]
-
     def close(self) -> None:
         self.driver.quit()
+
+
+class Chromium(Browser):
+    def __init__(self, profile: Path):
+        options: Any = webdriver.ChromeOptions()
+        options.binary_location = program("chromium")
+        for flag in [*FLAGS, f"--user-data-dir={profile}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]:
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+        options.ignore_local_proxy_environment_variables()
+        self.driver = webdriver.Chrome(service=ChromeService(program("chromedriver")), options=options)
+        self.resize(1440, 900)
+
+    def resize(self, width: int, height: int) -> None:
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                                    {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+
+    def emulate(self, media: str = "", scheme: str = "light") -> None:
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia",
+                                    {"media": media, "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+
+    def errors(self) -> list[str]:
+        """Failed requests too."""
+        return [entry["message"] for entry in self.driver.get_log("browser")]
+
+    def seconds_to_paint(self, url: str, selectors: list[str]) -> float:
+        """From the start of navigation until all of these are painted."""
+        script = self.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument",
+                                             {"source": WHEN_PAINTED % json.dumps(selectors)})
+        self.open(url)
+        seconds = float(self.run("return window.painted")) / 1000
+        self.driver.execute_cdp_cmd("Page.removeScriptToEvaluateOnNewDocument", script)
+        return seconds
+
+
+class Firefox(Browser):
+    """WebDriver cannot set a narrow viewport or a medium, nor read the console, so these ask Firefox's own frame."""
+
+    def __init__(self, profile: Path):
+        options: Any = webdriver.FirefoxOptions()
+        options.binary_location = program("firefox-esr")
+        options.add_argument("-headless")
+        for name, value in ("network.proxy.type", 0), ("network.dns.disabled", True):
+            options.set_preference(name, value)
+        options.ignore_local_proxy_environment_variables()
+        service: Any = FirefoxService
+        self.driver = webdriver.Firefox(options=options, service=service(
+            program("geckodriver"), service_args=["--allow-system-access"], log_path=str(profile / "geckodriver.log")))
+        self.driver.set_window_size(1600, 1200)
+        self.resize(1440, 900)
+
+    def in_frame(self, script: str, *arguments: object) -> Any:
+        with self.driver.context(self.driver.CONTEXT_CHROME):
+            return self.driver.execute_script(script, *arguments)
+
+    def resize(self, width: int, height: int) -> None:
+        self.in_frame("Object.assign(gBrowser.selectedBrowser.style, {width: arguments[0], height: arguments[1]})",
+                      f"{width}px", f"{height}px")
+        wait_for(lambda: list(self.run("return [innerWidth, innerHeight]")) == [width, height], TIMEOUT)
+
+    def emulate(self, media: str = "", scheme: str = "light") -> None:
+        self.in_frame("Object.assign(gBrowser.selectedBrowser.browsingContext, "
+                      "{mediumOverride: arguments[0], prefersColorSchemeOverride: arguments[1]})", media, scheme)
+        wait_for(lambda: bool(self.run("return matchMedia(arguments[0]).matches", media or "screen")), TIMEOUT)
+
+    def errors(self) -> list[str]:
+        return list(self.in_frame("""const messages = Services.console.getMessageArray();
+            Services.console.reset();
+            return messages.filter((each) => each instanceof Ci.nsIScriptError && each.flags === each.errorFlag &&
+                /^(http|file)/.test(each.sourceName)).map((each) => each.errorMessage)"""))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
+    from browser import Browser
     from buckets import Bucket
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -19,6 +20,7 @@ BINARY = Path(os.environ.get("SPARKWATCH", ROOT / "build" / "sparkwatch")).resol
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--update-snapshots", action="store_true", help="rewrite test/snapshots from what is printed now")
+    parser.addoption("--firefox", action="store_true", help="open the pages in Firefox, and not in Chromium")
 
 
 def sparkwatch(*arguments: object, status: int = 0, **options: Any) -> "subprocess.CompletedProcess[str]":
@@ -61,3 +63,20 @@ def conf(bucket: "Bucket", tmp_path: Path) -> Path:
     """A spark-defaults.conf that reaches the bucket as s3a://logs."""
     from buckets import s3_properties, write_conf
     return write_conf(tmp_path / "spark-defaults.conf", s3_properties(bucket.url))
+
+
+@pytest.fixture(scope="module")
+def started_browser(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator["Browser"]:
+    from browser import Chromium, Firefox
+    profile = tmp_path_factory.mktemp("profile")
+    with Firefox(profile) if request.config.getoption("--firefox") else Chromium(profile) as started:
+        yield started
+
+
+@pytest.fixture
+def browser(started_browser: "Browser") -> "Browser":
+    started_browser.open("about:blank")
+    started_browser.resize(1440, 900)
+    started_browser.emulate()
+    started_browser.errors()
+    return started_browser

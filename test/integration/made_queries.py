@@ -3,6 +3,7 @@ import json
 import re
 import urllib.parse
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from conftest import sparkwatch
@@ -51,6 +52,13 @@ def report_data(page: str) -> Json:
 
 def html_report(*arguments: object) -> Json:
     return report_data(sparkwatch("analyze", "--format", "html", *arguments).stdout)
+
+
+def report(directory: Path, *arguments: object, command: str = "analyze") -> str:
+    """Writes the one-file report, and returns its address."""
+    path = directory / "report.html"
+    path.write_text(sparkwatch(command, "--format", "html", *arguments).stdout)
+    return path.as_uri()
 
 
 def ask(watch: Watch, what: str, status: int = 200, **parameters: object) -> Any:

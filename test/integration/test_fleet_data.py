@@ -118,7 +118,9 @@ def test_a_job_has_a_usual_range_for_each_day_and_a_recurring_problem_is_one_row
     assert latest["usual"]["high_ms"] < sunday["usual"]["low_ms"] and job["runs"][-1]["usual"] is None
     assert sorted((each["app_name"], each["run_count"]) for each in problems) == [("idler", 3), ("orders", 1)]
     assert fleet["period_seconds"] == 7 * DAY
-    assert sum(fleet["by_period"]["allocated_core_seconds"]) == pytest.approx(fleet["allocated_core_seconds"], abs=9)
+    assert fleet["jobs"][0]["by_period"]["allocated_core_seconds"] == pytest.approx(
+        [sum(each["allocated_core_seconds"] for each in job["runs"][first:first + 7]) for first in (28, 21, 14, 7, 0)],
+        abs=1)
 
     # A copy of a log is no second run, and a report judges as the daemon does.
     shutil.copy(watch.logs / runs[3].id, watch.logs / "copy")

@@ -1,15 +1,13 @@
-"""The pages in Chromium, from the daemon and from a one-file report."""
+"""The pages in a browser, from the daemon and from a one-file report."""
 import json
 import re
 import subprocess
 
-import pytest
 from selenium.webdriver import Keys
 
-from browser import Browser
 from conftest import LOGS, sparkwatch
 from made_logs import SQL, execution, operator, write_log
-from made_queries import report_data
+from made_queries import report, report_data
 from made_runs import Cluster, Query, Stage
 from made_steps import MadeRun
 from prefix_proxy import PrefixProxy
@@ -22,30 +20,9 @@ COLUMN = "<marquee>key</marquee>"
 SELECTED = ".node[aria-selected=true]"
 
 
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    with Browser(tmp_path_factory.mktemp("profile")) as started:
-        yield started
-
-
-@pytest.fixture
-def browser(chromium):
-    chromium.open("about:blank")
-    chromium.resize(1440, 900)
-    chromium.emulate()
-    chromium.errors()
-    return chromium
-
-
 def skew_full_of_html():
     log = run(name=NAME).replace(b"Parcels by country and tier", DESCRIPTION.encode())
     return log.replace(b"merchant_id", COLUMN.encode())
-
-
-def report(directory, *logs):
-    path = directory / "report.html"
-    path.write_text(sparkwatch("analyze", "--format", "html", *logs).stdout)
-    return path.as_uri()
 
 
 def check_the_skew_and_that_html_stays_text(browser):
@@ -240,33 +217,11 @@ def test_a_mostly_idle_run_gets_no_all_clear(browser, tmp_path):
     browser.shows(".notice", "That is no all-clear")
 
 
-def test_the_fleet_ranks_jobs_and_a_jobs_page_marks_its_failure_and_its_regression(browser, tmp_path):
-    with Watch(tmp_path) as watch:
-        for day in range(9, 0, -1):
-            made = MadeRun("orders", ago=day * 86400).job(seconds=900 if day == 1 else 100)
-            (made.query("java.io.IOException: no such bucket").end(1) if day == 2 else made.end()).write(
-                watch.logs / f"orders-{day}")
-        MadeRun("idler", ago=7200).wait(3000).job().end().write(watch.logs / "idler")
-        wait_for(lambda: "regression" in [each["kind"] for each in watch.finished(10).findings()])
-        browser.open(watch.url)
-        browser.shows(".list .badge", "1 regression")
-        assert browser.texts(".list a") == ["idler", "orders"]
-        browser.shows(".finding-row .application", "idler")
-        browser.click(".list tr:last-child a")
-        browser.shows(".legend", "usual: 1m 40s")
-        assert browser.run("return [...document.querySelectorAll('.run-chart a')].map(each => each.className)") == \
-            [""] * 7 + ["failed", "warning"]
-        browser.click(".run-chart .failed")
-        browser.shows(".finding.critical", "no such bucket")
-        browser.shows(".verdict", "It failed after")
-        assert browser.errors() == []
-
-
 def test_a_streams_finding_shows_on_the_batch_that_it_names(browser, tmp_path):
     browser.open(report(tmp_path, LOGS / "cases/stream-hot-key.zstd"))
     browser.shows(".list .badge", "worst skew")
     assert len(browser.texts(".list .tag")) == 15
-    browser.click(".span.warning")
+    browser.click(".of-stages .span.warning")
     browser.shows(".crumbs", "batch 0")
     browser.shows(".finding .summary", "in batch 0")
     browser.shows(".span.selected.warning")

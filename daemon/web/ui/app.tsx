@@ -1,6 +1,7 @@
 import { Component, h } from "preact";
 import { ApplicationPage } from "./applications/application_page";
 import { ApplicationsPage } from "./applications/applications_page";
+import { ComparePage } from "./compare/compare_page";
 import type { Source } from "./data/source";
 import { FindingsPage } from "./findings/findings_page";
 import { FleetPage } from "./fleet/fleet_page";
@@ -19,6 +20,8 @@ function Page({ source, route: { page, parameters } }: { source: Source; route: 
       return <FleetPage source={source} parameters={parameters} />;
     case "job":
       return <JobPage source={source} parameters={parameters} />;
+    case "compare":
+      return <ComparePage source={source} parameters={parameters} />;
     case "findings":
       return <FindingsPage source={source} parameters={parameters} />;
     case "applications":

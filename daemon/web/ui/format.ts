@@ -5,6 +5,10 @@ export type Format = (value: number) => string;
 
 export const UNKNOWN = "–";
 
+export function sum(values: number[]): number {
+  return values.reduce((total, each) => total + each, 0);
+}
+
 function rounded(value: number): string {
   return value.toFixed(value < 9.95 ? 1 : 0);
 }
@@ -57,7 +61,8 @@ export function saving(seconds: number, coreSeconds: number): string {
 }
 
 export function money(amount: number, currency: string | null): string {
-  return `${amount.toFixed(amount < 100 ? 2 : 0)} ${currency ?? ""}`.trim();
+  const figure = amount >= 100 ? Math.round(amount).toLocaleString("en-US") : amount.toFixed(2);
+  return `${amount > 0 && amount < 0.005 ? "<0.01" : figure} ${currency ?? ""}`.trim();
 }
 
 export function percent(share: number): string {
@@ -76,6 +81,12 @@ const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle
 
 export function date(time: string): string {
   return DATE.format(new Date(time));
+}
+
+const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+
+export function day(ms: number): string {
+  return DAY.format(ms);
 }
 
 export function age(time: string): string {

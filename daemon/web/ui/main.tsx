@@ -10,9 +10,9 @@ const embedded = document.getElementById("report")?.textContent;
 const report: Report | undefined = embedded ? JSON.parse(embedded) : undefined;
 
 if (!location.hash) {
-  // A report of one application opens on it, and one of none says why.
+  // `analyze` of one application opens on it, and a report of none says why.
   const [application, another] = Object.keys(report?.applications ?? {});
   const front = link(report && !application ? "findings" : "fleet");
-  location.replace(application && !another ? link("application", { application }) : front);
+  location.replace(application && !another && !report?.has_history ? link("application", { application }) : front);
 }
 render(<App source={report ? reportSource(report) : daemon} />, document.body);

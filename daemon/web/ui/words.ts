@@ -23,6 +23,10 @@ export function applicationName({ name, id }: Application): string {
   return name.trim() || id || "Unnamed application";
 }
 
+export function jobName({ app_name }: { app_name: string }): string {
+  return app_name || "Unnamed job";
+}
+
 // What was running when its run died is not running now.
 export function statusWithin(run: Application, status: Status): Status {
   return status === "running" && run.status !== "running" ? "unfinished" : status;
@@ -32,11 +36,11 @@ export function runId({ id, attempt }: Pick<Application, "id" | "attempt">): str
   return attempt ? `${id}, attempt ${attempt}` : id;
 }
 
-export function queryName({ id, job_id }: QueryHead): string {
+export function queryName({ id, job_id }: Pick<QueryHead, "id" | "job_id">): string {
   return id === null ? `Job ${job_id}` : `Query ${id}`;
 }
 
-export function stageName({ id, attempt }: StageRow): string {
+export function stageName({ id, attempt }: Pick<StageRow, "id" | "attempt">): string {
   return attempt ? `Stage ${id}, retry ${attempt}` : `Stage ${id}`;
 }
 
@@ -51,7 +55,7 @@ export function worstSeverity(findings: Finding[]): Severity | undefined {
 }
 
 // Names a stage attempt in a link.
-export function stageKey({ id, attempt }: StageRow): string {
+export function stageKey({ id, attempt }: Pick<StageRow, "id" | "attempt">): string {
   return `${id}.${attempt}`;
 }
 

@@ -2,21 +2,7 @@ import { h } from "preact";
 import type { Account } from "../data/types";
 import { bytes, coreTime, count, counted, duration, money, percent } from "../format";
 import { Bar } from "../parts/figures";
-
-const LEAST_NAMED = 0.005;
-const PART_NAMES: Record<string, string> = {
-  cpu: "JVM CPU",
-  gc: "garbage collection",
-  fetch_wait: "waiting for shuffle data",
-  overhead: "task overhead",
-  failed: "failed attempts",
-  other: "I/O, Python or other waits",
-  no_job: "no query",
-  driver: "waiting for the driver",
-  few_tasks: "too few tasks",
-  tail: "waiting for last tasks",
-  scheduling: "scheduling",
-};
+import { LEAST_NAMED, PART_NAMES } from "./core_parts";
 
 function Cores({ account }: { account: Account }) {
   const { allocated_core_seconds: allocated, busy_core_seconds: busy } = account;
@@ -46,13 +32,13 @@ function Cores({ account }: { account: Account }) {
 
 function Memory({ account }: { account: Account }) {
   const { executor_heap_bytes: asked, peak_heap_bytes: peak, memory_samples: samples } = account;
-  if (!asked) return null;
+  if (!asked && !peak) return null;
   return (
     <div class="memory">
       <h3>Memory</h3>
-      {peak && <div class="shares"><i style={{ width: percent(Math.min(1, peak / asked)) }} /></div>}
+      {peak && asked && <div class="shares"><i style={{ width: percent(Math.min(1, peak / asked)) }} /></div>}
       <p>
-        {bytes(asked)} of heap for each executor; {peak
+        {asked ? `${bytes(asked)} of heap for each executor` : "The log does not give the heap's size"}; {peak
           ? `the highest of ${counted(samples, "sample")} was ${bytes(peak)}. The true peak can be higher.`
           : "the log has no sample of its use."}
       </p>
@@ -66,7 +52,7 @@ function Sizes({ account: { scaling, peak_cores, cost, currency, allocated_core_
   const costliest = Math.max(...scaling.map(({ core_seconds }) => core_seconds));
   return (
     <table class="sizes" title="The same tasks, replayed on other numbers of cores">
-      <thead><tr><th>Cluster size</th><th colSpan={2}>Time</th><th colSpan={2}>Core time</th></tr></thead>
+      <thead><tr><th>Replayed on</th><th colSpan={2}>Time</th><th colSpan={2}>Core time</th></tr></thead>
       <tbody>
         {scaling.map(({ cores, seconds, core_seconds }) => (
           <tr aria-current={cores === peak_cores && "true"}>

@@ -8,31 +8,17 @@ import { Figures, HistoryLink } from "../parts/figures";
 import { Banner } from "../parts/notice";
 import { sentence } from "../parts/prose";
 import { Remote } from "../parts/remote";
-import { Span, Timeline } from "../parts/timeline";
 import { FindingCard } from "../query/finding_card";
 import { amend, link, Route, setTitle } from "../route";
-import { applicationName, queryName, runId, stageKey, statusWithin, worstSeverity } from "../words";
+import { applicationName, runId, statusWithin } from "../words";
 import { AccountCard } from "./account_card";
+import { PathCard } from "./path_card";
 import { inOrder, QueryOrder, QueryTable } from "./query_table";
+import { StreamCard } from "./stream_card";
+import { TimeCard } from "./time_card";
 import { Verdict } from "./verdict";
 
 const ORDERS: Options<QueryOrder> = [["duration", "Slowest"], ["lost", "Most lost"], ["start", "In order"]];
-
-function spansOf({ application, queries, stages, findings }: ApplicationDetail): Span[] {
-  const queryByKey = new Map(queries.map((query) => [query.key, query]));
-  return stages.map((stage) => {
-    const query = queryByKey.get(stage.query_key);
-    const own = findings.filter((finding) => finding.query_key !== null && finding.stage_ids.includes(stage.id));
-    const finding = own.find(({ query_key }) => query_key === stage.query_key)?.id;
-    const to = { application: application.key, query: query?.key, finding, stage: stageKey(stage) };
-    return {
-      stage,
-      about: query ? `${queryName(query)}: ${query.description}` : stage.name,
-      severity: worstSeverity(own),
-      onOpen: query?.kept ? () => location.assign(link("query", to)) : undefined,
-    };
-  });
-}
 
 // The findings about the run as a whole. A link to one scrolls to it.
 class RunFindings extends Component<{ findings: Finding[]; chosen: string | undefined }, object> {
@@ -57,7 +43,7 @@ class RunFindings extends Component<{ findings: Finding[]; chosen: string | unde
 
 function view(detail: ApplicationDetail, parameters: Route["parameters"]) {
   const order = ORDERS.find(([each]) => each === parameters.order)?.[0] ?? "duration";
-  const { application, stages } = detail;
+  const { application, charts } = detail;
   const queries = detail.queries.map((query) => ({ ...query, status: statusWithin(application, query.status) }));
   const partial = queries.length < application.query_count;
   const name = applicationName(application);
@@ -83,15 +69,14 @@ function view(detail: ApplicationDetail, parameters: Route["parameters"]) {
       </header>
       {application.gaps.map((gap) => <Banner text={sentence(gap)} />)}
       <Verdict detail={detail} />
-      {application.account.allocated_core_seconds > 0 && <AccountCard account={application.account} />}
+      {charts?.streams.map((stream) => <StreamCard stream={stream} />)}
+      {!!charts?.streams.length && charts.streams.length < charts.stream_count &&
+        <small>Of its {count(charts.stream_count)} streams, {charts.streams.length} are drawn.</small>}
+      <TimeCard detail={detail} />
       <RunFindings findings={detail.findings.filter(({ query_key }) => query_key === null)}
                    chosen={parameters.finding} />
-      {stages.length > 0 && (
-        <section class="card" key="stages">
-          <header><h2>Stages</h2>{partial && <small>of the queries below</small>}</header>
-          <Timeline spans={spansOf(detail)} startMs={0} durationMs={application.duration_ms} height={180} />
-        </section>
-      )}
+      <PathCard detail={detail} />
+      {application.account.allocated_core_seconds > 0 && <AccountCard account={application.account} />}
       <section class="card flush" key="queries">
         <header>
           <h2>Queries</h2>

@@ -1,7 +1,7 @@
 import { h } from "preact";
 import type { ApplicationDetail, Finding, Status } from "../data/types";
 import { FindingList } from "../findings/finding_list";
-import { count, counted, duration, money, saving } from "../format";
+import { count, counted, duration, money, saving, sum } from "../format";
 import { link } from "../route";
 
 const LISTED_FINDINGS = 3;
@@ -35,8 +35,10 @@ function outlook(run: Run, findings: Finding[]): string {
     return `Together, the fixes would save about ${saving(run.lost_seconds ?? 0, run.lost_core_seconds)}${worth}.`;
   }
   if (run.status === "running") return findings.length ? "" : "No findings so far.";
-  // A regression has a cost, but no fix that the replay can price.
-  if (run.status !== "completed" || findings.some((finding) => shareOf(run, finding) >= LEAST_SHARE)) return "";
+  // A regression has a cost, and a lagging stream has none, but neither has a fix that the replay can price.
+  const matters = (finding: Finding) =>
+    (finding.lost_seconds === null ? finding.severity !== "info" : shareOf(run, finding) >= LEAST_SHARE);
+  if (run.status !== "completed" || findings.some(matters)) return "";
   const nothing = findings.length ? "The fixes would save next to nothing" : "No findings";
   return run.mostly_idle ? `${nothing}, but it was mostly idle.` : `${nothing}.`;
 }
@@ -44,7 +46,7 @@ function outlook(run: Run, findings: Finding[]): string {
 export function Verdict({ detail }: { detail: ApplicationDetail }) {
   const run = detail.application;
   const cores = run.account.peak_cores;
-  const total = Object.values(run.finding_counts).reduce((sum, each) => sum + each);
+  const total = sum(Object.values(run.finding_counts));
   const listed = whatMattersMost(detail);
   return (
     <section class="card flush verdict">

@@ -1,4 +1,5 @@
 import { Parameters, queryString } from "../route";
+import type { Problem } from "./fleet_types";
 import { Recent } from "./recent";
 import { Gone, Listing, Source } from "./source";
 
@@ -48,6 +49,7 @@ async function list<Item>(name: string, filters: Parameters, count: number): Pro
 
 export const daemon: Source = {
   live: true,
+  hasHistory: true,
   complete: false,
   omitted: { findings: 0, applications: 0 },
   async unread() {
@@ -55,8 +57,10 @@ export const daemon: Source = {
     return directories.flatMap(({ path, problem }) =>
       (problem ? [`Logs in \`${path}\` are not being read, so these pages may be out of date. ${problem}`] : []));
   },
+  problems: async () => (await get<{ problems: Problem[] }>("problems", { max_age: "24h" })).problems,
   fleet: (filters, count) => get("jobs", { ...filters, order: "recoverable", limit: Math.min(count, LARGEST_PAGE) }),
   job: (parameters) => get("job", parameters),
+  compare: (parameters) => get("compare", parameters),
   findings: (filters, count) => list("findings", filters, count),
   applications: (filters, count) => list("applications", filters, count),
   application: (parameters) => get("application", parameters),

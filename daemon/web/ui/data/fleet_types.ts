@@ -11,6 +11,7 @@ export interface Totals {
   cost: number | null;
   lost_cost: number | null;
   currency: string | null;
+  by_period: { allocated_core_seconds: number[]; lost_core_seconds: number[] }; // oldest first
 }
 
 export interface TopFix {
@@ -19,6 +20,10 @@ export interface TopFix {
   lost_seconds: number;
   lost_core_seconds: number;
   finding: Pick<Finding, "kind" | "cause" | "severity" | "summary" | "advice">;
+}
+
+export interface Problem extends TopFix {
+  finding: Finding;
 }
 
 export interface Job extends Totals {
@@ -48,6 +53,8 @@ export interface Team extends Totals {
 
 export interface Fleet extends Totals {
   job_count: number;
+  period_seconds: number;
+  periods_end_at: string;
   team_label: string;
   teams: Team[];
   jobs: Job[];
@@ -59,8 +66,11 @@ export interface JobRun extends Pick<Application, "key" | "id" | "attempt" | "st
   kept: boolean;
   regressed: boolean;
   plan_changed: boolean;
+  length_ms: number | null;
+  usual: { low_ms: number; ms: number; high_ms: number; run: string } | null;
 }
 
 export interface JobDetail extends Job {
+  problems: Problem[];
   runs: JobRun[]; // newest first
 }

@@ -1,6 +1,7 @@
 import type { Parameters } from "../route";
 import { findingName, hasWords, SEVERITIES } from "../words";
-import type { Fleet, JobDetail } from "./fleet_types";
+import type { Comparison } from "./comparison_types";
+import type { Fleet, JobDetail, Problem } from "./fleet_types";
 import { Gone, Listing, Source } from "./source";
 import type { ApplicationDetail, Finding, Query, Severity } from "./types";
 
@@ -10,7 +11,10 @@ export interface Report {
   complete: boolean;
   omitted_findings: number;
   omitted_applications: number;
+  has_history: boolean;
+  attention: { problems: Problem[] };
   fleet: Fleet;
+  comparisons: Record<string, Comparison>;
   jobs: Record<string, JobDetail>;
   applications: Record<string, ApplicationDetail>;
   queries: Record<string, Query>;
@@ -41,7 +45,9 @@ function entry<Value>(entries: Record<string, Value>, key: unknown, otherwise: (
 }
 
 function goneQuery(report: Report, { application, finding }: Parameters): Gone {
-  const known = [...report.findings, ...Object.values(report.applications).flatMap(({ findings }) => findings)];
+  const problems = [report.attention, ...Object.values(report.jobs)].flatMap((each) => each.problems);
+  const known = [...report.findings, ...Object.values(report.applications).flatMap(({ findings }) => findings),
+                 ...problems.map((problem) => problem.finding)];
   return new Gone(
     "to stay small enough to send, a report holds the plans of only its costliest queries. A report of fewer logs " +
     "has room for more, and `sparkwatch plan` prints any",
@@ -52,12 +58,25 @@ export function reportSource(report: Report): Source {
   const applications = Object.values(report.applications).map((detail) => detail.application);
   return {
     live: false,
+    hasHistory: report.has_history,
     complete: report.complete,
     omitted: { findings: report.omitted_findings, applications: report.omitted_applications },
     unread: async () => report.unread,
-    fleet: async (_, count) => ({ ...report.fleet, jobs: report.fleet.jobs.slice(0, count) }),
-    job: async ({ job }) => entry(report.jobs, job, () =>
-      new Gone("to stay small enough to send, a report holds only its costliest jobs")),
+    problems: async () => report.attention.problems,
+    async fleet({ label }, count) {
+      const { teams, team_label, jobs } = report.fleet;
+      const team = teams.find(({ name }) => `${team_label}=${name}` === label);
+      const own = label ? jobs.filter(({ labels }) => team && labels[team_label] === team.name) : jobs;
+      return { ...report.fleet, ...team, jobs: own.slice(0, count) };
+    },
+    async job({ job }) {
+      const detail = entry(report.jobs, job, () =>
+        new Gone("to stay small enough to send, a report holds only its costliest jobs"));
+      return { ...detail, runs: detail.runs.map((run) => ({ ...run, kept: run.key in report.applications })) };
+    },
+    compare: async ({ before, after }) => entry(report.comparisons, `${before}/${after}`, () => new Gone(
+      "to stay small enough to send, a report compares queries and settings only for its latest and its unusual " +
+      "runs. `sparkwatch compare` does so for any two logs")),
     async findings(filters, count) {
       const found = report.findings.filter((finding) => passes(finding, filters));
       return first(filters.order === "newest" ? newestFirst(found, (finding) => finding.observed_at) : found, count);

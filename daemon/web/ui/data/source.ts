@@ -1,5 +1,6 @@
 import type { Parameters } from "../route";
-import type { Fleet, JobDetail } from "./fleet_types";
+import type { Comparison } from "./comparison_types";
+import type { Fleet, JobDetail, Problem } from "./fleet_types";
 import type { Application, ApplicationDetail, Finding, Query } from "./types";
 
 export interface Listing<Item> {
@@ -10,13 +11,17 @@ export interface Listing<Item> {
 // Where the pages get their answers: the daemon, or the report that they are part of.
 export interface Source {
   live: boolean;
+  // Whether runs are judged by their jobs' histories.
+  hasHistory: boolean;
   // Whether a lack of findings means that all is well: all was read, and every run completed and used its cores.
   complete: boolean;
   omitted: { findings: number; applications: number };
   // A sentence for each input that cannot be read.
   unread(): Promise<string[]>;
+  problems(): Promise<Problem[]>;
   fleet(filters: Parameters, count: number): Promise<Fleet>;
   job(parameters: Parameters): Promise<JobDetail>;
+  compare(parameters: Parameters): Promise<Comparison>;
   findings(filters: Parameters, count: number): Promise<Listing<Finding>>;
   applications(filters: Parameters, count: number): Promise<Listing<Application>>;
   application(parameters: Parameters): Promise<ApplicationDetail>;

@@ -1,4 +1,5 @@
 // The answers of the JSON API, as docs/api.md describes them. Null means not reported, which is not zero.
+import type { Charts } from "./chart_types";
 
 export type Severity = "info" | "warning" | "critical";
 export type Status = "running" | "completed" | "failed" | "unfinished";
@@ -110,6 +111,7 @@ export interface StageRow {
 export interface ApplicationDetail {
   application: Application & { account: Account; mostly_idle: boolean };
   findings: Finding[];
+  charts: Charts | null;
   queries: QueryRow[];
   stages: StageRow[];
 }

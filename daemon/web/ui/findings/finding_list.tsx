@@ -6,7 +6,8 @@ import { Prose } from "../parts/prose";
 import { findingLink } from "../route";
 import { findingName } from "../words";
 
-function Row({ finding, alone }: { finding: Finding; alone: boolean }) {
+// With several `runs`, the finding stands for the same in each of them.
+export function FindingRow({ finding, alone, runs = 1 }: { finding: Finding; alone: boolean; runs?: number }) {
   return (
     <a class={`finding-row ${finding.severity}`} href={findingLink(finding)}>
       <span class="cost">
@@ -20,8 +21,10 @@ function Row({ finding, alone }: { finding: Finding; alone: boolean }) {
         {!alone && finding.attempt && <span>attempt {finding.attempt}</span>}
         {finding.execution_id !== null && !("batches" in finding.evidence) &&
           <span>query {finding.execution_id}</span>}
-        {finding.occurrences > 1 && <span class="tag">{count(finding.occurrences)} times</span>}
+        {runs > 1 && <span class="tag">in {count(runs)} runs</span>}
+        {runs === 1 && finding.occurrences > 1 && <span class="tag">{count(finding.occurrences)} times</span>}
         {finding.provisional && <span class="badge running">still running</span>}
+        {finding.accepted && <span class="tag">accepted</span>}
         {finding.caused_by && <span class="tag">effect of another</span>}
         <time title={date(finding.observed_at)}>{age(finding.observed_at)}</time>
       </span>
@@ -35,7 +38,7 @@ export function FindingList({ findings, alone = false }: { findings: Finding[]; 
   return (
     <ul class="finding-list">
       {findings.map((finding) =>
-        <li key={`${finding.application_key} ${finding.id}`}><Row finding={finding} alone={alone} /></li>)}
+        <li key={`${finding.application_key} ${finding.id}`}><FindingRow finding={finding} alone={alone} /></li>)}
     </ul>
   );
 }

@@ -1,36 +1,63 @@
 import { h } from "preact";
 import type { JobDetail, JobRun } from "../data/fleet_types";
-import { counted, date, duration, percent } from "../format";
+import { counted, day, duration } from "../format";
 import { classes } from "../parts/classes";
-import { link } from "../route";
+import { Measured } from "../parts/measured";
+import { LegendKey, Plot, share } from "../parts/plot";
+import { runLink, runSummary } from "./runs";
 
-export function runLink({ key, kept }: JobRun): string | undefined {
-  return kept ? link("application", { application: key }) : undefined;
+const DATE_WIDTH = 110;
+
+// A shell is judged by the time in which its queries ran.
+function lengthOf(run: JobRun): number {
+  return run.length_ms ?? run.duration_ms;
 }
 
-// A column for each run, oldest first, against the usual duration.
-export function RunChart({ job: { runs, usual_seconds } }: { job: JobDetail }) {
-  const usualMs = (usual_seconds ?? 0) * 1000;
-  const longest = Math.max(1, usualMs, ...runs.map((run) => run.duration_ms));
-  const started = (run: JobRun | undefined) => (run?.started_at ? date(run.started_at) : "");
-  const column = (run: JobRun) => (
-    <a href={runLink(run)} tabIndex={-1} title={`${started(run)}: ${duration(run.duration_ms)}, ${run.status}`}
-       class={classes(run.status === "failed" && "failed", run.regressed && "warning", run.plan_changed && "replanned")}
-       style={{ height: percent(run.duration_ms / longest) }} />
-  );
+function dates(runs: JobRun[], width: number) {
+  const every = Math.ceil(runs.length * DATE_WIDTH / width);
+  const dated = (at: number) => at % every === 0 && (runs.length - at - 0.5) * width / runs.length > DATE_WIDTH / 2;
   return (
-    <section class="card">
-      <header><h2>Duration of each run</h2><small>the longest took {duration(longest)}</small></header>
-      <div class="run-chart" role="img" aria-label={`The durations of ${counted(runs.length, "run")}`}>
-        {[...runs].reverse().map(column)}
-        {usualMs > 0 && <hr style={{ bottom: percent(usualMs / longest) }} />}
-      </div>
-      <div class="legend">
-        <span>{started(runs[runs.length - 1])} to {started(runs[0])}</span>
-        {usualMs > 0 && <span><i class="dashes" />usual: {duration(usualMs)}</span>}
-        {runs.some(({ status }) => status === "failed") && <span><i class="swatch failed" />failed</span>}
-        {runs.some(({ regressed }) => regressed) && <span><i class="swatch warning" />regression</span>}
-        {runs.some(({ plan_changed }) => plan_changed) && <span>◆ plan changed</span>}
+    <div class="axis">
+      {runs.map(({ started_at }, at) => started_at && dated(at) &&
+        <span style={{ left: share(at + 0.5, runs.length) }}>{day(Date.parse(started_at))}</span>)}
+    </div>
+  );
+}
+
+// A point for each run, oldest first, over the range that the runs before it led one to expect.
+export function RunChart({ job }: { job: JobDetail }) {
+  const runs = [...job.runs].reverse();
+  const top = 1.12 * Math.max(1, ...runs.flatMap((run) => [lengthOf(run), run.usual?.high_ms ?? 0]));
+  const column = (run: JobRun) => {
+    const { usual, status } = run;
+    const range = usual ? `\nUsual: ${duration(usual.low_ms)} to ${duration(usual.high_ms)}` : "";
+    return (
+      <a href={runLink(run)} tabIndex={-1} title={runSummary(run) + range}
+         class={classes(status !== "completed" && status, run.regressed && "warning", run.plan_changed && "replanned")}>
+        {usual && <i style={{ bottom: share(usual.low_ms, top), height: share(usual.high_ms - usual.low_ms, top) }} />}
+        <b style={{ bottom: share(lengthOf(run), top) }} />
+      </a>
+    );
+  };
+  const key = (kind: string, name: string, marks: (run: JobRun) => unknown) =>
+    runs.some(marks) && <LegendKey kind={kind}>{name}</LegendKey>;
+  return (
+    <section class="card over-time">
+      <header>
+        <h2>Duration of each run</h2>
+        <div class="legend">
+          {key("usual", "usual range", (run) => run.usual)}
+          {key("failed", "failed", (run) => run.status === "failed")}
+          {key("warning", "regression", (run) => run.regressed)}
+          {key("replanned", "plan changed", (run) => run.plan_changed)}
+          {key("open", "no end", (run) => run.status === "running" || run.status === "unfinished")}
+        </div>
+      </header>
+      <div class="tracks">
+        <Plot label={`The durations of ${counted(runs.length, "run")}`} top={top} format={duration} kind="run-chart">
+          <div>{runs.map(column)}</div>
+        </Plot>
+        <Measured view={(width) => dates(runs, width)} />
       </div>
     </section>
   );

@@ -2,6 +2,9 @@ import type { Totals } from "../data/fleet_types";
 import { coreTime, count, money, percent, UNKNOWN } from "../format";
 import type { Figure } from "../parts/figures";
 
+// These answers go through many runs.
+export const HISTORY_POLL_MS = 15_000;
+
 // In money where there are prices.
 export function held({ cost, currency, allocated_core_seconds }: Totals): string {
   return cost === null ? coreTime(allocated_core_seconds) : money(cost, currency);

@@ -9,7 +9,7 @@ import { Figures, HistoryLink } from "../parts/figures";
 import { Banner } from "../parts/notice";
 import { Prose } from "../parts/prose";
 import { Failure, Remote } from "../parts/remote";
-import { Timeline } from "../parts/timeline";
+import { stageSpan, Timeline } from "../parts/timeline";
 import { Plan, planOf } from "../plan/plan";
 import { PlanPanel } from "../plan/plan_panel";
 import { link, Route, setTitle } from "../route";
@@ -52,7 +52,7 @@ function Stages({ query, plan, selection }: { query: Query; plan: Plan; selectio
     return node?.role === "scan" ? `${node.operator} ${node.detail}` : node?.operator ?? stage.name;
   };
   const spans = query.stages.map((stage) => ({
-    stage,
+    ...stageSpan(stage),
     about: about(stage),
     severity: worstSeverity(query.findings.filter((finding) => isAbout(finding, stage))),
     selected: stage === selection.stage,
@@ -61,7 +61,7 @@ function Stages({ query, plan, selection }: { query: Query; plan: Plan; selectio
   return (
     <section class="card stages">
       <header><h2>Where the time went</h2></header>
-      <Timeline spans={spans} startMs={query.start_ms} durationMs={query.duration_ms} height={76} />
+      <Timeline spans={spans} label="Stages" startMs={query.start_ms} durationMs={query.duration_ms} height={76} />
     </section>
   );
 }
