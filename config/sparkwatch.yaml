@@ -21,9 +21,9 @@ history_server_url: ''
 watch:
   # How often live logs are checked for new bytes.
   poll_interval: 250ms
-  # The same for a remote store, at its most eager. A longer one makes fewer requests.
+  # The shortest such interval for a bucket or HDFS. A longer one makes fewer requests.
   remote_poll_interval: 3s
-  # A log without an end that has not grown for this long is reported as far as it goes.
+  # An unfinished log that has not grown for this long is given up, and reported as it stands.
   idle_timeout: 1h
 
 server:
@@ -38,12 +38,12 @@ server:
   credentials_file: ''
   # Addresses or networks of a proxy that signs users in. Its requests need no password.
   trusted_proxies: []
-  # With tls_key_file, serves HTTPS. Both are PEM.
+  # To serve HTTPS, set this and tls_key_file to PEM files.
   tls_certificate_file: ''
   tls_key_file: ''
   # How long a client may take to send a request, or to take a response.
   timeout: 30s
-  # Past this, the connection that has been idle longest is closed.
+  # At this many connections, the one that has been idle longest is closed.
   max_connections: 256
 
 # Every alert goes to each of these.
@@ -59,30 +59,31 @@ server:
 alertmanagers: []
 
 alerts:
-  # The kinds of finding that notify once they have lost `min_lost`.
+  # The kinds of finding that send an alert when they lose `min_lost`. Failed runs, overruns and lagging
+  # streams always do.
   kinds: [fanout, regression, skew, spill, straggler]
-  # info, warning or critical.
+  # The lowest severity that sends an alert: info, warning or critical.
   min_severity: warning
-  # How much sooner its query or run would have ended. 0s lets every loss notify.
+  # The minimum time that the fix would save. With 0s, any loss sends an alert.
   min_lost: 1m
-  # A problem of any kind notifies when it has lost this many core-hours within a day, and a fifth of
-  # its job's core time in that day. `off` turns that off.
+  # A problem of any kind also sends an alert when it has wasted this many core-hours within a day, if
+  # that is a fifth of its job's core time. Set `off` to disable this.
   min_lost_core_hours: 10
   # How long an alert stays firing. Keep it above Alertmanager's group_wait plus group_interval.
   hold: 15m
-  # An alert that comes back within this time is held until its job's next run.
+  # If a problem comes back within this time, its alert keeps firing from one run to the next.
   recurrence_window: 4h
-  # A problem that has notified stays quiet for this long, unless it is back after a clean run, its cost
-  # has doubled or its severity has risen.
+  # The same problem sends no new alert for this long, unless it comes back after a clean run, its cost
+  # doubles or its severity rises.
   repeat_after: 7d
-  # Past this, one summary alert stands for the rest.
+  # The limit on new alerts of each severity. One summary alert counts the rest.
   max_new_per_hour: 60
 
 labels:
   # Labels for metrics and alerts, taken from Spark properties: {queue: spark.yarn.queue}.
   from_properties: {}
-  # Labels for jobs whose `app_name`, `user` or `queue` matches an RE2 pattern as a whole. For each
-  # label the first match wins, unless a property gives it.
+  # Labels for jobs whose whole `app_name`, `user` or `queue` matches an RE2 pattern. The first match
+  # wins, but a label from a property wins over any pattern.
   #   from_patterns:
   #     - {label: team, app_name: '(ads|risk)-.*', value: '\1'}
   #     - {label: team, user: 'svc-ml.*', value: ml}
@@ -112,15 +113,16 @@ labels:
 
 # What to mask in a log's text besides credentials, as RE2 regular expressions.
 redaction:
-  # Every match is masked.
+  # Text that matches one of these is masked.
   patterns: []
-  # An option or a property whose name has a match has its value masked.
+  # If the name of an option or a property matches one of these, its value is masked.
   option_names: []
 
 metrics:
-  # The jobs that lose least are counted as `other`, with their labels. Alerts are not affected.
+  # How many jobs get series of their own. Those that lose the least time are summed under
+  # app_name="other". Alerts are not affected.
   max_app_names: 1000
-  # A name's series are dropped after this long without news of it.
+  # A job's series are dropped when it has not been seen for this long.
   expire_after: 2d
 
 # What executors cost. Reports give amounts of money only if a price is above 0.
@@ -136,217 +138,218 @@ retention:
 
 # How much lost time makes a warning or a critical finding, for every detector.
 severity:
-  # Skew, a straggler, a spill or failed tasks that lost this much are critical.
+  # Skew, a straggler, a spill or failed tasks are critical if they lost this much.
   critical_loss: 15m
   # A finding that lost this much is a warning, however long its query ran.
   warning_loss: 5m
-  # A smaller loss or delay is a warning only if it is this share of its query's time.
+  # A smaller loss is a warning if it is this share of its query's or run's time.
   warning_share: 20%
-  # The least loss that can be a warning by its share.
+  # For that, the loss must be at least this long.
   least_loss: 30s
-  # The same for the core time that a finding about a run would free.
+  # For a finding about a whole run, that share of its core time also counts, from this many
+  # core-seconds.
   least_core_seconds: 1000
-  # The least overrun of one task that can be a warning by its share.
+  # One slow task is a warning if its delay is that share of its query, and at least this long.
   least_delay: 4s
-  # An amount of data is a warning only in a stage that took this share of its query's time.
+  # A large spill or fan-out is a warning only if its stage took this share of its query's time.
   major_stage: 10%
-  # Until a query ends, it is taken to last at least this long for each of its cores, up to
+  # A query that is still running is assumed to last at least this long for each of its cores, up to
   # `critical_loss`.
   time_per_core: 1s
 
 # Each detector's switch and thresholds. `sparkwatch explain KIND` says how they are used.
 detectors:
-  # A task had far more data than the median, and was slow for it
+  # One task had far more data than the others, and held up its stage
   skew:
     enabled: true
-    # The task has this many times the median task's bytes or rows.
+    # Minimum ratio of the task's bytes or rows to the median task's.
     data_ratio: 3
-    # It takes this many times as long as the median task.
+    # Minimum ratio of its time to the median task's.
     time_ratio: 2
-    # It runs this much longer than the median task.
+    # Minimum time by which it runs longer than the median task.
     overrun: 3s
-    # With fewer bytes than this, and fewer than `rows`, it must overrun as a straggler would.
+    # A task that read less than both this and `rows` must be as late as a straggler.
     bytes: 16MB
-    # The minimum in rows that goes with `bytes`.
+    # See `bytes`.
     rows: 500000
 
-  # A task was far slower than the median on similar input
+  # A task was far slower than others with as much data
   straggler:
     enabled: true
-    # The task takes this many times as long as its data accounts for.
+    # Minimum ratio of the task's time to the time expected for its data.
     time_ratio: 3
-    # It runs this much longer than its data accounts for.
+    # Minimum time by which it runs longer than expected.
     overrun: 8s
-    # A new executor's first tasks are allowed up to this much more.
+    # The most extra time allowed for a new executor's first tasks.
     warm_up: 10s
-    # A task that overruns by this much need only be at twice the median, in time and, for skew, in data.
+    # For a task that is this late, a ratio of 2 is enough, here and for skew.
     long_overrun: 10m
-    # A slow host or executor takes this many times as long as the others. In a single stage it takes at
-    # least twice.
+    # Minimum ratio of a slow host's or executor's task times to the others'. In a single stage it must be
+    # at least 2.
     host_ratio: 1.5
-    # A running stage must be silent this long to be reported.
+    # Minimum silence of a running stage before `watch` reports it.
     silence: 1m
-    # And this many times as long as its unfinished tasks would need at the pace of its finished ones.
+    # The silence must also be this many times as long as the remaining tasks should need.
     silence_factor: 3
-    # And the ends of this many of its tasks must be in the log.
+    # Minimum number of that stage's tasks that have ended.
     silence_tasks: 20
 
-  # An operator or a shuffle write went to disk
+  # A stage ran short of memory and wrote data to disk
   spill:
     enabled: true
-    # A stage that spills this much to disk can be a warning.
+    # Spill to disk from which a stage can be a warning.
     disk_bytes: 128MB
-    # That must also be this share of what the stage read or shuffled.
+    # The spill must also be this share of the data that the stage read or shuffled.
     input_share: 20%
 
-  # A join or an explode gave far more rows than its larger input
+  # A join or an explode produced far more rows than it read
   fanout:
     enabled: true
-    # A join gives this many times the rows of its larger input.
+    # Minimum ratio of a join's output rows to those of its larger input.
     join_ratio: 10
-    # A Generate, which is there to add rows, gives this many times its input.
+    # Minimum ratio of an explode's output rows to its input rows.
     explode_ratio: 50
-    # It gives at least this many rows.
+    # Minimum output rows.
     rows: 1000000
-    # This many rows can be a warning.
+    # Output rows from which the finding can be a warning.
     warning_rows: 10000000
 
   # All the data went through one task
   single_partition:
     enabled: true
-    # The one task handles this many rows.
+    # Minimum rows in the one task.
     rows: 1000000
-    # It takes this long.
+    # Minimum duration of its stage.
     time: 2s
 
-  # A filter threw away nearly all of its rows, later than it could have
+  # A filter dropped nearly all its rows, later than it could have
   unpushed_filter:
     enabled: true
-    # The filter is given this many rows.
+    # Minimum rows that reach the filter.
     rows: 1000000
-    # It drops this share of them.
+    # Minimum share of those rows that it drops.
     dropped: 98%
 
-  # A partitioned table was read whole for a small part of its rows
+  # A whole partitioned table was read for a small part of its rows
   no_partition_pruning:
     enabled: true
-    # The scan reads this many of the table's partitions.
+    # Minimum partitions that the scan reads.
     partitions: 10
-    # Or it reads this many files of a table format, and skips none.
+    # For Iceberg and Delta Lake, minimum files read with none skipped.
     files: 100
-    # It gives this many rows.
+    # Minimum rows that the scan reads.
     rows: 1000000
-    # The filter above it drops this share of them.
+    # Minimum share of those rows that the filter drops.
     dropped: 90%
 
   # Many small files were read or written
   small_files:
     enabled: true
-    # This many files are read or written.
+    # Minimum number of files read or written.
     files: 500
-    # They are smaller than this on average.
+    # Their average size must be below this.
     average_size: 2MB
-    # This many are a warning.
+    # Number of files from which it is a warning.
     warning_files: 100000
 
-  # A broadcast is large against the memory that must hold it
+  # A broadcast is large for the memory that must hold it
   large_broadcast:
     enabled: true
-    # The broadcast is this large.
+    # Minimum size of the broadcast.
     size: 128MB
-    # It is this share of the driver's or an executor's heap, or half of `warning_size`.
+    # Minimum share of the driver's or the executors' heap.
     memory_share: 4%
-    # This share of that heap is a warning.
+    # Share of that heap from which it is a warning.
     warning_share: 25%
-    # So is this size, since Spark fails a broadcast at 8 GB.
+    # Size from which it is always a warning. Spark fails a broadcast at 8 GB.
     warning_size: 4GB
 
-  # Thousands of tasks each did next to nothing
+  # Thousands of tasks each did almost nothing
   tiny_tasks:
     enabled: true
-    # The stage has this many tasks, and at least five for each core.
+    # Minimum tasks in the stage.
     tasks: 1000
-    # Their median runs for less than this.
+    # The median task's time must be below this.
     median_time: 100ms
-    # They read less than this on average.
+    # The average task's input must be below this.
     average_size: 1MB
 
   # Tasks failed, or executors were lost
   task_failures:
     enabled: true
-    # This many failed attempts in one stage are a warning, unless their executors were preempted.
+    # Failed attempts in one stage that make a warning. Those on preempted executors do not count.
     warning_tasks: 100
 
-  # A shuffle join had a side that would have fitted a broadcast
+  # A join shuffled both sides, although one was small enough to broadcast
   missed_broadcast:
     enabled: true
-    # One side is at most this large, uncompressed.
+    # Maximum uncompressed size of the small side.
     small_side: 32MB
-    # The other is at least this large, and ten times the first.
+    # Minimum size of the large side.
     large_side: 64MB
 
   # A join casts its key, because the two sides differ in type
   key_cast:
     enabled: true
-    # One side of the join has this many rows.
+    # Minimum rows on the join's larger side.
     rows: 100000
 
-  # The same work was done again
+  # The same work was done more than once
   repeated_work:
     enabled: true
-    # Within a query, each repeat handles this many rows.
+    # Minimum rows in each repeat within a query.
     rows: 1000000
-    # Queries are compared with each other if their tasks took this long in all.
+    # Minimum total task time for a query to be compared with the run's other queries.
     task_time: 5s
 
   # Data was cached and never read again
   unused_cache:
     enabled: true
-    # The tasks that filled the cache took this long in all.
+    # Minimum total time of the tasks that filled the cache.
     task_time: 10s
 
-  # Columns were carried into a cache and never read
+  # Columns were cached and never read
   unused_columns:
     enabled: true
 
-  # Many rows leave compiled code, for a Python UDF or for row-by-row Spark
+  # Many rows left compiled code, for a Python UDF or a native engine's fallback
   codegen_break:
     enabled: true
-    # This many rows pass through the operator.
+    # Minimum rows through the operator.
     rows: 500000
-    # Its stage takes this long.
+    # Minimum duration of its stage.
     stage_time: 3s
 
   # Shuffle partitions are far larger than usual
   oversized_partitions:
     enabled: true
-    # The median task reads this much shuffled data, as it is stored.
+    # Minimum compressed shuffle data that the median task reads.
     size: 256MB
 
-  # There were too few tasks for the slots
+  # There were too few tasks to keep the cores busy
   low_parallelism:
     enabled: true
-    # The stage's median task takes this long, and the fix saves this much.
+    # Minimum time of the median task, and minimum saving.
     task_time: 5s
-    # Its waves of tasks leave this share of the slots unused.
+    # Minimum share of task slots that the stage leaves empty.
     unused_slots: 25%
-    # One line of code starts this many narrow queries, one after another.
+    # Minimum number of small queries that one line of code runs in turn.
     serial_queries: 10
 
   # The cluster waited for the driver
   driver_time:
     enabled: true
-    # A gap between stages counts if it is longer than this.
+    # Gaps between stages that are shorter than this are ignored.
     usual_gap: 2s
-    # The first gap counts from this long after the first executor came.
+    # Time allowed for start-up, from the first executor's arrival.
     start_up: 15s
 
   # Fewer executors would take about as long
   idle_executors:
     enabled: true
-    # An executor could be let go after this long without a task.
+    # The saving assumes that an executor is released after this long without a task.
     idle_timeout: 15s
-    # Fewer executors are advised if the run would take at most this much longer.
+    # How much longer the run may take on the advised number of executors.
     slowdown: 10%
 
   # Work waited for executors to arrive
@@ -356,58 +359,57 @@ detectors:
   # Garbage collection took much of every task
   gc_pressure:
     enabled: true
-    # A stage's median task spends this much of its time in garbage collection.
+    # Minimum share of the median task's time in garbage collection.
     share: 20%
 
-  # The run, or one of its streams, did not do its work
+  # The run, or one of its streams, failed
   run_failed:
     enabled: true
-    # The least silence of a log that can prove its driver gone (`watch` only).
+    # Minimum silence of a log before `watch` reports its driver as lost.
     silence: 5m
-    # The silence is this many times as long as the open work could have kept the log waiting.
+    # The silence must also be this many times as long as the running work could explain.
     silence_factor: 10
 
   # A run took far longer than its job usually does
   regression:
     enabled: true
-    # How many times its usual length a run must take, if its cause is itself unusual.
+    # Minimum ratio to the job's usual duration, if something unusual explains the delay.
     factor: 1.4
-    # The same for any other run.
+    # Minimum ratio otherwise.
     unexplained_factor: 1.7
-    # The least extra time.
+    # Minimum time beyond the usual duration.
     least_extra: 30s
-    # How many earlier runs must have done the same work.
+    # Minimum number of earlier runs with similar queries.
     least_runs: 5
 
   # A run is still going, long after its job usually ends
   overrun:
     enabled: true
-    # How many times its usual length a run must have been going.
+    # Minimum ratio of the time so far to the job's usual duration.
     factor: 2
-    # The least time by which it is late.
+    # Minimum time beyond the usual duration.
     least_extra: 30s
-    # How many earlier runs must have had its queries.
+    # Minimum number of earlier runs with similar queries.
     least_runs: 5
 
   # A stream is falling behind
   stream_lag:
     enabled: true
-    # Batches have run back to back for this long, and for six batches. A backlog must grow for five times
-    # as long.
+    # How long batches must have run back to back. A backlog must grow for five times as long.
     window: 1m
-    # Batch time or the backlog has grown by this factor in that time.
+    # Minimum factor by which the batch time or the backlog has grown.
     growth: 1.5
-    # A batch takes at least this much longer.
+    # Minimum increase in the batch time.
     extra_time: 3s
 
-  # Peak memory is far below what was asked for
+  # Executors used far less memory than they asked for
   oversized_memory:
     enabled: true
-    # No executor was seen to use more than this share of its heap.
+    # Maximum share of its heap that any executor used.
     peak_share: 30%
-    # The heap is at least this large.
+    # Minimum size of the heap.
     heap: 4GB
-    # The log holds this many samples of the heap.
+    # Minimum number of heap samples in the log.
     samples: 20
 
 # Changes to `severity` and `detectors` for some jobs. `app_name` is an RE2 regular expression that
@@ -419,8 +421,8 @@ detectors:
 #         spill: {enabled: false}
 overrides: []
 
-# Findings that notify nobody and fail no gate. They are still shown, with the reason. Each finding
-# offers its line for this list. `until` is the last day, in UTC.
+# Known findings, which send no alert and fail no --fail-on gate. They are still shown, with the
+# reason. Reports print the line to add here. `until` is the last day, in UTC.
 #   accept:
 #     - app_name: nightly-orders
 #       labels: {team: sales}  # optional, as are table, column and until

@@ -229,7 +229,7 @@ class Parser {
     explain.add_flag("--markdown", result_.markdown, "Print every entry as one Markdown page")->excludes(kind);
   }
 
-  CLI::App app_{"Finds skew, spill and fan-out in Spark event logs, and says what to change.", "sparkwatch"};
+  CLI::App app_{"Shows where Spark runs lose time and cores, and what each fix would save.", "sparkwatch"};
   std::vector<std::string_view> names_;
   Invocation result_;
 };

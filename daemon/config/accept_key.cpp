@@ -56,8 +56,8 @@ Acceptance read_acceptance(const YamlValue& item) {
 ConfigKey accept_key(AcceptancesByName& accepted) {
   return {.key = "accept",
           .help =
-              "Findings that notify nobody and fail no gate. They are still shown, with the reason. Each finding "
-              "offers its line for this list. `until` is the last day, in UTC.",
+              "Known findings, which send no alert and fail no --fail-on gate. They are still shown, with the reason. "
+              "Reports print the line to add here. `until` is the last day, in UTC.",
           .shown = "[]",
           .read =
               [&accepted](const YamlValue& list) {

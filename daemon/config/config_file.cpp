@@ -136,10 +136,11 @@ ConfigKeys server_keys(ServerOptions& server) {
                server.credentials_file),
       {"trusted_proxies", "Addresses or networks of a proxy that signs users in. Its requests need no password.", "[]",
        list_reader(server.trusted_proxies, read_network)},
-      path_key("tls_certificate_file", "With tls_key_file, serves HTTPS. Both are PEM.", server.tls_certificate_file),
+      path_key("tls_certificate_file", "To serve HTTPS, set this and tls_key_file to PEM files.",
+               server.tls_certificate_file),
       path_key("tls_key_file", "", server.tls_key_file),
       duration_key("timeout", "How long a client may take to send a request, or to take a response.", server.timeout),
-      count_key("max_connections", "Past this, the connection that has been idle longest is closed.",
+      count_key("max_connections", "At this many connections, the one that has been idle longest is closed.",
                 server.max_connections)};
 }
 
@@ -159,26 +160,30 @@ ConfigKeys alert_keys(AlertOptions& alerts) {
     if (value.text() != "off") alerts.rule.min_lost_core_hours = read_number(value, Threshold::Type::factor);
   };
   const std::optional<double> core_hours = alerts.rule.min_lost_core_hours;
-  return {
-      {"kinds", "The kinds of finding that notify once they have lost `min_lost`.",
-       fmt::format("[{}]", fmt::join(alerts.rule.kinds, ", ")), read_kinds},
-      {"min_severity", "info, warning or critical.", name_of(alerts.rule.min_severity), read_severity},
-      {"min_lost", "How much sooner its query or run would have ended. 0s lets every loss notify.",
-       threshold_setting(Threshold::Type::duration, static_cast<double>(alerts.rule.min_lost_ms)), read_min_lost},
-      {"min_lost_core_hours",
-       "A problem of any kind notifies when it has lost this many core-hours within a day, and a fifth of its job's "
-       "core time in that day. `off` turns that off.",
-       core_hours ? fmt::to_string(*core_hours) : "off", read_core_hours},
-      duration_key("hold",
-                   "How long an alert stays firing. Keep it above Alertmanager's group_wait plus group_interval.",
-                   alerts.hold_ms),
-      duration_key("recurrence_window", "An alert that comes back within this time is held until its job's next run.",
-                   alerts.recurrence_window_ms),
-      duration_key("repeat_after",
-                   "A problem that has notified stays quiet for this long, unless it is back after a clean run, its "
-                   "cost has doubled or its severity has risen.",
-                   alerts.repeat_after_ms),
-      count_key("max_new_per_hour", "Past this, one summary alert stands for the rest.", alerts.max_new_per_hour)};
+  return {{"kinds",
+           "The kinds of finding that send an alert when they lose `min_lost`. Failed runs, overruns and lagging "
+           "streams always do.",
+           fmt::format("[{}]", fmt::join(alerts.rule.kinds, ", ")), read_kinds},
+          {"min_severity", "The lowest severity that sends an alert: info, warning or critical.",
+           name_of(alerts.rule.min_severity), read_severity},
+          {"min_lost", "The minimum time that the fix would save. With 0s, any loss sends an alert.",
+           threshold_setting(Threshold::Type::duration, static_cast<double>(alerts.rule.min_lost_ms)), read_min_lost},
+          {"min_lost_core_hours",
+           "A problem of any kind also sends an alert when it has wasted this many core-hours within a day, if that is "
+           "a fifth of its job's core time. Set `off` to disable this.",
+           core_hours ? fmt::to_string(*core_hours) : "off", read_core_hours},
+          duration_key("hold",
+                       "How long an alert stays firing. Keep it above Alertmanager's group_wait plus group_interval.",
+                       alerts.hold_ms),
+          duration_key("recurrence_window",
+                       "If a problem comes back within this time, its alert keeps firing from one run to the next.",
+                       alerts.recurrence_window_ms),
+          duration_key("repeat_after",
+                       "The same problem sends no new alert for this long, unless it comes back after a clean run, its "
+                       "cost doubles or its severity rises.",
+                       alerts.repeat_after_ms),
+          count_key("max_new_per_hour", "The limit on new alerts of each severity. One summary alert counts the rest.",
+                    alerts.max_new_per_hour)};
 }
 
 ConfigKeys label_keys(LabelOptions& labels) {
@@ -191,8 +196,8 @@ ConfigKeys label_keys(LabelOptions& labels) {
                      "Labels for metrics and alerts, taken from Spark properties: {queue: spark.yarn.queue}.",
                      labels.from_properties),
           {.key = "from_patterns",
-           .help = "Labels for jobs whose `app_name`, `user` or `queue` matches an RE2 pattern as a whole. For each "
-                   "label the first match wins, unless a property gives it.",
+           .help = "Labels for jobs whose whole `app_name`, `user` or `queue` matches an RE2 pattern. The first match "
+                   "wins, but a label from a property wins over any pattern.",
            .shown = "[]",
            .read = list_reader(labels.from_patterns, read_label_rule),
            .example = kLabelRulesExample},
@@ -210,8 +215,8 @@ ConfigKeys redaction_keys(Redactor& redactor) {
       }
     };
   };
-  return {{"patterns", "Every match is masked.", "[]", reader(Redactor::Target::text)},
-          {"option_names", "An option or a property whose name has a match has its value masked.", "[]",
+  return {{"patterns", "Text that matches one of these is masked.", "[]", reader(Redactor::Target::text)},
+          {"option_names", "If the name of an option or a property matches one of these, its value is masked.", "[]",
            reader(Redactor::Target::name)}};
 }
 
@@ -229,11 +234,12 @@ ConfigKeys all_keys(DaemonConfig& config, TuningRules& tuning) {
        .members = {duration_key("poll_interval", "How often live logs are checked for new bytes.",
                                 config.watching.poll_interval),
                    duration_key("remote_poll_interval",
-                                "The same for a remote store, at its most eager. A longer one makes fewer requests.",
+                                "The shortest such interval for a bucket or HDFS. A longer one makes fewer requests.",
                                 config.watching.remote_poll_interval),
-                   duration_key("idle_timeout",
-                                "A log without an end that has not grown for this long is reported as far as it goes.",
-                                config.watching.idle_timeout)}},
+                   duration_key(
+                       "idle_timeout",
+                       "An unfinished log that has not grown for this long is given up, and reported as it stands.",
+                       config.watching.idle_timeout)}},
       {.key = "server", .members = server_keys(config.server)},
       {.key = "alertmanagers",
        .help = "Every alert goes to each of these.",
@@ -246,11 +252,11 @@ ConfigKeys all_keys(DaemonConfig& config, TuningRules& tuning) {
        .help = "What to mask in a log's text besides credentials, as RE2 regular expressions.",
        .members = redaction_keys(config.analysis.redactor)},
       {.key = "metrics",
-       .members = {count_key(
-                       "max_app_names",
-                       "The jobs that lose least are counted as `other`, with their labels. Alerts are not affected.",
-                       config.metrics.max_app_names),
-                   duration_key("expire_after", "A name's series are dropped after this long without news of it.",
+       .members = {count_key("max_app_names",
+                             "How many jobs get series of their own. Those that lose the least time are summed under "
+                             "app_name=\"other\". Alerts are not affected.",
+                             config.metrics.max_app_names),
+                   duration_key("expire_after", "A job's series are dropped when it has not been seen for this long.",
                                 config.metrics.expire_after_ms)}},
       {.key = "prices",
        .help = "What executors cost. Reports give amounts of money only if a price is above 0.",

@@ -67,11 +67,14 @@ DependsOn always(const Finding& /*finding*/, bool /*query_failed*/) {
 // All that is true of one kind of finding.
 struct Detector {
   std::string_view kind;
-  std::string_view name;    // on the pages
-  std::string_view title;   // one line
-  std::string_view checks;  // Markdown paragraphs, like the next two
+  std::string_view name;          // on the pages
+  std::string_view title;         // one line
+  std::string_view checks;        // the condition; Markdown, like the next five
+  std::string_view details = {};  // exceptions and method, which only `explain` prints
   std::string_view hurts;
   std::string_view fix;
+  std::string_view before;  // an example of the fault
+  std::string_view after;   // the same example, fixed
   std::span<const Threshold* const> thresholds = {};
   void (*check)(Inspection&) = nullptr;  // of stages and queries
   std::unique_ptr<RunCheck> (*new_run_check)() = nullptr;

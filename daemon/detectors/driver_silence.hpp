@@ -11,10 +11,10 @@
 namespace sparkwatch {
 
 inline constexpr Threshold kDriverSilence{"silence", Threshold::Type::duration, 5 * kMinuteMs,
-                                          "The least silence of a log that can prove its driver gone (`watch` only)."};
+                                          "Minimum silence of a log before `watch` reports its driver as lost."};
 inline constexpr Threshold kDriverSilenceFactor{
     "silence_factor", Threshold::Type::factor, 10,
-    "The silence is this many times as long as the open work could have kept the log waiting."};
+    "The silence must also be this many times as long as the running work could explain."};
 
 enum class DriverSilence : uint8_t {
   no_work,      // nothing was open, so there was nothing to log

@@ -10,23 +10,25 @@ namespace {
 
 using enum Threshold::Type;
 constexpr Threshold kCriticalLoss{"critical_loss", duration, 15 * kMinuteMs,
-                                  "Skew, a straggler, a spill or failed tasks that lost this much are critical."};
+                                  "Skew, a straggler, a spill or failed tasks are critical if they lost this much."};
 constexpr Threshold kWarningLoss{"warning_loss", duration, 5 * kMinuteMs,
                                  "A finding that lost this much is a warning, however long its query ran."};
 constexpr Threshold kWarningShare{"warning_share", share, 0.2,
-                                  "A smaller loss or delay is a warning only if it is this share of its query's time."};
+                                  "A smaller loss is a warning if it is this share of its query's or run's time."};
 constexpr Threshold kLeastLoss{"least_loss", duration, 30 * kSecondMs,
-                               "The least loss that can be a warning by its share."};
-constexpr Threshold kLeastCoreLoss{"least_core_seconds", count, 1000,
-                                   "The same for the core time that a finding about a run would free."};
-constexpr Threshold kLeastDelay{"least_delay", duration, 4 * kSecondMs,
-                                "The least overrun of one task that can be a warning by its share."};
+                               "For that, the loss must be at least this long."};
+constexpr Threshold kLeastCoreLoss{
+    "least_core_seconds", count, 1000,
+    "For a finding about a whole run, that share of its core time also counts, from this many core-seconds."};
+constexpr Threshold kLeastDelay{
+    "least_delay", duration, 4 * kSecondMs,
+    "One slow task is a warning if its delay is that share of its query, and at least this long."};
 constexpr Threshold kMajorStage{
     "major_stage", share, 0.1,
-    "An amount of data is a warning only in a stage that took this share of its query's time."};
-constexpr Threshold kTimePerCore{
-    "time_per_core", duration, kSecondMs,
-    "Until a query ends, it is taken to last at least this long for each of its cores, up to `critical_loss`."};
+    "A large spill or fan-out is a warning only if its stage took this share of its query's time."};
+constexpr Threshold kTimePerCore{"time_per_core", duration, kSecondMs,
+                                 "A query that is still running is assumed to last at least this long for each of its "
+                                 "cores, up to `critical_loss`."};
 constexpr std::array kThresholds{&kCriticalLoss,  &kWarningLoss, &kWarningShare, &kLeastLoss,
                                  &kLeastCoreLoss, &kLeastDelay,  &kMajorStage,   &kTimePerCore};
 

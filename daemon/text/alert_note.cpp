@@ -16,7 +16,7 @@ std::string alert_note(const NotificationRule& rule, const Finding& finding) {
       verdict == Verdict::other_kind ? finding.kind + " is not in alerts.kinds" : "this " + below_minimum_text(rule);
   note += ", so it sends no alert";
   if (!rule.min_lost_core_hours) return note;
-  return fmt::format("{} unless a day of it adds up to alerts.min_lost_core_hours ({})", note,
+  return fmt::format("{} unless it wastes alerts.min_lost_core_hours ({}) within a day", note,
                      *rule.min_lost_core_hours);
 }
 

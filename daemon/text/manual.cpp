@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "model/text.hpp"
@@ -13,13 +12,6 @@ namespace sparkwatch {
 namespace {
 
 constexpr size_t kPageWidth = 100;
-
-struct Topic {
-  std::string_view title;
-  std::string_view Detector::*text;
-};
-constexpr auto kTopics = std::to_array<Topic>(
-    {{"What it checks", &Detector::checks}, {"Why it hurts", &Detector::hurts}, {"What to do", &Detector::fix}});
 
 // Fills Markdown paragraphs and list items to the page, two columns in.
 std::string refilled(std::string_view markdown, size_t width) {
@@ -49,12 +41,20 @@ size_t page_width(const Terminal& terminal) {
 
 std::string standard_of(const Threshold& threshold) { return threshold_setting(threshold.type, threshold.standard); }
 
-std::string threshold_table(std::span<const Threshold* const> thresholds) {
-  std::string table = "\n| Threshold | Default | Meaning |\n|---|---|---|\n";
-  for (const Threshold* threshold : thresholds) {
-    table += fmt::format("| `{}` | `{}` | {} |\n", threshold->name, standard_of(*threshold), threshold->meaning);
+// Gives each threshold's default where the text first names it.
+std::string with_defaults(std::string text, const Detector& detector) {
+  for (const Threshold* threshold : detector.thresholds) {
+    const std::string name = fmt::format("`{}`", threshold->name);
+    const std::string value = threshold->type == Threshold::Type::count
+                                  ? format_count(std::llround(threshold->standard))
+                                  : standard_of(*threshold);
+    if (const size_t at = text.find(name); at != std::string::npos) text.insert(at + name.size(), " (" + value + ")");
   }
-  return thresholds.empty() ? "" : table;
+  return text;
+}
+
+std::string example_of(const Detector& detector) {
+  return fmt::format("- Before: {}\n- After: {}\n", detector.before, detector.after);
 }
 
 }  // namespace
@@ -79,9 +79,13 @@ std::string detector_list(const Terminal& terminal) {
 std::string detector_entry(const Detector& detector, const Terminal& terminal) {
   const size_t width = page_width(terminal);
   std::string text = fmt::format("{}: {}\n", terminal.paint(Colour::cyan, detector.kind), detector.title);
-  for (const auto& [title, member] : kTopics) {
-    text += fmt::format("\n{}\n{}", terminal.paint(Colour::bold, title), refilled(detector.*member, width));
-  }
+  const auto add_topic = [&](std::string_view title, std::string_view markdown) {
+    text += fmt::format("\n{}\n{}", terminal.paint(Colour::bold, title), refilled(markdown, width));
+  };
+  add_topic("What it checks", with_defaults(fmt::format("{}\n\n{}", detector.checks, detector.details), detector));
+  add_topic("Why it hurts", detector.hurts);
+  add_topic("What to do", detector.fix);
+  add_topic("Example", example_of(detector));
   text += fmt::format("\n{} (under `detectors: {}:` in the configuration)\n  enabled: true\n",
                       terminal.paint(Colour::bold, "Default settings"), detector.kind);
   for (const Threshold* threshold : detector.thresholds) {
@@ -95,20 +99,12 @@ std::string manual_markdown() {
   std::string text =
       "<!-- Written by `./dev generate` from the text beside each detector in daemon/detectors/. -->\n"
       "# Detectors\n\n"
-      "`sparkwatch explain KIND` prints the same entries. To change a threshold or switch a detector off, see\n"
-      "[configuration](configuration.md#thresholds).\n\n"
-      "| Kind | Finds |\n|---|---|\n";
+      "Each entry gives a detector's condition, what to do, and an example. Names in the condition are\n"
+      "[thresholds](configuration.md#thresholds), with their defaults in brackets. Each is a minimum unless the text\n"
+      "says otherwise. `sparkwatch explain KIND` also gives the exceptions, and why the problem hurts.\n";
   for (const Detector* detector : all_detectors()) {
-    text += fmt::format("| [`{0}`](#{0}) | {1} |\n", detector->kind, detector->title);
-  }
-  text +=
-      "\n## Severity\n\nThese limits, under `severity:` in the configuration, grade the findings of every detector.\n";
-  text += threshold_table(severity_thresholds());
-  for (const Detector* detector : all_detectors()) {
-    text += fmt::format("\n## {}\n\n{}\n", detector->kind, detector->title);
-    for (const auto& [title, member] : kTopics)
-      text += fmt::format("\n### {}\n\n{}\n", title, trimmed(detector->*member));
-    text += threshold_table(detector->thresholds);
+    text += fmt::format("\n## {}\n\n**{}.**\n{}\n\n{}\n\n{}", detector->kind, detector->title,
+                        with_defaults(std::string(detector->checks), *detector), detector->fix, example_of(*detector));
   }
   return text;
 }

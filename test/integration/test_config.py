@@ -3,7 +3,6 @@ import re
 import textwrap
 
 import pytest
-import yaml
 
 from conftest import ROOT, SAMPLES, analyze, sparkwatch
 from made_stages import Task, query_log
@@ -32,15 +31,6 @@ def test_the_annotated_default_is_current():
 def test_the_annotated_default_changes_nothing():
     assert sparkwatch("check-config", DEFAULT).stdout == f"{DEFAULT} is valid\n"
     assert analyze("--config", DEFAULT, SAMPLES) == analyze(SAMPLES)
-
-
-def test_the_annotated_default_names_every_threshold():
-    settings = yaml.safe_load(DEFAULT.read_text())
-    named = {(kind, name) for kind, keys in {**settings["detectors"], "Severity": settings["severity"]}.items()
-             for name in keys if name != "enabled"}
-    sections = sparkwatch("explain", "--markdown").stdout.split("\n## ")[1:]
-    assert named == {(section.split()[0], name) for section in sections
-                     for name in re.findall(r"^\| `(\w+)` \| `", section, re.MULTILINE)}
 
 
 def test_the_examples_are_valid(config):

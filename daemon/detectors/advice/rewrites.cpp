@@ -9,7 +9,7 @@
 namespace sparkwatch {
 
 std::string salt_phrase(int64_t pieces) {
-  return fmt::format("a salt, `pmod(hash(...), {})` of columns that differ from row to row", pieces);
+  return fmt::format("a salt (`pmod(hash(...), {})` of columns that differ from row to row)", pieces);
 }
 
 // Salting repeats the other side's rows. That is harmless only if each copy shows in the result through its matches

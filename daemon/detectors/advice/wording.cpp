@@ -39,7 +39,7 @@ Advice advise_setting(std::string_view lead, const std::vector<Proposal>& propos
 Advice advise_more_memory(std::string_view lead, const SparkSettings& settings, const SparkSetting& memory,
                           int64_t factor, std::string_view rest) {
   const std::optional<int64_t> present = settings.given(memory);
-  if (!present) return fmt::format("{} raise `{}` to {} times its size{}", lead, memory.key, factor, rest);
+  if (!present) return fmt::format("{} raise `{}` to {} times its current value{}", lead, memory.key, factor, rest);
   return advise_setting(lead, {settings.propose(memory, *present * factor)}, rest);
 }
 

@@ -9,8 +9,8 @@ namespace sparkwatch::kinds::codegen_break {
 namespace {
 
 using enum Threshold::Type;
-constexpr Threshold kRows{"rows", count, 500'000, "This many rows pass through the operator."};
-constexpr Threshold kTime{"stage_time", duration, 3 * kSecondMs, "Its stage takes this long."};
+constexpr Threshold kRows{"rows", count, 500'000, "Minimum rows through the operator."};
+constexpr Threshold kTime{"stage_time", duration, 3 * kSecondMs, "Minimum duration of its stage."};
 constexpr std::array kThresholds{&kRows, &kTime};
 
 // The stage of an operator that many rows pass through, if it is long enough to matter.
@@ -78,7 +78,7 @@ void check_python_udfs(Inspection& inspection) {
     finding.advice.emplace_back("or make it a pandas UDF");
     if (inspection.run().spark_at_least(3, 5) && !settings.is_on(spark::kArrowUdfs)) {
       finding.advice.push_back(advise_setting(
-          "or, if each UDF returns just the type that it declares, since Arrow converts others differently,",
+          "or use Arrow, if each UDF returns exactly its declared type (Arrow converts others differently):",
           {settings.propose(spark::kArrowUdfs, 1)}));
     }
   }
@@ -94,17 +94,21 @@ void check(Inspection& inspection) {
 extern const Detector kDetector{
     .kind = "codegen_break",
     .name = "Codegen break",
-    .title = "Many rows leave compiled code, for a Python UDF or for row-by-row Spark",
+    .title = "Many rows left compiled code, for a Python UDF or a native engine's fallback",
     .checks =
-        R"(A Python UDF through which many rows pass, in a stage that takes some time. With the cause `fallback`, an
-operator that a native engine leaves to Spark, so that its columns are first turned into rows. A fallback's cost is the
-time of the conversions, where the engine logs it.)",
+        R"(At least `rows` rows pass through a Python UDF, in a stage that takes `stage_time`. With the cause
+`fallback`, they pass through an operator that a native engine left to Spark.)",
+    .details =
+        R"(A fallback's cost is the time spent converting between columns and rows, where the engine logs it.
+Converting the final result, for a write or a `collect`, is not a fallback.)",
     .hurts =
-        R"(Every row is copied out of the generated code, serialised to a Python process and back, and the optimiser can
-neither look into the function nor push a filter through it. After a fallback, the rest of the stage often stays on Spark.)",
+        R"(Every row is serialised to a Python process and back, and the optimiser cannot see into the function or
+push a filter through it. After a fallback, the rest of the stage often stays on Spark.)",
     .fix =
-        R"(Use built-in functions, or else a pandas or Arrow UDF, which moves rows in batches. For a fallback, ask the
-engine which expression or type it lacks, and replace that.)",
+        R"(Use built-in functions, or else a pandas or Arrow UDF, which moves rows in batches. For a fallback, ask
+the engine which expression or type it lacks, and replace that.)",
+    .before = R"(`udf(lambda text: text.upper())("name")`)",
+    .after = R"(`upper("name")`)",
     .thresholds = kThresholds,
     .check = check,
     .depends_on = always<DependsOn::timing>};

@@ -12,9 +12,9 @@ namespace {
 
 using enum Threshold::Type;
 constexpr Threshold kUsualGap{"usual_gap", duration, 2 * kSecondMs,
-                              "A gap between stages counts if it is longer than this."};
+                              "Gaps between stages that are shorter than this are ignored."};
 constexpr Threshold kStartUp{"start_up", duration, 15 * kSecondMs,
-                             "The first gap counts from this long after the first executor came."};
+                             "Time allowed for start-up, from the first executor's arrival."};
 constexpr std::array kThresholds{&kUsualGap, &kStartUp};
 
 // What Spark itself needs between two stages.
@@ -148,13 +148,18 @@ extern const Detector kDetector{
     .name = "Driver time",
     .title = "The cluster waited for the driver",
     .checks =
-        R"(The times at which no stage ran, added up by cause: `before_jobs`, `between_jobs`, `after_jobs`, `commit` (after
-a write's last stage) and `planning` (elsewhere inside a query). A shell, a notebook, a server and a stream wait for work
-between queries, so there only the last two count.)",
-    .hurts = R"(The driver is one process. While it works, every executor is paid for and idle.)",
+        R"(No stage runs for `usual_gap` or longer, not counting `start_up` after the first executor arrives. The
+gaps are added up by cause: `before_jobs`, `between_jobs`, `after_jobs`, `commit` (after a write) and `planning`
+(elsewhere inside a query).)",
+    .details =
+        R"(Shells, notebooks, servers and streams normally wait between queries, so only `commit` and `planning`
+count for them.)",
+    .hurts = R"(The driver is one process. While it works, every executor is idle and still paid for.)",
     .fix =
-        R"(Move the work into Spark or out of the session, or write fewer files. The finding names the query beside the
-longest wait.)",
+        R"(Move the work into Spark or out of the session, or write fewer files. The finding names the query next to
+the longest wait.)",
+    .before = R"(`for row in df.collect(): send(row)`)",
+    .after = R"(`df.foreach(send)`)",
     .thresholds = kThresholds,
     .new_run_check = new_check<Check>,
     .depends_on = always<DependsOn::timing>};

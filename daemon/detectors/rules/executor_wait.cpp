@@ -41,7 +41,7 @@ struct Check : RunCheck {
     const Period longest = *std::ranges::max_element(waits, {}, &Period::ms);
     const int64_t had = std::llround(mean_cores(run, longest));
     finding.summary =
-        fmt::format("Tasks waited {} for executors, with as few as {} of the {} that the run came to have",
+        fmt::format("Tasks waited {} for executors, with as few as {} of the {} that the run had at its peak",
                     format_duration(waited_ms), format_count(had), counted(cores, "core"));
     finding.add("waited_ms", waited_ms);
     finding.add("cores", cores);
@@ -66,10 +66,13 @@ extern const Detector kDetector{
     .name = "Executor wait",
     .title = "Work waited for executors to arrive",
     .checks =
-        R"(Stages had tasks waiting while the run had fewer cores than it had at its peak. The cost is what having that
-peak throughout would save.)",
+        R"(Tasks are waiting while the run has fewer cores than at its peak. Waits after an executor was lost do not
+count.)",
+    .details = R"(The cost is the time that having the peak number of cores throughout would save.)",
     .hurts = R"(The run ends later by as long as it waited, although it may use no more core time.)",
-    .fix = R"(Ask for the executors at the start, or give the job's queue or node pool room for it.)",
+    .fix = R"(Ask for the executors at the start, or make room for the job in its queue or node pool.)",
+    .before = R"(Dynamic allocation grows from one executor to 20.)",
+    .after = R"(`spark.dynamicAllocation.initialExecutors=20`)",
     .new_run_check = new_check<Check>,
     .depends_on = always<DependsOn::chance>};
 

@@ -9,11 +9,13 @@ namespace sparkwatch::kinds::fanout {
 namespace {
 
 using enum Threshold::Type;
-constexpr Threshold kJoinRatio{"join_ratio", factor, 10, "A join gives this many times the rows of its larger input."};
+constexpr Threshold kJoinRatio{"join_ratio", factor, 10,
+                               "Minimum ratio of a join's output rows to those of its larger input."};
 constexpr Threshold kExplodeRatio{"explode_ratio", factor, 50,
-                                  "A Generate, which is there to add rows, gives this many times its input."};
-constexpr Threshold kRows{"rows", count, 1'000'000, "It gives at least this many rows."};
-constexpr Threshold kWarningRows{"warning_rows", count, 10'000'000, "This many rows can be a warning."};
+                                  "Minimum ratio of an explode's output rows to its input rows."};
+constexpr Threshold kRows{"rows", count, 1'000'000, "Minimum output rows."};
+constexpr Threshold kWarningRows{"warning_rows", count, 10'000'000,
+                                 "Output rows from which the finding can be a warning."};
 constexpr std::array kThresholds{&kJoinRatio, &kExplodeRatio, &kRows, &kWarningRows};
 
 // Where the ends of tasks that fed the node are missing, its input looks smaller than it was.
@@ -166,19 +168,27 @@ constexpr auto kEffectOf = std::to_array<CauseRule>({
 extern const Detector kDetector{
     .kind = "fanout",
     .name = "Fan-out",
-    .title = "A join or an explode gave far more rows than its larger input",
+    .title = "A join or an explode produced far more rows than it read",
     .checks =
-        R"(A node's rows are compared with those of its larger input, so a dimension joined to its facts and a cross join with one
-row are healthy; a rollup's Expand is not checked. Inputs are counted where they were written, or within the node's own
-stage, so reused shuffles, skew splits, the re-reads of a cartesian product, range sampling and retries do not change the
-ratio. The causes are `many_to_many` (equal keys), `nested_loop` (a condition without an equality), `cartesian` and
-`explode`. Where several nodes multiply, the first is the root. The cost is the surplus rows' share of each stage that
-carries them, and so an upper bound. An `explode` whose rows are spread evenly is most likely meant, and notifies nobody.)",
-    .hurts = R"(Tasks are sized by their input, so each does many times the work that was planned, and so does all that
-follows. Often the result is also wrong: sums count the same rows again and again.)",
+        R"(A join produces `join_ratio` times the rows of its larger input, or an explode `explode_ratio` times its
+input, and the output has at least `rows` rows. Its size makes it a warning from `warning_rows`. The cause is
+`many_to_many`, `nested_loop` (a condition with no equality), `cartesian` or `explode`.)",
+    .details =
+        R"(Joining a dimension to its facts, or cross-joining with one row, is not a fan-out, and a rollup's Expand
+is not checked. Rows that are read again, as by a retry, a reused shuffle or a skew split, count once. Where several
+operators multiply rows, the first is reported as the root.
+
+The cost is the extra rows' share of each stage that carries them, so it is an upper bound. An explode whose rows
+are spread evenly is probably intended, and sends no alert.)",
+    .hurts =
+        R"(Spark sizes tasks by their input, so each does many times the planned work, and so does everything after
+it. Often the result is wrong too, because sums count the same rows repeatedly.)",
     .fix =
-        R"(If the extra rows are a mistake, join on the whole key, or bring one side down to one row for each key first;
-both change the result. Give a range join an equality that its matches already meet. Filter before exploding.)",
+        R"(If the extra rows are a mistake, join on the whole key, or first reduce one side to one row for each key.
+Both change the result. For a range join, add an equality that all its matches already meet. Filter before you
+explode.)",
+    .before = R"(`shipments.join(tariffs, "depot_id")`, where each depot has many tariffs.)",
+    .after = R"(`shipments.join(tariffs, ["depot_id", "grams", "version"])`)",
     .thresholds = kThresholds,
     .check = check,
     .effect_of = kEffectOf,

@@ -11,7 +11,7 @@ namespace sparkwatch::kinds::gc_pressure {
 namespace {
 
 constexpr Threshold kShare{"share", Threshold::Type::share, 0.2,
-                           "A stage's median task spends this much of its time in garbage collection."};
+                           "Minimum share of the median task's time in garbage collection."};
 constexpr std::array kThresholds{&kShare};
 
 // What a healthy heap spends.
@@ -79,11 +79,14 @@ extern const Detector kDetector{
     .kind = "gc_pressure",
     .name = "GC pressure",
     .title = "Garbage collection took much of every task",
-    .checks =
-        R"(Stages in which most tasks spent `share` of their run time in garbage collection. The cost is what bringing that
-down to 5% would save. A single task with a long pause is a `straggler`.)",
-    .hurts = R"(A pause stops every task on the executor, and a heap that is this full is close to running out.)",
+    .checks = R"(Most tasks of a stage spend over `share` of their run time in garbage collection.)",
+    .details =
+        R"(The cost is what bringing that down to 5% would save. A single task with a long pause is a `straggler`
+instead.)",
+    .hurts = R"(A pause stops every task on the executor, and a heap this full is close to running out.)",
     .fix = R"(Give each task more heap, or keep less in it.)",
+    .before = R"(`spark.executor.memory=4g`)",
+    .after = R"(`spark.executor.memory=8g`, or fewer caches.)",
     .thresholds = kThresholds,
     .new_run_check = new_check<Check>,
     .depends_on = always<DependsOn::resources>};

@@ -10,9 +10,9 @@ namespace {
 
 using enum Threshold::Type;
 constexpr Threshold kIdleTimeout{"idle_timeout", duration, 15 * kSecondMs,
-                                 "An executor could be let go after this long without a task."};
+                                 "The saving assumes that an executor is released after this long without a task."};
 constexpr Threshold kSlowdown{"slowdown", share, 0.1,
-                              "Fewer executors are advised if the run would take at most this much longer."};
+                              "How much longer the run may take on the advised number of executors."};
 constexpr std::array kThresholds{&kIdleTimeout, &kSlowdown};
 
 // The fewest executors on which the run takes about as long.
@@ -71,11 +71,16 @@ extern const Detector kDetector{
     .name = "Idle executors",
     .title = "Fewer executors would take about as long",
     .checks =
-        R"(At least half of the idle core time is in stages with fewer tasks than slots, or in a shell, a server or a
-stream that has no query. The cost is what letting each executor go after `idle_timeout` would free. It is an alternative
-to giving those cores more tasks, so it can overlap with `low_parallelism`.)",
+        R"(A run has several executors, and half of its idle core time is in stages with too few tasks, or between
+the queries of a shell, server or stream. The finding gives the fewest executors that would add at most `slowdown`
+to the run.)",
+    .details =
+        R"(The cost is the core time that releasing each executor after `idle_timeout` without a task would free.
+Giving those cores more tasks is the alternative, so this can overlap with `low_parallelism`.)",
     .hurts = R"(Idle executors cost as much as busy ones, and other jobs wait for them.)",
     .fix = R"(Ask for the number of executors that the finding gives, or use dynamic allocation.)",
+    .before = R"(`spark.executor.instances=50`, mostly idle.)",
+    .after = R"(`spark.executor.instances=10`, or dynamic allocation.)",
     .thresholds = kThresholds,
     .new_run_check = new_check<Check>,
     .depends_on = always<DependsOn::resources>};

@@ -7,7 +7,7 @@
 namespace sparkwatch::kinds::key_cast {
 namespace {
 
-constexpr Threshold kRows{"rows", Threshold::Type::count, 100'000, "One side of the join has this many rows."};
+constexpr Threshold kRows{"rows", Threshold::Type::count, 100'000, "Minimum rows on the join's larger side."};
 constexpr std::array kThresholds{&kRows};
 
 bool is_whole_number(std::string_view type) {
@@ -69,11 +69,14 @@ extern const Detector kDetector{
     .kind = "key_cast",
     .name = "Key cast",
     .title = "A join casts its key, because the two sides differ in type",
-    .checks = R"(A cast of one column in a join's keys, unless it only widens a number.)",
+    .checks =
+        R"(A join casts a key column, and either side has `rows` rows. A cast that only widens a number is ignored.)",
     .hurts =
-        R"(The cast defeats bucketing and an existing partitioning. Values that do not convert become null and match
-nothing, and large numbers compared as doubles match the wrong rows.)",
-    .fix = R"(Store the key in one type on both sides.)",
+        R"(The cast stops Spark from using buckets or an existing partitioning. Values that do not convert become
+null and match nothing, and large numbers that are compared as doubles match the wrong rows.)",
+    .fix = R"(Store the key as the same type on both sides.)",
+    .before = R"(`ON claims.parcel_ref = parcels.parcel_id`, a string and a bigint.)",
+    .after = R"(Both are stored as bigint.)",
     .thresholds = kThresholds,
     .check = check};
 

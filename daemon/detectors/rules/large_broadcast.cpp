@@ -9,12 +9,11 @@ namespace sparkwatch::kinds::large_broadcast {
 namespace {
 
 using enum Threshold::Type;
-constexpr Threshold kSize{"size", size, 128 * kMiB, "The broadcast is this large."};
-constexpr Threshold kMemoryShare{"memory_share", share, 0.04,
-                                 "It is this share of the driver's or an executor's heap, or half of `warning_size`."};
-constexpr Threshold kWarningShare{"warning_share", share, 0.25, "This share of that heap is a warning."};
+constexpr Threshold kSize{"size", size, 128 * kMiB, "Minimum size of the broadcast."};
+constexpr Threshold kMemoryShare{"memory_share", share, 0.04, "Minimum share of the driver's or the executors' heap."};
+constexpr Threshold kWarningShare{"warning_share", share, 0.25, "Share of that heap from which it is a warning."};
 constexpr Threshold kWarningSize{"warning_size", size, 4 * kGiB,
-                                 "So is this size, since Spark fails a broadcast at 8 GB."};
+                                 "Size from which it is always a warning. Spark fails a broadcast at 8 GB."};
 constexpr std::array kThresholds{&kSize, &kMemoryShare, &kWarningShare, &kWarningSize};
 
 // The driver's heap is often set outside Spark's properties, so it counts only where it is known.
@@ -83,14 +82,19 @@ void check(Inspection& inspection) {
 extern const Detector kDetector{
     .kind = "large_broadcast",
     .name = "Large broadcast",
-    .title = "A broadcast is large against the memory that must hold it",
+    .title = "A broadcast is large for the memory that must hold it",
     .checks =
-        R"(The built size of each BroadcastExchange, against the smaller of the driver's and the executors' heaps.)",
+        R"(A broadcast reaches `size`, and also `memory_share` of the driver's or the executors' heap, whichever is
+smaller. It is a warning from `warning_share` of that heap, or from `warning_size`.)",
+    .details = R"(From half of `warning_size`, a broadcast is reported whatever the heap.)",
     .hurts =
-        R"(The driver collects and builds it alone while the cluster waits, every executor keeps a copy, and when the table
-grows the job fails with an out-of-memory error or a timeout.)",
-    .fix = R"(Remove the hint or lower the broadcast threshold, or cut the broadcast side down first. NOT IN and a join
-without an equality are broadcast whatever the hints, and must be rewritten.)",
+        R"(The driver collects and builds it while the cluster waits, and every executor keeps a copy. When the
+table grows, the job runs out of memory or times out.)",
+    .fix =
+        R"(Remove the hint, lower the broadcast threshold, or make the broadcast side smaller first. Spark
+broadcasts for NOT IN and for a join with no equality whatever the hints, so those must be rewritten.)",
+    .before = R"(`claims.join(broadcast(parcels), "parcel_id")`)",
+    .after = R"(`claims.join(parcels, "parcel_id")`)",
     .thresholds = kThresholds,
     .check = check};
 

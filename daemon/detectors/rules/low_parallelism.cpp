@@ -15,10 +15,10 @@ namespace {
 
 using enum Threshold::Type;
 constexpr Threshold kTaskTime{"task_time", duration, 5 * kSecondMs,
-                              "The stage's median task takes this long, and the fix saves this much."};
-constexpr Threshold kUnused{"unused_slots", share, 0.25, "Its waves of tasks leave this share of the slots unused."};
+                              "Minimum time of the median task, and minimum saving."};
+constexpr Threshold kUnused{"unused_slots", share, 0.25, "Minimum share of task slots that the stage leaves empty."};
 constexpr Threshold kSerialQueries{"serial_queries", count, 10,
-                                   "One line of code starts this many narrow queries, one after another."};
+                                   "Minimum number of small queries that one line of code runs in turn."};
 constexpr std::array kThresholds{&kTaskTime, &kUnused, &kSerialQueries};
 
 void advise(Inspection& inspection, StageRef ref, int64_t wanted, Candidate& finding) {
@@ -170,14 +170,20 @@ constexpr auto kEffectOf = std::to_array<CauseRule>({
 extern const Detector kDetector{
     .kind = "low_parallelism",
     .name = "Low parallelism",
-    .title = "There were too few tasks for the slots",
+    .title = "There were too few tasks to keep the cores busy",
     .checks =
-        R"(A stage of long tasks that left many slots unused, also by other stages. The cause is `coalesced` if AQE merged its partitions,
-`unsplittable_input` for compressed text files, `last_wave` if a few tasks were left over for a wave of their own, and
-otherwise `few_partitions`. `serial_jobs` is about the run: a loop of queries that each use at most a quarter of the slots.)",
-    .hurts = R"(The stage takes as long as its tasks, however many cores stand by.)",
-    .fix = R"(Give the stage as many tasks as there are slots, or a multiple. If it has to be narrow, as for a database
-that takes few connections, hold fewer executors meanwhile.)",
+        R"(A stage's median task takes `task_time`, while `unused_slots` of the task slots stay empty. The cause is
+`few_partitions`, `coalesced` (by AQE), `unsplittable_input` or `last_wave` (a few tasks left over). With
+`serial_jobs`, one line of code runs `serial_queries` queries in turn, each on at most a quarter of the slots.)",
+    .details =
+        R"(Slots that other stages are using do not count as empty, and the fix must save at least `task_time`.
+Streams are not checked.)",
+    .hurts = R"(The stage takes as long as its tasks do, however many cores are free.)",
+    .fix =
+        R"(Give the stage as many tasks as there are slots, or a multiple of that. If it must have few tasks, as for
+a database that accepts few connections, hold fewer executors meanwhile.)",
+    .before = R"(`spark.sql.shuffle.partitions=7` on 32 cores.)",
+    .after = R"(`spark.sql.shuffle.partitions=32`)",
     .thresholds = kThresholds,
     .check = check,
     .new_run_check = new_check<SerialCheck>,

@@ -8,8 +8,8 @@ namespace sparkwatch::kinds::missed_broadcast {
 namespace {
 
 using enum Threshold::Type;
-constexpr Threshold kSmall{"small_side", size, 32 * kMiB, "One side is at most this large, uncompressed."};
-constexpr Threshold kLarge{"large_side", size, 64 * kMiB, "The other is at least this large, and ten times the first."};
+constexpr Threshold kSmall{"small_side", size, 32 * kMiB, "Maximum uncompressed size of the small side."};
+constexpr Threshold kLarge{"large_side", size, 64 * kMiB, "Minimum size of the large side."};
 constexpr std::array kThresholds{&kSmall, &kLarge};
 
 void check_side(Inspection& inspection, NodeIndex node, Side side) {
@@ -30,7 +30,7 @@ void check_side(Inspection& inspection, NodeIndex node, Side side) {
   Candidate& finding = inspection.report(node);
   finding.name_table(table_name);
   finding.subjects.columns = inspection.names().in(join.keys(side));
-  finding.summary = fmt::format("{} on {} shuffled {} to meet only {} from {}", finding.node,
+  finding.summary = fmt::format("{} on {} shuffled {} to join it with only {} from {}", finding.node,
                                 named(finding.subjects.columns, "its key"), format_bytes(large_bytes),
                                 format_bytes(small_bytes), table);
   finding.caption = fmt::format("the {} side is only {}", name_of(side), format_bytes(small_bytes));
@@ -65,12 +65,14 @@ void check(Inspection& inspection) {
 extern const Detector kDetector{
     .kind = "missed_broadcast",
     .name = "Missed broadcast",
-    .title = "A shuffle join had a side that would have fitted a broadcast",
+    .title = "A join shuffled both sides, although one was small enough to broadcast",
     .checks =
-        R"(A sort-merge or shuffled hash join with one small and one large shuffle, where the join type lets the small side
-be broadcast.)",
+        R"(One side of a shuffle join is at most `small_side`, and the join type allows broadcasting it. The other
+side is at least `large_side`, and ten times as large.)",
     .hurts = R"(The large side is shuffled, and perhaps sorted, for nothing.)",
     .fix = R"(Add a BROADCAST hint, or raise the broadcast threshold.)",
+    .before = R"(`parcels.join(depots, "depot_id")`)",
+    .after = R"(`parcels.join(broadcast(depots), "depot_id")`)",
     .thresholds = kThresholds,
     .check = check};
 

@@ -9,10 +9,10 @@ namespace sparkwatch::kinds::no_partition_pruning {
 namespace {
 
 using enum Threshold::Type;
-constexpr Threshold kPartitions{"partitions", count, 10, "The scan reads this many of the table's partitions."};
-constexpr Threshold kFiles{"files", count, 100, "Or it reads this many files of a table format, and skips none."};
-constexpr Threshold kRows{"rows", count, 1'000'000, "It gives this many rows."};
-constexpr Threshold kDropped{"dropped", share, 0.9, "The filter above it drops this share of them."};
+constexpr Threshold kPartitions{"partitions", count, 10, "Minimum partitions that the scan reads."};
+constexpr Threshold kFiles{"files", count, 100, "For Iceberg and Delta Lake, minimum files read with none skipped."};
+constexpr Threshold kRows{"rows", count, 1'000'000, "Minimum rows that the scan reads."};
+constexpr Threshold kDropped{"dropped", share, 0.9, "Minimum share of those rows that the filter drops."};
 constexpr std::array kThresholds{&kPartitions, &kFiles, &kRows, &kDropped};
 
 // A scan gives its partition columns without reading them from the files.
@@ -89,12 +89,14 @@ void check(Inspection& inspection) {
 extern const Detector kDetector{
     .kind = "no_partition_pruning",
     .name = "No partition pruning",
-    .title = "A partitioned table was read whole for a small part of its rows",
+    .title = "A whole partitioned table was read for a small part of its rows",
     .checks =
-        R"(A scan of many partitions with no partition filter, whose rows are then mostly dropped by a Filter. A query that
-uses the whole table is healthy. For Iceberg and Delta Lake, also a scan that was given such a filter and skipped no file.)",
-    .hurts = R"(Every partition is listed and opened, and the query slows down as the table grows.)",
-    .fix = R"(Add a condition on the partition column alone, one that every wanted row already meets.)",
+        R"(A scan with no partition filter reads `partitions` partitions and `rows` rows, and a filter then discards
+`dropped` of the rows. For Iceberg and Delta Lake, it also applies if a pushed filter skips none of `files` files.)",
+    .hurts = R"(Every partition is listed and opened, so the query gets slower as the table grows.)",
+    .fix = R"(Add a condition on the partition column alone. Choose one that every wanted row already meets.)",
+    .before = R"(`WHERE coalesce(resent_on, day) = '2027-01-02'`)",
+    .after = R"(If parcels are resent within a week, add `AND day >= '2026-12-26'`.)",
     .thresholds = kThresholds,
     .check = check};
 

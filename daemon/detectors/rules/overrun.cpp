@@ -14,9 +14,9 @@ namespace {
 
 using enum Threshold::Type;
 
-constexpr Threshold kFactor{"factor", factor, 2, "How many times its usual length a run must have been going."};
-constexpr Threshold kLeastExtra{"least_extra", duration, 30 * kSecondMs, "The least time by which it is late."};
-constexpr Threshold kLeastRuns{"least_runs", count, 5, "How many earlier runs must have had its queries."};
+constexpr Threshold kFactor{"factor", factor, 2, "Minimum ratio of the time so far to the job's usual duration."};
+constexpr Threshold kLeastExtra{"least_extra", duration, 30 * kSecondMs, "Minimum time beyond the usual duration."};
+constexpr Threshold kLeastRuns{"least_runs", count, 5, "Minimum number of earlier runs with similar queries."};
 constexpr std::array kThresholds{&kFactor, &kLeastExtra, &kLeastRuns};
 constexpr double kDeviations = 4;
 
@@ -88,10 +88,16 @@ extern const Detector kDetector{
     .name = "Overrun",
     .title = "A run is still going, long after its job usually ends",
     .checks =
-        R"(Only `watch` finds this. It sets the time since the run started beside the job's earlier good runs, and names
-the query that is late. It is provisional: when the run ends, it becomes a `regression` under the same alert, or goes.)",
+        R"(`watch` finds a run still going at `factor` times its job's usual duration, `least_extra` late and four
+standard deviations above it. It needs `least_runs` similar earlier runs. When the run ends, the finding is
+withdrawn or becomes a `regression`, under the same alert.)",
+    .details =
+        R"(The finding names the query that is late. Shells, notebooks and streams are not checked. For a log that
+is uploaded now and then, as to a bucket, only the time up to its last event counts.)",
     .hurts = R"(The data will be late, and there is still time to act.)",
-    .fix = R"(Open the late query in Spark's UI, and see whether its tasks are advancing and its executors are there.)",
+    .fix = R"(Open the late query in Spark's UI, and check that its tasks are advancing and its executors are there.)",
+    .before = R"(A query hangs on a database call.)",
+    .after = R"(The call has a timeout.)",
     .thresholds = kThresholds,
     .always_notifies = true};
 

@@ -10,10 +10,9 @@ namespace sparkwatch::kinds::oversized_memory {
 namespace {
 
 using enum Threshold::Type;
-constexpr Threshold kPeakShare{"peak_share", share, 0.3,
-                               "No executor was seen to use more than this share of its heap."};
-constexpr Threshold kHeap{"heap", size, 4 * kGiB, "The heap is at least this large."};
-constexpr Threshold kSamples{"samples", count, 20, "The log holds this many samples of the heap."};
+constexpr Threshold kPeakShare{"peak_share", share, 0.3, "Maximum share of its heap that any executor used."};
+constexpr Threshold kHeap{"heap", size, 4 * kGiB, "Minimum size of the heap."};
+constexpr Threshold kSamples{"samples", count, 20, "Minimum number of heap samples in the log."};
 constexpr std::array kThresholds{&kPeakShare, &kHeap, &kSamples};
 
 class Check : public RunCheck {
@@ -78,12 +77,15 @@ class Check : public RunCheck {
 extern const Detector kDetector{
     .kind = "oversized_memory",
     .name = "Oversized memory",
-    .title = "Peak memory is far below what was asked for",
+    .title = "Executors used far less memory than they asked for",
     .checks =
-        R"(The highest sample of any executor's heap is a small share of it, in a run that completed without a spill, a
-failed query or an executor that died. It saves memory and no time, so it stays at `info`.)",
+        R"(The executors' heap is at least `heap`, and none of `samples` or more samples exceeds `peak_share` of it.
+The run must have completed with no spill, failed query or dead executor.)",
+    .details = R"(The fix saves memory but no time, so the finding is always `info`.)",
     .hurts = R"(Memory that is asked for is paid for, and it limits how many executors fit on a node.)",
-    .fix = R"(Ask for twice the peak. Check first that the run had typical input.)",
+    .fix = R"(Check that the run had typical input, and then ask for twice the peak.)",
+    .before = R"(`spark.executor.memory=8g`, with a peak of 238 MiB.)",
+    .after = R"(`spark.executor.memory=1g`)",
     .thresholds = kThresholds,
     .new_run_check = new_check<Check>,
     .depends_on = always<DependsOn::resources>};

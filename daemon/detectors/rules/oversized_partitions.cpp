@@ -8,7 +8,7 @@ namespace sparkwatch::kinds::oversized_partitions {
 namespace {
 
 constexpr Threshold kBytes{"size", Threshold::Type::size, 256 * kMiB,
-                           "The median task reads this much shuffled data, as it is stored."};
+                           "Minimum compressed shuffle data that the median task reads."};
 constexpr std::array kThresholds{&kBytes};
 
 void check(Inspection& inspection) {
@@ -23,7 +23,7 @@ void check(Inspection& inspection) {
       continue;
 
     Candidate& finding = inspection.report(ref, shuffles.empty() ? kNoNode : shuffles.front());
-    finding.summary = fmt::format("The {} of stage {} read a median of {} each, against the usual {}",
+    finding.summary = fmt::format("The {} of stage {} read a median of {} each, where about {} is a good size",
                                   counted(ref.stage.partitions, "task"), ref.stage.id, format_bytes(typical.bytes),
                                   format_bytes(kGoodPartitionBytes));
     finding.caption = fmt::format("{} a partition", format_bytes(typical.bytes));
@@ -44,9 +44,13 @@ extern const Detector kDetector{
     .kind = "oversized_partitions",
     .name = "Oversized partitions",
     .title = "Shuffle partitions are far larger than usual",
-    .checks = R"(A stage whose median task reads a large shuffle partition, and that did not spill yet.)",
-    .hurts = R"(A little more data makes such tasks spill, each retry is costly, and few tasks leave cores idle.)",
+    .checks =
+        R"(A stage's median task reads `size` of compressed shuffle data, and the stage has not yet spilled to disk.)",
+    .hurts =
+        R"(A little more data will make such tasks spill, each retry is costly, and so few tasks leave cores idle.)",
     .fix = R"(Use more partitions. The finding says how many, and which setting decides it.)",
+    .before = R"(`spark.sql.shuffle.partitions=2`, at 551 MiB each.)",
+    .after = R"(`spark.sql.shuffle.partitions=14`)",
     .thresholds = kThresholds,
     .check = check,
     .effect_of = kEffectOf};

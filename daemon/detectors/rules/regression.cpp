@@ -19,10 +19,10 @@ using compare::Slowdown;
 using enum Threshold::Type;
 
 constexpr Threshold kFactor{"factor", factor, 1.4,
-                            "How many times its usual length a run must take, if its cause is itself unusual."};
-constexpr Threshold kUnexplainedFactor{"unexplained_factor", factor, 1.7, "The same for any other run."};
-constexpr Threshold kLeastExtra{"least_extra", duration, 30 * kSecondMs, "The least extra time."};
-constexpr Threshold kLeastRuns{"least_runs", count, 5, "How many earlier runs must have done the same work."};
+                            "Minimum ratio to the job's usual duration, if something unusual explains the delay."};
+constexpr Threshold kUnexplainedFactor{"unexplained_factor", factor, 1.7, "Minimum ratio otherwise."};
+constexpr Threshold kLeastExtra{"least_extra", duration, 30 * kSecondMs, "Minimum time beyond the usual duration."};
+constexpr Threshold kLeastRuns{"least_runs", count, 5, "Minimum number of earlier runs with similar queries."};
 constexpr std::array kThresholds{&kFactor, &kUnexplainedFactor, &kLeastExtra, &kLeastRuns};
 
 // A cause that is itself unusual is evidence of its own, so the length has less to prove.
@@ -144,12 +144,21 @@ extern const Detector kDetector{
     .name = "Regression",
     .title = "A run took far longer than its job usually does",
     .checks =
-        R"(The run is set beside its job's earlier good runs that did the same work, so `watch`, `backtest` and `jobs`
-find this and `analyze` does not. The extra time is split among a plan change, more input, fewer cores, a changed
-setting, more skew and waiting. The cause is the largest of these, or `unknown` if none has a third.)",
-    .hurts = R"(The data is late, and most causes are still there in the next run.)",
+        R"(A run takes `unexplained_factor` times its job's usual duration, and is four standard deviations above
+it. If something unusual explains the delay, such as a new plan, `factor` times and 1.5 deviations are enough. It
+must be `least_extra` late, and have `least_runs` similar earlier runs.)",
+    .details =
+        R"(This needs the job's history, so `watch`, `backtest` and `jobs` report it, and `analyze` does not.
+
+The extra time is divided among the causes `plan`, `input`, `resources` (fewer cores), `settings`, `skew` and
+`waiting` (no task ran). The finding's cause is the largest, or `unknown` if none explains a third. The evidence has
+each part, such as `plan_ms`, and the id of a usual run in `compared_with`.)",
+    .hurts = R"(The data is late, and most causes will still be there in the next run.)",
     .fix =
-        R"(Undo what changed. The finding names a usual run, and `sparkwatch compare` shows all that differs from it.)",
+        R"(Undo what changed. The finding names a usual run, and `sparkwatch compare` shows everything that differs
+from it.)",
+    .before = R"(A table outgrows the broadcast threshold, and the run takes twice as long.)",
+    .after = R"(A BROADCAST hint restores the earlier plan.)",
     .thresholds = kThresholds,
     .notifies = true};
 

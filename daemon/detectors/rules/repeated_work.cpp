@@ -11,10 +11,9 @@
 namespace sparkwatch::kinds::repeated_work {
 namespace {
 
-constexpr Threshold kRows{"rows", Threshold::Type::count, 1'000'000,
-                          "Within a query, each repeat handles this many rows."};
+constexpr Threshold kRows{"rows", Threshold::Type::count, 1'000'000, "Minimum rows in each repeat within a query."};
 constexpr Threshold kTaskTime{"task_time", Threshold::Type::duration, 5 * kSecondMs,
-                              "Queries are compared with each other if their tasks took this long in all."};
+                              "Minimum total task time for a query to be compared with the run's other queries."};
 constexpr std::array kThresholds{&kRows, &kTaskTime};
 
 using Repeats = std::map<std::string, std::vector<NodeIndex>>;
@@ -80,7 +79,7 @@ void check_scans(Inspection& inspection) {
     const std::string table_name = read_scan(inspection.plan()[finding.at]).table;
     const std::string table = named(table_name, "the same table");
     finding.name_table(table_name);
-    finding.summary = fmt::format("{} read {} {} times in one query, at {} a time", finding.node, table, times, rows);
+    finding.summary = fmt::format("{} read {} {} times in one query, {} each time", finding.node, table, times, rows);
     finding.advice.emplace_back(
         fmt::format("read {} once: merge the branches into one pass with conditional aggregates or a window, or cache "
                     "the columns that they share",
@@ -132,7 +131,7 @@ void check_shuffles(Inspection& inspection) {
   report_repeats(inspection, repeats, [&](Candidate& finding, size_t /*times*/, const std::string& rows) {
     finding.subjects.columns = inspection.names().in(read_shuffle(inspection.plan()[finding.at]).keys);
     const std::string keys = named(finding.subjects.columns, "one key");
-    finding.summary = fmt::format("{} shuffled {} by {}, and they were shuffled again before anything used that",
+    finding.summary = fmt::format("{} shuffled {} by {}, for nothing: the next operator shuffled them again",
                                   finding.node, rows, keys);
     finding.advice.emplace_back(fmt::format("drop the repartition by {}", keys));
   });
@@ -204,16 +203,21 @@ class AcrossQueries : public RunCheck {
 extern const Detector kDetector{
     .kind = "repeated_work",
     .name = "Repeated work",
-    .title = "The same work was done again",
+    .title = "The same work was done more than once",
     .checks =
-        R"(Within one query: the same files scanned more than once, the same rows sorted for several windows, and rows
-shuffled twice in a row. A reused exchange, a cache and a scan for Spark's own bloom filter are not repeats.
+        R"(One query scans the same files twice, sorts the same rows for several windows, or shuffles them twice in
+a row, with `rows` rows each time. Or, with the cause `no_cache`, queries with `task_time` of task time recompute a
+result that would cost less than half as much to cache.)",
+    .details =
+        R"(A reused exchange, a cache, and a scan for Spark's own bloom filter are not repeats.
 
-Across a run (`no_cache`): a join, an aggregate, a window, a function call or an RDD that a later query computes again,
-where a cache would cost less than half as much. Files, filters and row counts must all be the same, with no write to
-the table in between. The queries of a stream or a shared server are not compared.)",
+`no_cache` covers joins, aggregates, windows, function calls and RDDs. The files, filters and row counts must all be
+the same, with no write to the table in between. The queries of a stream or a shared server are not compared with
+each other.)",
     .hurts = R"(Each repeat costs as much as the first.)",
-    .fix = R"(Make one pass, cache what is shared, or let the functions share one window.)",
+    .fix = R"(Read the data in one pass, cache what is shared, or let the functions share one window.)",
+    .before = R"(`joined.count()`, then `joined.write`.)",
+    .after = R"(`joined.cache()` first.)",
     .thresholds = kThresholds,
     .check = check,
     .new_run_check = new_check<AcrossQueries>};

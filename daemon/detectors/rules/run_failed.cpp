@@ -125,20 +125,25 @@ class Check : public RunCheck {
 extern const Detector kDetector{
     .kind = "run_failed",
     .name = "Failed run",
-    .title = "The run, or one of its streams, did not do its work",
+    .title = "The run, or one of its streams, failed",
     .checks =
-        R"(A run has failed if its exit code says so, if its last query or Spark job failed and the driver left within five
-minutes, or if its work never got an executor. A stream that ends with an error has failed even if its application
-lives on. A cancelled job, a stopped stream and a bad query in a shell or on a shared server are not failures. The cause
-is `exception`, `out_of_memory`, `disk`, `no_executors`, `driver_lost` or `unknown`. Alerts name only the error's class;
-its masked message is in reports and on the pages.
+        R"(The exit code is not 0, or the last query failed and the driver left within five minutes, or no executor
+ever came, or a stream ended with an error. The cause is `exception`, `out_of_memory`, `disk`, `no_executors` or
+`unknown`. `watch` also reports `driver_lost`, when a log with work in progress is silent for `silence`, and for
+`silence_factor` times as long as that work could explain.)",
+    .details =
+        R"(A cancelled job, a stopped stream, and a bad query in a shell or on a shared server are not failures.
+Alerts name only the error's class. Reports and pages show its message, with credentials masked.
 
-`watch` reports `driver_lost` when a log that Spark writes directly goes silent with work open. It is critical once a
-stage with many tasks to go, or a stream, must have written again. Otherwise it is a warning at `watch.idle_timeout`,
-or later if the job's history says that the run is still on time. It is withdrawn if the log grows.)",
+`driver_lost` is critical when Spark was certain to write again, because a stream was running or a stage had many
+tasks to go. Otherwise it is a warning after `watch.idle_timeout`, or later if the job usually takes longer. It is
+withdrawn if the log grows. It is not raised for uploaded logs or for codecs that hold data back.)",
     .hurts =
-        R"(The job's output is missing or stale. Spark often logs exit code 0 for it, so nothing else may notice.)",
-    .fix = R"(It depends on the cause, which the finding names.)",
+        R"(The job's output is missing or stale. Spark often logs exit code 0 for such a run, so nothing else may
+notice.)",
+    .fix = R"(Follow the finding's advice, which depends on the cause.)",
+    .before = R"(`df.toPandas()` exhausts the driver's memory.)",
+    .after = R"(`df.write.parquet(path)`)",
     .thresholds = kThresholds,
     .new_run_check = new_check<Check>,
     .never_intended = true,

@@ -9,8 +9,8 @@ namespace sparkwatch::kinds::single_partition {
 namespace {
 
 using enum Threshold::Type;
-constexpr Threshold kRows{"rows", count, 1'000'000, "The one task handles this many rows."};
-constexpr Threshold kTime{"time", duration, 2 * kSecondMs, "It takes this long."};
+constexpr Threshold kRows{"rows", count, 1'000'000, "Minimum rows in the one task."};
+constexpr Threshold kTime{"time", duration, 2 * kSecondMs, "Minimum duration of its stage."};
 constexpr std::array kThresholds{&kRows, &kTime};
 
 // The operator that asks for one partition, if the plan does.
@@ -37,7 +37,7 @@ void check(Inspection& inspection) {
     const int64_t cores = std::max(ref.attempt.cores, 1);
     Candidate& finding = inspection.report(ref, node);
     finding.fix_stage(ref).tasks = std::max<int64_t>(cores / ref.attempt.task_cpus, 1);
-    finding.summary = fmt::format("{}{} put all {} through 1 task, which took {} with {} to hand", finding.node,
+    finding.summary = fmt::format("{}{} put all {} through 1 task, which took {} with {} available", finding.node,
                                   funnel.role == Role::window ? " without PARTITION BY" : "", counted(rows, "row"),
                                   format_duration(time), counted(cores, "core"));
     finding.caption = fmt::format("{} in one task", counted(rows, "row"));
@@ -56,12 +56,14 @@ extern const Detector kDetector{
     .name = "Single partition",
     .title = "All the data went through one task",
     .checks =
-        R"(A stage of one task that handled many rows because the plan asks for one partition: a window without PARTITION
-BY, a global aggregate that does not shrink, `repartition(1)` or `coalesce(1)`.)",
-    .hurts = R"(One core does the work while the rest wait, and the data has to fit one executor's memory and disk.)",
+        R"(A stage's only task handles `rows` rows and takes `time`, because the plan asks for one partition: a
+window without PARTITION BY, a global aggregate, `repartition(1)` or `coalesce(1)`.)",
+    .hurts = R"(One core does the work while the rest wait, and the data must fit in one executor's memory and disk.)",
     .fix =
-        R"(Split the work into ranges or groups, and combine their results. Adding a PARTITION BY alone changes what a
-window computes.)",
+        R"(Split the work into ranges or groups, and combine their results. Just adding a PARTITION BY changes what
+a window computes.)",
+    .before = R"(`row_number() OVER (ORDER BY grams DESC)`, to pick the heaviest parcel.)",
+    .after = R"(`max_by(barcode, grams)`)",
     .thresholds = kThresholds,
     .check = check,
     .depends_on = always<DependsOn::timing>};

@@ -130,27 +130,35 @@ constexpr auto kEffectOf = std::to_array<CauseRule>({
 extern const Detector kDetector{
     .kind = "skew",
     .name = "Skew",
-    .title = "A task had far more data than the median, and was slow for it",
+    .title = "One task had far more data than the others, and held up its stage",
     .checks =
-        R"(Each task is compared with the median of the stage's other tasks that had any data; under a Union, of those
-that ran the same input. It is skewed if it is slow and read far more bytes or rows, or if a join in it gave far more
-rows from even input (`join_amplification`). The shuffle or scan that the data came from gives the other causes:
-`join_key`, `aggregation_key`, `window_key`, `repartition_key` and `input_files`. In a stage of two or three tasks, or of
-many large ones, a task that is no larger than AQE or the scan meant it to be is not skewed.
+        R"(A task reads `data_ratio` times the bytes or rows of its stage's median task, takes `time_ratio` times as
+long, and runs `overrun` longer. The cause says where the data came from: `join_key`, `aggregation_key`,
+`window_key`, `repartition_key` or `input_files`. With `join_amplification`, the input was even but a join
+multiplied one task's rows.)",
+    .details =
+        R"(A task that read less than both `bytes` and `rows` must be as late as a straggler. The median leaves out
+tasks that had no data, and each input of a Union has its own. In a stage of two or three tasks, or of many large
+ones, a task is not skewed if it has the size that AQE or the scan aimed for.
 
-Shuffle bytes understate a hot key, so where a stage's larger tasks are clearly its slower ones, its own ratio of time
-to bytes says how much data a task had. The cost is that of evening out every task that is larger than the median, not
-only those past the thresholds. An uneven cache is an effect of the skew that filled it.)",
+A hot key compresses well, so shuffle bytes understate it. Where a stage's larger tasks are clearly its slower ones,
+task time is also used to estimate each task's data.
+
+The cost is what evening out all the large tasks would save, including those below the thresholds. An uneven cache
+is reported as an effect of the skew that filled it.)",
     .hurts =
-        R"(A stage lasts as long as its slowest task, so the other cores wait and more of them do not help. The hot task
-is also the one that spills or runs out of memory.)",
+        R"(A stage lasts as long as its slowest task, so the other cores wait, and adding more does not help. The
+large task is also the one that spills or runs out of memory.)",
     .fix =
-        R"(For a join, the finding says why AQE did not split the partition and which settings would let it. Otherwise
-broadcast the small side, or salt the key with a hash of other columns, never with a random number, which can lose or
-repeat rows when a task is retried. Salting repeats the other side's rows, so it is wrong where those are kept without a
-match, or are the left side of a semi or anti join; the finding gives the rewrite that fits. A window needs ranges or a
-GROUP BY, since a further PARTITION BY column changes its result. The log names the key's columns but never its values:
-find the hot one by counting rows by that key.)",
+        R"(The log names the key's columns but never its values, so first count rows by that key to find the hot
+value. For a join, the finding says why AQE did not split the partition, and which settings would let it.
+
+Otherwise broadcast the small side, or salt the key with a hash of other columns. Never salt with a random number,
+which can lose or repeat rows when a task is retried. Salting repeats the other side's rows, which changes the result
+of some outer, semi and anti joins, so follow the rewrite that the finding gives. For a window, split the rows into
+ranges or use GROUP BY, because adding a column to PARTITION BY changes the result.)",
+    .before = R"(`parcels.join(merchants, "merchant_id")`, where one merchant has most parcels.)",
+    .after = R"(`parcels.join(broadcast(merchants), "merchant_id")`)",
     .thresholds = kThresholds,
     .check = check,
     .effect_of = kEffectOf,

@@ -9,9 +9,9 @@ namespace sparkwatch::kinds::small_files {
 namespace {
 
 using enum Threshold::Type;
-constexpr Threshold kFiles{"files", count, 500, "This many files are read or written."};
-constexpr Threshold kSize{"average_size", size, 2 * kMiB, "They are smaller than this on average."};
-constexpr Threshold kWarningFiles{"warning_files", count, 100'000, "This many are a warning."};
+constexpr Threshold kFiles{"files", count, 500, "Minimum number of files read or written."};
+constexpr Threshold kSize{"average_size", size, 2 * kMiB, "Their average size must be below this."};
+constexpr Threshold kWarningFiles{"warning_files", count, 100'000, "Number of files from which it is a warning."};
 constexpr std::array kThresholds{&kFiles, &kSize, &kWarningFiles};
 
 Candidate* report(Inspection& inspection, NodeIndex index, int64_t files, std::optional<int64_t> bytes,
@@ -28,8 +28,8 @@ Candidate* report(Inspection& inspection, NodeIndex index, int64_t files, std::o
     finding.remove_work(*ref, static_cast<double>(files) * kMsForAFile, kMostOfAStage);
   const std::string table = node.role == Role::scan ? read_scan(node).table : read_written_table(node);
   finding.summary =
-      fmt::format("{} {} {}{}, averaging {} against the usual 128 MiB", finding.node, verb, counted(files, "file"),
-                  table.empty() ? "" : " of " + named(table, ""), format_bytes(*bytes / files));
+      fmt::format("{} {} {}{}, averaging {}, where about 128 MiB is a good size", finding.node, verb,
+                  counted(files, "file"), table.empty() ? "" : " of " + named(table, ""), format_bytes(*bytes / files));
   finding.caption = fmt::format("{}, {} in all", counted(files, "file"), format_bytes(*bytes));
   finding.add("files", files);
   finding.add("bytes", *bytes);
@@ -96,12 +96,17 @@ extern const Detector kDetector{
     .kind = "small_files",
     .name = "Small files",
     .title = "Many small files were read or written",
-    .checks = R"(A file scan or a write with many files whose average size is small.)",
+    .checks =
+        R"(A scan or a write handles `files` files whose average size is under `average_size`. Their number makes it
+a warning from `warning_files`.)",
+    .details = R"(The log does not time files, so the cost assumes 20 ms for each.)",
     .hurts =
-        R"(Each file costs a listing, an open and a footer, which on an object store are a request each, and every later
-reader pays again.)",
+        R"(Each file must be listed and opened, and its footer read. On an object store those are separate requests,
+and every later reader makes them again.)",
     .fix =
         R"(Compact the table. When writing, repartition by the partition columns first, or partition more coarsely.)",
+    .before = R"(`df.write.partitionBy("day")`)",
+    .after = R"(`df.repartition("day").write.partitionBy("day")`)",
     .thresholds = kThresholds,
     .check = check};
 

@@ -11,10 +11,9 @@ namespace sparkwatch::kinds::spill {
 namespace {
 
 using enum Threshold::Type;
-constexpr Threshold kDiskBytes{"disk_bytes", size, 128 * kMiB,
-                               "A stage that spills this much to disk can be a warning."};
+constexpr Threshold kDiskBytes{"disk_bytes", size, 128 * kMiB, "Spill to disk from which a stage can be a warning."};
 constexpr Threshold kInputShare{"input_share", share, 0.2,
-                                "That must also be this share of what the stage read or shuffled."};
+                                "The spill must also be this share of the data that the stage read or shuffled."};
 constexpr std::array kThresholds{&kDiskBytes, &kInputShare};
 
 // To write it and to read it back, serialised and compressed, on a disk that other tasks share.
@@ -210,17 +209,24 @@ constexpr auto kEffectOf = std::to_array<CauseRule>({
 extern const Detector kDetector{
     .kind = "spill",
     .name = "Spill",
-    .title = "An operator or a shuffle write went to disk",
+    .title = "A stage ran short of memory and wrote data to disk",
     .checks =
-        R"(Any spill in a stage is reported, at the operator that spilled most, or at the shuffle write if the operators do
-not account for it. The cause is `skew` if most of it is in tasks with far more data than the median, and otherwise
-`undersized_partitions`: there are too few of them. Its cost assumes that a task spills 50 MB a second.)",
+        R"(Any spill is reported. Its size makes it a warning from `disk_bytes` on disk, if that is also
+`input_share` of the data that the stage read or shuffled. The cause is `skew` if most of the spill is in unusually
+large tasks, and otherwise `undersized_partitions`, which means too few partitions.)",
+    .details =
+        R"(The finding marks the operator that spilled most, or the shuffle write if the operators do not account
+for the spill. Spark does not time spills, so the cost assumes that a task spills 50 MB a second.)",
     .hurts = R"(Spilled rows are serialised, written, read back and merged, and they can fill the executors' disks.)",
     .fix =
-        R"(Use more partitions. The finding works out how many this run's bytes call for, at about 128 MB each or less if
-tasks had less memory than that, and names what decides the number: the shuffle partitions, AQE's advisory size, the
-size of file splits, or a `repartition` in the code. More memory helps too, in the pool that the
-operator uses: off-heap memory where that is on, a GPU's own, or else the heap. For a hot task, fix the skew.)",
+        R"(Use more partitions. The finding works out how many, at about 128 MB each, or less if the tasks had less
+memory. It also names what sets the number: the shuffle partitions, AQE's advisory size, the size of file splits, or
+a `repartition` in the code.
+
+More memory helps too, in the pool that the operator uses: the heap, off-heap memory or a GPU's own. If only the
+large tasks spill, fix the skew.)",
+    .before = R"(`spark.sql.shuffle.partitions=6`, and every task's sort spills.)",
+    .after = R"(`spark.sql.shuffle.partitions=24`)",
     .thresholds = kThresholds,
     .check = check,
     .effect_of = kEffectOf,

@@ -284,26 +284,36 @@ DependsOn depends_on(const Finding& finding, bool /*query_failed*/) {
 extern const Detector kDetector{
     .kind = "straggler",
     .name = "Straggler",
-    .title = "A task was far slower than the median on similar input",
-    .checks = R"(The time that a slow task's data does not account for is put down to what explains at least half of it:
-`fetch_wait` or `gc`. An attempt that ran long and failed is a `retry`; one that a speculative copy overtook at once is
-`transient`. What is left is `compute` if the task was busy or ran user code and its executor kept up on other tasks,
-and otherwise `unknown`. Those two must lie beyond the tail that the spread of the stage's own times predicts. A stage's
-first tasks on each executor are compared with each other, since they pay for warming up.
+    .title = "A task was far slower than others with as much data",
+    .checks =
+        R"(A task takes `time_ratio` times as long as expected for its data, and `overrun` longer. The cause is
+`gc`, `fetch_wait`, `retry`, `compute` (costly rows), `transient` or `unknown`. It is `slow_executor` if one host's
+or executor's tasks take `host_ratio` times as long as the others' over the run, or twice as long in one stage.)",
+    .details =
+        R"(- `gc`, `fetch_wait`: garbage collection, or waiting for shuffle blocks, explains at least half of the
+  delay.
+- `retry`: an attempt ran for a long time and then failed.
+- `transient`: a speculative copy did the same work quickly, or a slow host recovered in the query's later stages.
+- `compute`: the task was using its CPU or running user code, and its executor ran other tasks at normal speed. For
+  this cause and for `unknown`, the task must be slower than the normal spread of its stage's times would predict.
+- `slow_executor`: the difference between hosts is too consistent to be chance. This can be reported in addition to
+  another cause.
 
-A host or an executor is a `slow_executor` if its tasks, allowing for their data, rank slower than chance would make
-those of any of the stage's hosts. That comes on top of other causes, even for one task. The evidence is also added up
-over the run, which finds a host that loses a little in each of many stages, and gives its whole cost. One that keeps up
-in the query's later stages for longer than it was slow is `transient`.
+An executor's first tasks are allowed up to `warm_up` extra. For a task that is late by `long_overrun`, twice the
+median is enough, here and for skew. A single slow task is ignored if its delay is under a minute and under 5% of
+the stage.
 
-`watch` also reports a stage that is still running, once it has been silent for far longer than its finished tasks took
-and than Spark's buffers could hide. That finding is provisional: it is confirmed or withdrawn when the stage ends. It
-is off for lz4, gzip, lzf from Spark 4, and logs that are uploaded now and then, where silence proves nothing.)",
+`watch` also reports a stage that is still running. At least `silence_tasks` of its tasks must have ended, and the
+log must have been silent for `silence`, and for `silence_factor` times as long as the remaining tasks should need.
+That finding is confirmed or withdrawn when the stage ends. It is not raised for lz4, gzip, lzf from Spark 4, or
+uploaded logs, where silence is normal.)",
     .hurts =
         R"(A stage lasts as long as its slowest task. Unlike skew, this is not fixed by changing keys or partitions.)",
     .fix =
-        R"(It depends on the cause: repair or drain the host, give the heap more room, put a timeout on a call, or profile
+        R"(Depending on the cause, repair or drain the host, increase the heap, put a timeout on a call, or profile
 the UDF. Speculation helps with a slow host and with stalls, but not with costly rows.)",
+    .before = R"(Every stage waits for the tasks on one slow host.)",
+    .after = R"(The host is drained, or `spark.speculation=true` reruns its tasks elsewhere.)",
     .thresholds = kThresholds,
     .check = check,
     .new_run_check = new_check<HostCheck>,

@@ -15,10 +15,9 @@ namespace {
 
 using enum Threshold::Type;
 constexpr Threshold kWindow{"window", duration, kMinuteMs,
-                            "Batches have run back to back for this long, and for six batches. A backlog must grow for "
-                            "five times as long."};
-constexpr Threshold kGrowth{"growth", factor, 1.5, "Batch time or the backlog has grown by this factor in that time."};
-constexpr Threshold kExtraTime{"extra_time", duration, 3 * kSecondMs, "A batch takes at least this much longer."};
+                            "How long batches must have run back to back. A backlog must grow for five times as long."};
+constexpr Threshold kGrowth{"growth", factor, 1.5, "Minimum factor by which the batch time or the backlog has grown."};
+constexpr Threshold kExtraTime{"extra_time", duration, 3 * kSecondMs, "Minimum increase in the batch time."};
 constexpr std::array kThresholds{&kWindow, &kGrowth, &kExtraTime};
 
 constexpr size_t kLeastSamples = 6;
@@ -286,13 +285,19 @@ extern const Detector kDetector{
     .name = "Stream lag",
     .title = "A stream is falling behind",
     .checks =
-        R"(A stream's batches run back to back and keep growing longer, or take three times the interval at which they used
-to start, or the backlog that its source reports keeps growing. The cause is `growing_input`, `growing_state` or
-`slow_batches`, with the part of the batch and the operator that are slow. A first large batch, an `availableNow` run
-and an idle stream are healthy. The alert resolves when the stream waits for its trigger or for data again, or is back
-at its earlier batch time or backlog.)",
+        R"(For `window`, and at least six batches, batches run back to back and either grow `growth` times longer or
+take three trigger intervals. Or the source's backlog grows by that factor over five such windows. The cause is
+`growing_input`, `growing_state` or `slow_batches`.)",
+    .details =
+        R"(Batches must also have become at least `extra_time` longer. A large first batch, an `availableNow` run
+and an idle stream are not reported.
+
+The alert resolves when the stream waits for its trigger or for data again, or is back at its earlier batch time or
+backlog.)",
     .hurts = R"(Results come later and later, and the source may delete data before it is read.)",
-    .fix = R"(It depends on the cause: more cores, a bound on the state, or a quicker source, sink or checkpoint.)",
+    .fix = R"(Depending on the cause, add cores, limit the state, or speed up the source, the sink or the checkpoint.)",
+    .before = R"(`events.dropDuplicates(["id"])` keeps every id for ever.)",
+    .after = R"(`events.withWatermark("at", "1 hour").dropDuplicatesWithinWatermark(["id"])`)",
     .thresholds = kThresholds,
     .new_run_check = new_check<Check>,
     .never_intended = true,

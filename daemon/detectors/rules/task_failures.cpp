@@ -13,7 +13,7 @@ namespace {
 
 constexpr Threshold kWarningTasks{
     "warning_tasks", Threshold::Type::count, 100,
-    "This many failed attempts in one stage are a warning, unless their executors were preempted."};
+    "Failed attempts in one stage that make a warning. Those on preempted executors do not count."};
 constexpr std::array kThresholds{&kWarningTasks};
 
 bool is_exhaustion(const Failure& failure) {
@@ -202,7 +202,7 @@ void report_stage(Inspection& inspection, StageRef ref, const std::vector<Failur
   finding.add("wasted_task_ms", wasted_ms);
   describe(
       inspection, finding,
-      fmt::format("{} failed in stage {} of {}{}", counted(tasks, "task attempt"), ref.stage.id,
+      fmt::format("{} failed in stage {} ({}){}", counted(tasks, "task attempt"), ref.stage.id,
                   counted(ref.stage.partitions, "task"), finding.impact.failed_query ? ", which failed the query" : ""),
       groups);
 }
@@ -251,17 +251,22 @@ extern const Detector kDetector{
     .name = "Task failures",
     .title = "Tasks failed, or executors were lost",
     .checks =
-        R"(Failed task attempts of each stage, grouped by cause with out-of-memory first, and executors that died while a
-query ran without failing a task. Killed speculative copies and executors that were let go for being idle do not count.
-Running out of memory or disk is a warning, and a failure that failed the query is critical, but not one in a job that
-was then cancelled. A host is named if far more of the executors that crashed were on it than chance would give. Only an
-exception's class is named, never its message.)",
+        R"(Any task attempt fails, or an executor dies during a query. It is a warning if memory or disk ran out, or
+from `warning_tasks` failed attempts in one stage. It is critical if the query failed as a result.)",
+    .details =
+        R"(Killed speculative copies, and executors released for being idle, do not count. Attempts on preempted
+executors do not count towards a warning, and failures in a job that was then cancelled are not critical.
+
+Failures are grouped by cause, with out-of-memory first. A host is named if far more executors crashed on it than
+chance would explain. The finding names an exception's class, but never its message.)",
     .hurts =
-        R"(The work is done again, a lost executor's shuffle output is computed again, and four failures of one task fail
-the query.)",
+        R"(The work is done again, and so is a lost executor's shuffle output. By default, four failures of one task
+fail the query.)",
     .fix =
-        R"(It depends on the cause, which the finding names: more partitions or memory, more disk, steadier capacity, or
-handling the error within the task.)",
+        R"(Depending on the cause, use more partitions or memory, more disk or steadier capacity, or handle the
+error within the task.)",
+    .before = R"(A dropped connection fails the task, which starts over.)",
+    .after = R"(The task retries the call itself.)",
     .thresholds = kThresholds,
     .check = check,
     .effect_of = kEffectOf,

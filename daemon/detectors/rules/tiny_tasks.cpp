@@ -9,9 +9,9 @@ namespace sparkwatch::kinds::tiny_tasks {
 namespace {
 
 using enum Threshold::Type;
-constexpr Threshold kTasks{"tasks", count, 1000, "The stage has this many tasks, and at least five for each core."};
-constexpr Threshold kTime{"median_time", duration, 100, "Their median runs for less than this."};
-constexpr Threshold kBytes{"average_size", size, kMiB, "They read less than this on average."};
+constexpr Threshold kTasks{"tasks", count, 1000, "Minimum tasks in the stage."};
+constexpr Threshold kTime{"median_time", duration, 100, "The median task's time must be below this."};
+constexpr Threshold kBytes{"average_size", size, kMiB, "The average task's input must be below this."};
 constexpr std::array kThresholds{&kTasks, &kTime, &kBytes};
 
 void check(Inspection& inspection) {
@@ -69,13 +69,16 @@ constexpr auto kEffectOf = std::to_array<CauseRule>({
 extern const Detector kDetector{
     .kind = "tiny_tasks",
     .name = "Tiny tasks",
-    .title = "Thousands of tasks each did next to nothing",
+    .title = "Thousands of tasks each did almost nothing",
     .checks =
-        R"(A stage with many more tasks than cores, whose median task is over in milliseconds and reads very little.)",
+        R"(A stage has `tasks` tasks, and at least five for each core. The median task runs for under `median_time`,
+and the average task reads under `average_size`.)",
     .hurts =
-        R"(Scheduling a task costs more than its work, the driver becomes the bottleneck, and the shuffle is fetched in
-tiny blocks.)",
-    .fix = R"(Use fewer partitions, or let AQE coalesce them.)",
+        R"(Scheduling each task costs more than its work, the driver becomes the bottleneck, and the shuffle is
+fetched in tiny blocks.)",
+    .fix = R"(Use fewer partitions, or let AQE merge them.)",
+    .before = R"(`spark.sql.shuffle.partitions=3000` on little data, with AQE off.)",
+    .after = R"(`spark.sql.adaptive.enabled=true`)",
     .thresholds = kThresholds,
     .check = check,
     .effect_of = kEffectOf,

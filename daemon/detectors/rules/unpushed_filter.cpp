@@ -10,8 +10,8 @@ namespace sparkwatch::kinds::unpushed_filter {
 namespace {
 
 using enum Threshold::Type;
-constexpr Threshold kRows{"rows", count, 1'000'000, "The filter is given this many rows."};
-constexpr Threshold kDropped{"dropped", share, 0.98, "It drops this share of them."};
+constexpr Threshold kRows{"rows", count, 1'000'000, "Minimum rows that reach the filter."};
+constexpr Threshold kDropped{"dropped", share, 0.98, "Minimum share of those rows that it drops."};
 constexpr std::array kThresholds{&kRows, &kDropped};
 
 Candidate& report(Inspection& inspection, const SelectiveFilter& filter, const Expressions& terms,
@@ -39,8 +39,8 @@ void check_above_scan(Inspection& inspection, const SelectiveFilter& filter) {
   // No time is claimed: what the scan could skip depends on how the files are sorted, which the log does not show.
   finding.add("bytes_read", own_bytes(node).value_or(0));
   finding.advice.emplace_back(
-      "if the same rows can be picked by comparing the bare column with constants of its own type, without a function "
-      "or a cast around it, do that; or store the computed value as a column");
+      "if it selects the same rows, compare the bare column with constants of its own type, with no function or cast "
+      "around it; or store the computed value as a column");
   finding.advice.emplace_back(
       fmt::format("sort or cluster the table by that column{}, since a pushed filter skips only row groups whose range "
                   "rules them out",
@@ -100,12 +100,14 @@ constexpr auto kEffectOf = std::to_array<CauseRule>({
 extern const Detector kDetector{
     .kind = "unpushed_filter",
     .name = "Unpushed filter",
-    .title = "A filter threw away nearly all of its rows, later than it could have",
+    .title = "A filter dropped nearly all its rows, later than it could have",
     .checks =
-        R"(A Filter that drops nearly all of a large input, and either sits on a Parquet, ORC, Iceberg or JDBC scan to which nothing
-but null checks was pushed, or sits above a join although it needs only the columns of one side.)",
+        R"(A filter receives `rows` rows and discards `dropped` of them. Either it follows a Parquet, ORC, Iceberg
+or JDBC scan to which only null checks were pushed, or it follows a join although it needs only one side's columns.)",
     .hurts = R"(The rows are read and decoded, or even shuffled and joined, only to be dropped.)",
     .fix = R"(Compare the bare column with a constant, so that the scan can skip row groups. Filter before the join.)",
+    .before = R"(`WHERE year(sent_on) = 2026`)",
+    .after = R"(`WHERE sent_on BETWEEN DATE '2026-01-01' AND DATE '2026-12-31'`)",
     .thresholds = kThresholds,
     .check = check,
     .effect_of = kEffectOf};

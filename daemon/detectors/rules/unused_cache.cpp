@@ -9,7 +9,7 @@ namespace sparkwatch::kinds::unused_cache {
 namespace {
 
 constexpr Threshold kTaskTime{"task_time", Threshold::Type::duration, 10 * kSecondMs,
-                              "The tasks that filled the cache took this long in all."};
+                              "Minimum total time of the tasks that filled the cache."};
 constexpr std::array kThresholds{&kTaskTime};
 
 // Without the cache, Spark would neither compute the columns that its one reader leaves out, nor encode the rest.
@@ -43,7 +43,7 @@ void report(RunInspection& inspection, const std::string& anchor, const std::vec
                                 largest.tables.empty() ? "" : " from " + named(largest.tables, ""), largest.place);
   if (caches.size() > 1) finding.notes.push_back(fmt::format("the same happened to {} caches in all", caches.size()));
   if (!finding.subjects.columns.empty()) {
-    finding.notes.push_back(fmt::format("that query does not use {}, which Spark would have left out but for the cache",
+    finding.notes.push_back(fmt::format("that query does not use {}, which Spark would have skipped without the cache",
                                         named(finding.subjects.columns, "")));
   }
   finding.add("rows", largest.rows);
@@ -76,12 +76,15 @@ extern const Detector kDetector{
     .name = "Unused cache",
     .title = "Data was cached and never read again",
     .checks =
-        R"(A cached DataFrame or RDD that only the query which filled it read, and only once. A later query could always
-read it, so this is judged only when a run has ended with its log whole and no query failed, and never in a shell, a
-notebook, a server or a stream.)",
-    .hurts =
-        R"(A cache takes memory and time to fill, and Spark can neither prune columns nor push filters through it.)",
+        R"(A cache took `task_time` of task time to fill, and only the query that filled it read it, once. This is
+checked when a batch run ends with a complete log and no failed query.)",
+    .details =
+        R"(It is never reported for a shell, a notebook, a server or a stream, where a later query could still read
+the cache.)",
+    .hurts = R"(A cache takes time and memory to fill, and Spark cannot prune columns or push filters through it.)",
     .fix = R"(Remove the call to `cache()` or `persist()`.)",
+    .before = R"(`df.cache().write.parquet(path)`)",
+    .after = R"(`df.write.parquet(path)`)",
     .thresholds = kThresholds,
     .new_run_check = new_check<Check>};
 

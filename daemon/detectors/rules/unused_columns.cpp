@@ -49,13 +49,17 @@ class Check : public RunCheck {
 extern const Detector kDetector{
     .kind = "unused_columns",
     .name = "Unused columns",
-    .title = "Columns were carried into a cache and never read",
+    .title = "Columns were cached and never read",
     .checks =
-        R"(The columns of a cached DataFrame that none of its readers asked for, judged when an `unused_cache` would be.
-Spark cuts a list of more than `spark.sql.debug.maxToStringFields` (25) columns short, and such a cache is passed over.
-The cost is rough, since Spark does not time columns.)",
-    .hurts = R"(Spark cannot prune columns through a cache, so each is read, computed, shuffled and stored.)",
-    .fix = R"(Drop them just before the call to `cache()`.)",
+        R"(A cached DataFrame is read more than once, but some of its columns never are. This is checked when
+`unused_cache` is.)",
+    .details =
+        R"(Spark shortens column lists longer than `spark.sql.debug.maxToStringFields` (25), so wider caches are
+skipped. The cost is a rough estimate, because Spark does not time columns.)",
+    .hurts = R"(Spark cannot prune columns through a cache, so every column is read, computed, shuffled and stored.)",
+    .fix = R"(Drop those columns just before the call to `cache()`.)",
+    .before = R"(`df.cache()`)",
+    .after = R"(`df.drop("notes").cache()`)",
     .new_run_check = new_check<Check>};
 
 }  // namespace sparkwatch::kinds::unused_columns

@@ -9,7 +9,7 @@
 namespace sparkwatch {
 
 inline constexpr Threshold kStragglerWarmUp{"warm_up", Threshold::Type::duration, 10 * kSecondMs,
-                                            "A new executor's first tasks are allowed up to this much more."};
+                                            "The most extra time allowed for a new executor's first tasks."};
 
 // How long a task should take, going by its data and by the successful tasks that ran the same operators.
 class ExpectedTimes {

@@ -10,7 +10,7 @@ namespace sparkwatch {
 
 inline constexpr Threshold kHostRatio{
     "host_ratio", Threshold::Type::factor, 1.5,
-    "A slow host or executor takes this many times as long as the others. In a single stage it takes at least twice."};
+    "Minimum ratio of a slow host's or executor's task times to the others'. In a single stage it must be at least 2."};
 
 // A host, or one of several executors on it.
 struct Machine {

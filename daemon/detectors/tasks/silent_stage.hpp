@@ -5,12 +5,12 @@
 namespace sparkwatch {
 
 inline constexpr Threshold kSilenceFloor{"silence", Threshold::Type::duration, kMinuteMs,
-                                         "A running stage must be silent this long to be reported."};
+                                         "Minimum silence of a running stage before `watch` reports it."};
 inline constexpr Threshold kSilenceFactor{
     "silence_factor", Threshold::Type::factor, 3,
-    "And this many times as long as its unfinished tasks would need at the pace of its finished ones."};
+    "The silence must also be this many times as long as the remaining tasks should need."};
 inline constexpr Threshold kSilenceTasks{"silence_tasks", Threshold::Type::count, 20,
-                                         "And the ends of this many of its tasks must be in the log."};
+                                         "Minimum number of that stage's tasks that have ended."};
 
 // Reports a running stage that has gone silent, as a provisional straggler.
 void check_silence(Inspection& inspection, StageRef ref, const Silence& silence);

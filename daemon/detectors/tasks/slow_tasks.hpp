@@ -11,24 +11,22 @@
 namespace sparkwatch {
 
 inline constexpr Threshold kSkewDataRatio{"data_ratio", Threshold::Type::factor, 3,
-                                          "The task has this many times the median task's bytes or rows."};
+                                          "Minimum ratio of the task's bytes or rows to the median task's."};
 inline constexpr Threshold kSkewTimeRatio{"time_ratio", Threshold::Type::factor, 2,
-                                          "It takes this many times as long as the median task."};
+                                          "Minimum ratio of its time to the median task's."};
 inline constexpr Threshold kSkewOverrun{"overrun", Threshold::Type::duration, 3 * kSecondMs,
-                                        "It runs this much longer than the median task."};
+                                        "Minimum time by which it runs longer than the median task."};
 inline constexpr Threshold kSkewBytes{
     "bytes", Threshold::Type::size, 16 * kMiB,
-    "With fewer bytes than this, and fewer than `rows`, it must overrun as a straggler would."};
-inline constexpr Threshold kSkewRows{"rows", Threshold::Type::count, 500'000,
-                                     "The minimum in rows that goes with `bytes`."};
+    "A task that read less than both this and `rows` must be as late as a straggler."};
+inline constexpr Threshold kSkewRows{"rows", Threshold::Type::count, 500'000, "See `bytes`."};
 inline constexpr Threshold kStragglerTimeRatio{"time_ratio", Threshold::Type::factor, 3,
-                                               "The task takes this many times as long as its data accounts for."};
+                                               "Minimum ratio of the task's time to the time expected for its data."};
 inline constexpr Threshold kStragglerOverrun{"overrun", Threshold::Type::duration, 8 * kSecondMs,
-                                             "It runs this much longer than its data accounts for."};
+                                             "Minimum time by which it runs longer than expected."};
 
-inline constexpr Threshold kLongOverrun{
-    "long_overrun", Threshold::Type::duration, 10 * kMinuteMs,
-    "A task that overruns by this much need only be at twice the median, in time and, for skew, in data."};
+inline constexpr Threshold kLongOverrun{"long_overrun", Threshold::Type::duration, 10 * kMinuteMs,
+                                        "For a task that is this late, a ratio of 2 is enough, here and for skew."};
 
 enum class Slowness : uint8_t {
   data,
