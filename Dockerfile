@@ -13,7 +13,7 @@ RUN ./dev package
 
 FROM ${BASE}
 LABEL org.opencontainers.image.title=sparkwatch \
-      org.opencontainers.image.description="Finds skew, spill and fan-out in Spark event logs"
+      org.opencontainers.image.description="Shows where Spark runs lose time and cores, and what each fix would save"
 # The package names the libraries that it needs. The user comes first, so that its number is fixed.
 RUN --mount=type=bind,from=build,source=/src/build,target=/mnt \
     groupadd --gid 65532 sparkwatch \

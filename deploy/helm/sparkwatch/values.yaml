@@ -19,7 +19,7 @@ alertmanagers: [] # every peer: [http://alertmanager-0.alertmanager-operated.mon
 historyServerUrl: ''
 externalUrl: ''
 
-# Each log is read by one of this many pods, which also holds its pages.
+# Each job is followed by one of this many pods, which also holds its pages.
 shards: 1
 
 # Any other key of config/sparkwatch.yaml, such as {labels: {from_properties: {team: spark.team}}}.
