@@ -7,6 +7,7 @@
 #include "api/query_json.hpp"
 #include "pipeline/clock.hpp"
 #include "store/run_table.hpp"
+#include "text/run_text.hpp"
 
 namespace sparkwatch {
 
@@ -71,6 +72,7 @@ ProgressById RunStorage::load_progress(Database& database) const {
 void RunStorage::save(Database& database, const Run& run, const ProgressById& progress, bool ended) {
   const uint64_t key = context_.key;
   save_run(database, {key, keeper_.query_count(), HistoryLinks(context_.history_server, run).run()}, run);
+  if (run.skipped_lines > 0) save_gaps(database, key, gap_sentences(run));
   for (auto& [id, stored] : findings_) {
     if (stored) stored->run_key = key;
     if (stored && progress.contains(id)) stored->progress = progress.at(id);

@@ -78,7 +78,7 @@ int run_jobs(std::span<const std::string> paths, const DaemonConfig& config, con
     if (given.json)
       return write_jobs_report(database, fleet, unread, [&](std::string_view text) { console.write(text); });
     console.write(given.csv        ? fleet_csv(fleet)
-                  : given.markdown ? fleet_markdown(fleet, currency)
+                  : given.markdown ? fleet_markdown(fleet, currency, std::ssize(unread))
                                    : fleet_text(fleet, currency, Terminal::of(STDOUT_FILENO)));
   });
   return unread.empty() ? exit_status::kDone : exit_status::kUnreadInput;

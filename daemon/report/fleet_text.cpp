@@ -147,9 +147,11 @@ std::string fleet_text(const Fleet& fleet, const std::string& currency, const Te
   return text + printable(fleet_verdict(fleet, currency)) + "\n";
 }
 
-std::string fleet_markdown(const Fleet& fleet, const std::string& currency) {
+std::string fleet_markdown(const Fleet& fleet, const std::string& currency, int64_t unread_inputs) {
   constexpr size_t kMostRows = 25;
   std::string text = "## sparkwatch: " + markdown_escaped(fleet_verdict(fleet, currency)) + "\n";
+  if (unread_inputs > 0)
+    text += fmt::format("\n**Incomplete:** {} could not be read.\n", counted(unread_inputs, "input"));
   for (Table& table : tables_of(fleet, currency)) {
     const size_t rows = table.rows.size();
     table.rows.resize(std::min(rows, kMostRows));

@@ -8,7 +8,7 @@
 namespace sparkwatch {
 
 std::string fleet_text(const Fleet& fleet, const std::string& currency, const Terminal& terminal);
-std::string fleet_markdown(const Fleet& fleet, const std::string& currency);
+std::string fleet_markdown(const Fleet& fleet, const std::string& currency, int64_t unread_inputs);
 // One row for each job, with plain numbers.
 std::string fleet_csv(const Fleet& fleet);
 

@@ -119,6 +119,10 @@ std::string load_charts(Database& database, uint64_t key) {
   return read_row(*database.query("SELECT page FROM charts WHERE run = ?", key), bytes) ? decompressed_page(bytes) : "";
 }
 
+void save_gaps(Database& database, uint64_t key, const std::vector<std::string>& gaps) {
+  database.execute("UPDATE runs SET gaps = ? WHERE run = ?", gaps, key);
+}
+
 void unlist_run(Database& database, uint64_t key) {
   const auto findings = database.query("SELECT sequence FROM findings WHERE run = ?", key);
   for (int64_t sequence = 0; read_row(*findings, sequence);) expire_finding(database, sequence);

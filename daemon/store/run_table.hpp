@@ -62,6 +62,8 @@ void save_run(Database& database, const RunEntry& entry, const Run& run);
 // What a run's page draws over time. It is kept for as long as the run is on the pages; otherwise it is empty.
 void save_charts(Database& database, uint64_t key, const Run& run, std::string_view charts);
 std::string load_charts(Database& database, uint64_t key);
+// In place of the run's own.
+void save_gaps(Database& database, uint64_t key, const std::vector<std::string>& gaps);
 // Takes a run off the pages, with its queries and findings.
 void unlist_run(Database& database, uint64_t key);
 // Takes it out of the history too.

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <sstream>
 
 #include "model/text.hpp"
 #include "text/finding_text.hpp"
@@ -46,15 +46,12 @@ std::string markdown_sentence(std::string_view text) {
   return markdown + without_markup(rest);
 }
 
-std::string markdown_details(std::string_view title, std::string_view lines) {
-  // Only a fence at least as long can close the block.
-  size_t longest = 2;
-  for (size_t run = 0; const char letter : lines) {
-    run = letter == '`' ? run + 1 : 0;
-    longest = std::max(longest, run);
-  }
-  return fmt::format("<details><summary>{0}</summary>\n\n{1}text\n{2}{1}\n\n</details>\n", title,
-                     std::string(longest + 1, '`'), lines);
+std::string markdown_details(std::string_view title, const std::string& lines) {
+  // Nothing in an indented block can end it, as backquotes could a fenced one.
+  std::string text = fmt::format("<details><summary>{}</summary>\n\n", title);
+  std::istringstream rest(lines);
+  for (std::string line; std::getline(rest, line);) text += line.empty() ? "\n" : "    " + line + "\n";
+  return text + "\n</details>\n";
 }
 
 std::string finding_markdown(const Finding& finding, std::string_view lead) {

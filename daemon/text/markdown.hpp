@@ -14,7 +14,7 @@ std::string markdown_escaped(std::string_view text);
 // The same, but what stands in backquotes is set as code.
 std::string markdown_sentence(std::string_view text);
 // Lines of printable text, folded away under a title.
-std::string markdown_details(std::string_view title, std::string_view lines);
+std::string markdown_details(std::string_view title, const std::string& lines);
 
 // A list item, with the first piece of advice under it. `lead` goes before the severity.
 std::string finding_markdown(const Finding& finding, std::string_view lead = "");

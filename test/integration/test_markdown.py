@@ -37,6 +37,7 @@ def test_what_was_not_read_is_no_all_clear(tmp_path):
         "No findings in 1 run, 1 failed or incomplete")
     page = rendered("analyze", BASE.write(tmp_path), tmp_path / "missing", status=3)
     assert "No problems" not in page and "Could not read" in page
+    assert "1 input could not be read" in rendered("jobs", BASE.write(tmp_path), tmp_path / "missing", status=3)
 
 
 def test_compare_opens_with_the_gate():

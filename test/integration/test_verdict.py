@@ -57,6 +57,15 @@ def test_min_severity_decides_which_findings_count(tmp_path):
             "findings", "clean"]
 
 
+def test_a_log_with_unreadable_lines_is_not_clean(tmp_path):
+    run = Nightly("orders", MONDAY)
+    *lines, end = run.lines()
+    arrive(tmp_path / "logs", b"".join([*lines, b"damaged\n", end]))
+    with Watch(tmp_path) as watch:
+        answer = settled(watch, run.id)
+        assert answer["verdict"] == "incomplete" and "1 line could not be read" in answer["summary"]
+
+
 def test_the_last_attempt_counts_and_is_waited_for(tmp_path):
     logs = tmp_path / "logs"
     MadeRun(app_id="application_1_7", attempt=1, ago=900).query(ERROR).end().write(logs / "application_1_7_1", 800)
