@@ -23,7 +23,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(daemon/web/ui)
-foreach(layer model http watcher remote plan events replay reconstructor compare detectors pipeline text api report mcp store
+foreach(layer model http watcher remote plan events replay reconstructor compare detectors pipeline text store api report mcp
               exporters web config recorder app)
   add_subdirectory(daemon/${layer})
 endforeach()

@@ -41,14 +41,15 @@ size_t page_width(const Terminal& terminal) {
 
 std::string standard_of(const Threshold& threshold) { return threshold_setting(threshold.type, threshold.standard); }
 
-// Gives each threshold's default where the text first names it.
+// Where the text first names a threshold, it gives the default, and the name in brackets.
 std::string with_defaults(std::string text, const Detector& detector) {
   for (const Threshold* threshold : detector.thresholds) {
     const std::string name = fmt::format("`{}`", threshold->name);
     const std::string value = threshold->type == Threshold::Type::count
                                   ? format_count(std::llround(threshold->standard))
                                   : standard_of(*threshold);
-    if (const size_t at = text.find(name); at != std::string::npos) text.insert(at + name.size(), " (" + value + ")");
+    if (const size_t at = text.find(name); at != std::string::npos)
+      text.replace(at, name.size(), fmt::format("{} ({})", value, name));
   }
   return text;
 }
@@ -99,9 +100,10 @@ std::string manual_markdown() {
   std::string text =
       "<!-- Written by `./dev generate` from the text beside each detector in daemon/detectors/. -->\n"
       "# Detectors\n\n"
-      "Each entry gives a detector's condition, what to do, and an example. Names in the condition are\n"
-      "[thresholds](configuration.md#thresholds), with their defaults in brackets. Each is a minimum unless the text\n"
-      "says otherwise. `sparkwatch explain KIND` also gives the exceptions, and why the problem hurts.\n";
+      "Each entry gives a detector's condition, what to do, and an example. A name in brackets after a number is the\n"
+      "[threshold](configuration.md#thresholds) that sets it. `sparkwatch explain KIND` also gives the exceptions, "
+      "and\n"
+      "why the problem hurts.\n";
   for (const Detector* detector : all_detectors()) {
     text += fmt::format("\n## {}\n\n**{}.**\n{}\n\n{}\n\n{}", detector->kind, detector->title,
                         with_defaults(std::string(detector->checks), *detector), detector->fix, example_of(*detector));

@@ -54,7 +54,7 @@ def test_every_kind_is_explained_with_its_thresholds():
         assert all(re.search(rf"\n{title}\n  \S", entry) for title in ("What it checks", "Why it hurts", "What to do"))
         assert re.search(r"\nExample\n  - Before: \S.*\n  - After: \S", entry, re.DOTALL)
         condition = entry.partition("Why it hurts")[0]
-        assert set(re.findall(r"`(\w+)`\s+\(\d", condition)) == set(settings) - {"enabled"}
+        assert set(re.findall(r"\d\S*\s+\(`(\w+)`\)", condition)) == set(settings) - {"enabled"}
         assert all(f"\n  {name}: " in entry for name in settings)
 
 

@@ -96,8 +96,8 @@ extern const Detector kDetector{
     .name = "Codegen break",
     .title = "Many rows left compiled code, for a Python UDF or a native engine's fallback",
     .checks =
-        R"(At least `rows` rows pass through a Python UDF, in a stage that takes `stage_time`. With the cause
-`fallback`, they pass through an operator that a native engine left to Spark.)",
+        R"(At least `rows` rows pass through a Python UDF, in a stage that takes at least `stage_time`. With the
+cause `fallback`, they pass through an operator that a native engine left to Spark.)",
     .details =
         R"(A fallback's cost is the time spent converting between columns and rows, where the engine logs it.
 Converting the final result, for a write or a `collect`, is not a fallback.)",

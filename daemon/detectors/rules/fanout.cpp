@@ -170,9 +170,10 @@ extern const Detector kDetector{
     .name = "Fan-out",
     .title = "A join or an explode produced far more rows than it read",
     .checks =
-        R"(A join produces `join_ratio` times the rows of its larger input, or an explode `explode_ratio` times its
-input, and the output has at least `rows` rows. Its size makes it a warning from `warning_rows`. The cause is
-`many_to_many`, `nested_loop` (a condition with no equality), `cartesian` or `explode`.)",
+        R"(A join produces at least `join_ratio` times the rows of its larger input, or an explode at least
+`explode_ratio` times its input. The output must have `rows` rows or more. In a stage that takes a tenth of its
+query's time, `warning_rows` rows are always a warning. The cause is `many_to_many`, `nested_loop` (a condition
+with no equality), `cartesian` or `explode`.)",
     .details =
         R"(Joining a dimension to its facts, or cross-joining with one row, is not a fan-out, and a rollup's Expand
 is not checked. Rows that are read again, as by a retry, a reused shuffle or a skew split, count once. Where several

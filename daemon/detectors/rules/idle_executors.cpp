@@ -71,9 +71,9 @@ extern const Detector kDetector{
     .name = "Idle executors",
     .title = "Fewer executors would take about as long",
     .checks =
-        R"(A run has several executors, and half of its idle core time is in stages with too few tasks, or between
-the queries of a shell, server or stream. The finding gives the fewest executors that would add at most `slowdown`
-to the run.)",
+        R"(A run has several executors, and at least half of its idle core time is in stages with too few tasks, or
+between the queries of a shell, server or stream. The finding gives the fewest executors that would add at most
+`slowdown` to the run.)",
     .details =
         R"(The cost is the core time that releasing each executor after `idle_timeout` without a task would free.
 Giving those cores more tasks is the alternative, so this can overlap with `low_parallelism`.)",

@@ -70,7 +70,8 @@ extern const Detector kDetector{
     .name = "Key cast",
     .title = "A join casts its key, because the two sides differ in type",
     .checks =
-        R"(A join casts a key column, and either side has `rows` rows. A cast that only widens a number is ignored.)",
+        R"(A join casts a key column, and either side has at least `rows` rows. A cast that only widens a number is
+ignored.)",
     .hurts =
         R"(The cast stops Spark from using buckets or an existing partitioning. Values that do not convert become
 null and match nothing, and large numbers that are compared as doubles match the wrong rows.)",

@@ -84,8 +84,8 @@ extern const Detector kDetector{
     .name = "Large broadcast",
     .title = "A broadcast is large for the memory that must hold it",
     .checks =
-        R"(A broadcast reaches `size`, and also `memory_share` of the driver's or the executors' heap, whichever is
-smaller. It is a warning from `warning_share` of that heap, or from `warning_size`.)",
+        R"(A broadcast is at least `size`, and at least `memory_share` of the driver's or the executors' heap,
+whichever is smaller. It is a warning if it reaches `warning_share` of that heap, or `warning_size`.)",
     .details = R"(From half of `warning_size`, a broadcast is reported whatever the heap.)",
     .hurts =
         R"(The driver collects and builds it while the cluster waits, and every executor keeps a copy. When the

@@ -172,9 +172,10 @@ extern const Detector kDetector{
     .name = "Low parallelism",
     .title = "There were too few tasks to keep the cores busy",
     .checks =
-        R"(A stage's median task takes `task_time`, while `unused_slots` of the task slots stay empty. The cause is
-`few_partitions`, `coalesced` (by AQE), `unsplittable_input` or `last_wave` (a few tasks left over). With
-`serial_jobs`, one line of code runs `serial_queries` queries in turn, each on at most a quarter of the slots.)",
+        R"(A stage's median task takes at least `task_time`, while at least `unused_slots` of the task slots stay
+empty. The cause is `few_partitions`, `coalesced` (by AQE), `unsplittable_input` or `last_wave` (a few tasks
+left over). With `serial_jobs`, one line of code runs `serial_queries` or more queries one after another, each
+on at most a quarter of the slots.)",
     .details =
         R"(Slots that other stages are using do not count as empty, and the fix must save at least `task_time`.
 Streams are not checked.)",

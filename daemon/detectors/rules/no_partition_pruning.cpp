@@ -91,8 +91,9 @@ extern const Detector kDetector{
     .name = "No partition pruning",
     .title = "A whole partitioned table was read for a small part of its rows",
     .checks =
-        R"(A scan with no partition filter reads `partitions` partitions and `rows` rows, and a filter then discards
-`dropped` of the rows. For Iceberg and Delta Lake, it also applies if a pushed filter skips none of `files` files.)",
+        R"(A scan with no partition filter reads at least `partitions` partitions and `rows` rows, and a filter then
+discards at least `dropped` of the rows. For Iceberg and Delta Lake, it also applies if a pushed filter skips no
+file and at least `files` are read.)",
     .hurts = R"(Every partition is listed and opened, so the query gets slower as the table grows.)",
     .fix = R"(Add a condition on the partition column alone. Choose one that every wanted row already meets.)",
     .before = R"(`WHERE coalesce(resent_on, day) = '2027-01-02'`)",

@@ -88,9 +88,9 @@ extern const Detector kDetector{
     .name = "Overrun",
     .title = "A run is still going, long after its job usually ends",
     .checks =
-        R"(`watch` finds a run still going at `factor` times its job's usual duration, `least_extra` late and four
-standard deviations above it. It needs `least_runs` similar earlier runs. When the run ends, the finding is
-withdrawn or becomes a `regression`, under the same alert.)",
+        R"(Only `watch` reports this. A run has been going for `factor` times its job's usual duration, is at least
+`least_extra` late, and is four standard deviations above the usual. The job must have `least_runs` similar
+earlier runs. When the run ends, the finding is withdrawn or becomes a `regression`, under the same alert.)",
     .details =
         R"(The finding names the query that is late. Shells, notebooks and streams are not checked. For a log that
 is uploaded now and then, as to a bucket, only the time up to its last event counts.)",

@@ -79,8 +79,9 @@ extern const Detector kDetector{
     .name = "Oversized memory",
     .title = "Executors used far less memory than they asked for",
     .checks =
-        R"(The executors' heap is at least `heap`, and none of `samples` or more samples exceeds `peak_share` of it.
-The run must have completed with no spill, failed query or dead executor.)",
+        R"(The executors' heap is at least `heap`, and its highest sampled use is at most `peak_share` of that. The
+log must have at least `samples` samples. The run must have completed with no spill, failed query or dead
+executor.)",
     .details = R"(The fix saves memory but no time, so the finding is always `info`.)",
     .hurts = R"(Memory that is asked for is paid for, and it limits how many executors fit on a node.)",
     .fix = R"(Check that the run had typical input, and then ask for twice the peak.)",

@@ -45,7 +45,8 @@ extern const Detector kDetector{
     .name = "Oversized partitions",
     .title = "Shuffle partitions are far larger than usual",
     .checks =
-        R"(A stage's median task reads `size` of compressed shuffle data, and the stage has not yet spilled to disk.)",
+        R"(A stage's median task reads at least `size` of compressed shuffle data, and the stage has not yet spilled
+to disk.)",
     .hurts =
         R"(A little more data will make such tasks spill, each retry is costly, and so few tasks leave cores idle.)",
     .fix = R"(Use more partitions. The finding says how many, and which setting decides it.)",

@@ -144,9 +144,10 @@ extern const Detector kDetector{
     .name = "Regression",
     .title = "A run took far longer than its job usually does",
     .checks =
-        R"(A run takes `unexplained_factor` times its job's usual duration, and is four standard deviations above
-it. If something unusual explains the delay, such as a new plan, `factor` times and 1.5 deviations are enough. It
-must be `least_extra` late, and have `least_runs` similar earlier runs.)",
+        R"(A run takes at least `unexplained_factor` times its job's usual duration, and is four standard deviations
+above it. If something unusual explains the delay, such as a new plan, `factor` times and 1.5 deviations are
+enough. Either way, the run must be at least `least_extra` late, and the job must have `least_runs` similar
+earlier runs.)",
     .details =
         R"(This needs the job's history, so `watch`, `backtest` and `jobs` report it, and `analyze` does not.
 

@@ -206,8 +206,9 @@ extern const Detector kDetector{
     .title = "The same work was done more than once",
     .checks =
         R"(One query scans the same files twice, sorts the same rows for several windows, or shuffles them twice in
-a row, with `rows` rows each time. Or, with the cause `no_cache`, queries with `task_time` of task time recompute a
-result that would cost less than half as much to cache.)",
+a row, with at least `rows` rows each time. The cause `no_cache` means that a later query recomputes a result,
+although caching it would cost less than half as much. Only queries with at least `task_time` of task time are
+compared.)",
     .details =
         R"(A reused exchange, a cache, and a scan for Spark's own bloom filter are not repeats.
 

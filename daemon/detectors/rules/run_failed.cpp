@@ -127,10 +127,11 @@ extern const Detector kDetector{
     .name = "Failed run",
     .title = "The run, or one of its streams, failed",
     .checks =
-        R"(The exit code is not 0, or the last query failed and the driver left within five minutes, or no executor
-ever came, or a stream ended with an error. The cause is `exception`, `out_of_memory`, `disk`, `no_executors` or
-`unknown`. `watch` also reports `driver_lost`, when a log with work in progress is silent for `silence`, and for
-`silence_factor` times as long as that work could explain.)",
+        R"(A run has failed if its exit code is not 0, if its last query failed and the driver exited within five
+minutes, or if it never got an executor. A stream has failed if it ended with an error. The cause is
+`exception`, `out_of_memory`, `disk`, `no_executors` or `unknown`. `watch` also reports `driver_lost`, when a
+log with work in progress is silent for `silence`, and for `silence_factor` times as long as that work could
+explain.)",
     .details =
         R"(A cancelled job, a stopped stream, and a bad query in a shell or on a shared server are not failures.
 Alerts name only the error's class. Reports and pages show its message, with credentials masked.

@@ -56,8 +56,8 @@ extern const Detector kDetector{
     .name = "Single partition",
     .title = "All the data went through one task",
     .checks =
-        R"(A stage's only task handles `rows` rows and takes `time`, because the plan asks for one partition: a
-window without PARTITION BY, a global aggregate, `repartition(1)` or `coalesce(1)`.)",
+        R"(A stage's only task handles at least `rows` rows and takes at least `time`, because the plan asks for one
+partition: a window without PARTITION BY, a global aggregate, `repartition(1)` or `coalesce(1)`.)",
     .hurts = R"(One core does the work while the rest wait, and the data must fit in one executor's memory and disk.)",
     .fix =
         R"(Split the work into ranges or groups, and combine their results. Just adding a PARTITION BY changes what

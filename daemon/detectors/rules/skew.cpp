@@ -132,10 +132,10 @@ extern const Detector kDetector{
     .name = "Skew",
     .title = "One task had far more data than the others, and held up its stage",
     .checks =
-        R"(A task reads `data_ratio` times the bytes or rows of its stage's median task, takes `time_ratio` times as
-long, and runs `overrun` longer. The cause says where the data came from: `join_key`, `aggregation_key`,
-`window_key`, `repartition_key` or `input_files`. With `join_amplification`, the input was even but a join
-multiplied one task's rows.)",
+        R"(A task reads at least `data_ratio` times the bytes or rows of its stage's median task, takes at least
+`time_ratio` times as long, and runs at least `overrun` longer. The cause says where the data came from:
+`join_key`, `aggregation_key`, `window_key`, `repartition_key` or `input_files`. With `join_amplification`, the
+input was even but a join multiplied one task's rows.)",
     .details =
         R"(A task that read less than both `bytes` and `rows` must be as late as a straggler. The median leaves out
 tasks that had no data, and each input of a Union has its own. In a stage of two or three tasks, or of many large

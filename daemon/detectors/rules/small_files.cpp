@@ -97,8 +97,8 @@ extern const Detector kDetector{
     .name = "Small files",
     .title = "Many small files were read or written",
     .checks =
-        R"(A scan or a write handles `files` files whose average size is under `average_size`. Their number makes it
-a warning from `warning_files`.)",
+        R"(A scan or a write handles at least `files` files whose average size is under `average_size`. With
+`warning_files` files, it is a warning whatever time it lost.)",
     .details = R"(The log does not time files, so the cost assumes 20 ms for each.)",
     .hurts =
         R"(Each file must be listed and opened, and its footer read. On an object store those are separate requests,

@@ -211,9 +211,10 @@ extern const Detector kDetector{
     .name = "Spill",
     .title = "A stage ran short of memory and wrote data to disk",
     .checks =
-        R"(Any spill is reported. Its size makes it a warning from `disk_bytes` on disk, if that is also
-`input_share` of the data that the stage read or shuffled. The cause is `skew` if most of the spill is in unusually
-large tasks, and otherwise `undersized_partitions`, which means too few partitions.)",
+        R"(Any spill is reported. In a stage that takes a tenth of its query's time, a spill is always a warning if
+it writes at least `disk_bytes` to disk, and at least `input_share` of the data that the stage read or shuffled.
+The cause is `skew` if most of the spill is in unusually large tasks, and otherwise `undersized_partitions`,
+which means too few partitions.)",
     .details =
         R"(The finding marks the operator that spilled most, or the shuffle write if the operators do not account
 for the spill. Spark does not time spills, so the cost assumes that a task spills 50 MB a second.)",

@@ -286,9 +286,11 @@ extern const Detector kDetector{
     .name = "Straggler",
     .title = "A task was far slower than others with as much data",
     .checks =
-        R"(A task takes `time_ratio` times as long as expected for its data, and `overrun` longer. The cause is
-`gc`, `fetch_wait`, `retry`, `compute` (costly rows), `transient` or `unknown`. It is `slow_executor` if one host's
-or executor's tasks take `host_ratio` times as long as the others' over the run, or twice as long in one stage.)",
+        R"(A task takes at least `time_ratio` times as long as expected for its data, and at least `overrun` longer.
+The cause is `gc` (garbage collection), `fetch_wait` (waiting for shuffle blocks), `retry` (a long attempt
+failed), `compute` (costly rows), `transient` (a passing stall) or `unknown`. It is `slow_executor` if one
+host's or executor's tasks take `host_ratio` times as long as the others' over the run, or twice as long in one
+stage.)",
     .details =
         R"(- `gc`, `fetch_wait`: garbage collection, or waiting for shuffle blocks, explains at least half of the
   delay.

@@ -285,9 +285,9 @@ extern const Detector kDetector{
     .name = "Stream lag",
     .title = "A stream is falling behind",
     .checks =
-        R"(For `window`, and at least six batches, batches run back to back and either grow `growth` times longer or
-take three trigger intervals. Or the source's backlog grows by that factor over five such windows. The cause is
-`growing_input`, `growing_state` or `slow_batches`.)",
+        R"(At least six batches have run back to back for at least `window`, and they have become `growth` times
+longer or now take three trigger intervals. It is also reported if the source's backlog grows by that factor
+over five times that period. The cause is `growing_input`, `growing_state` or `slow_batches`.)",
     .details =
         R"(Batches must also have become at least `extra_time` longer. A large first batch, an `availableNow` run
 and an idle stream are not reported.

@@ -252,7 +252,7 @@ extern const Detector kDetector{
     .title = "Tasks failed, or executors were lost",
     .checks =
         R"(Any task attempt fails, or an executor dies during a query. It is a warning if memory or disk ran out, or
-from `warning_tasks` failed attempts in one stage. It is critical if the query failed as a result.)",
+if `warning_tasks` attempts failed in one stage. It is critical if the query failed as a result.)",
     .details =
         R"(Killed speculative copies, and executors released for being idle, do not count. Attempts on preempted
 executors do not count towards a warning, and failures in a job that was then cancelled are not critical.

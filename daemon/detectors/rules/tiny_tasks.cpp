@@ -71,8 +71,8 @@ extern const Detector kDetector{
     .name = "Tiny tasks",
     .title = "Thousands of tasks each did almost nothing",
     .checks =
-        R"(A stage has `tasks` tasks, and at least five for each core. The median task runs for under `median_time`,
-and the average task reads under `average_size`.)",
+        R"(A stage has at least `tasks` tasks, and at least five for each core. The median task runs for under
+`median_time`, and the average task reads under `average_size`.)",
     .hurts =
         R"(Scheduling each task costs more than its work, the driver becomes the bottleneck, and the shuffle is
 fetched in tiny blocks.)",

@@ -102,8 +102,9 @@ extern const Detector kDetector{
     .name = "Unpushed filter",
     .title = "A filter dropped nearly all its rows, later than it could have",
     .checks =
-        R"(A filter receives `rows` rows and discards `dropped` of them. Either it follows a Parquet, ORC, Iceberg
-or JDBC scan to which only null checks were pushed, or it follows a join although it needs only one side's columns.)",
+        R"(A filter receives at least `rows` rows and discards at least `dropped` of them. Either it follows a
+Parquet, ORC, Iceberg or JDBC scan to which only null checks were pushed, or it follows a join although it needs
+only one side's columns.)",
     .hurts = R"(The rows are read and decoded, or even shuffled and joined, only to be dropped.)",
     .fix = R"(Compare the bare column with a constant, so that the scan can skip row groups. Filter before the join.)",
     .before = R"(`WHERE year(sent_on) = 2026`)",

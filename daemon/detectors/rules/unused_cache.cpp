@@ -76,8 +76,8 @@ extern const Detector kDetector{
     .name = "Unused cache",
     .title = "Data was cached and never read again",
     .checks =
-        R"(A cache took `task_time` of task time to fill, and only the query that filled it read it, once. This is
-checked when a batch run ends with a complete log and no failed query.)",
+        R"(A cache took at least `task_time` of task time to fill, and was read only once, by the query that filled
+it. This is checked when a batch run ends with a complete log and no failed query.)",
     .details =
         R"(It is never reported for a shell, a notebook, a server or a stream, where a later query could still read
 the cache.)",

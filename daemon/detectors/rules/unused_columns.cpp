@@ -51,8 +51,8 @@ extern const Detector kDetector{
     .name = "Unused columns",
     .title = "Columns were cached and never read",
     .checks =
-        R"(A cached DataFrame is read more than once, but some of its columns never are. This is checked when
-`unused_cache` is.)",
+        R"(A cached DataFrame is read more than once, but some of its columns never are. This is checked when a
+batch run ends with a complete log and no failed query.)",
     .details =
         R"(Spark shortens column lists longer than `spark.sql.debug.maxToStringFields` (25), so wider caches are
 skipped. The cost is a rough estimate, because Spark does not time columns.)",
