@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "detectors/pricing.hpp"
+#include "model/statistics.hpp"
+#include "model/units.hpp"
 
 namespace sparkwatch {
 
@@ -28,7 +30,25 @@ void RunInspection::run_check(const Detector& detector, RunCheck& check) {
   if (!tuning_.disabled.contains(&detector)) check.conclude(*this);
 }
 
+// A fix of some stages saves at most their time, which is known without a replay.
+bool RunInspection::could_be_worth_showing(const Fix& fix) const {
+  Fix rest = fix;
+  rest.stages.clear();
+  if (fix.stages.empty() || !rest.empty()) return true;
+  int64_t ms = 0;
+  for (const StageFix& stage : fix.stages) {
+    const auto step = schedule_.by_stage.find(stage_key(stage.stage_id, stage.attempt));
+    if (step != schedule_.by_stage.end()) ms += schedule_.steps[step->second].stage->ran.ms();
+  }
+  const double seconds = ratio(ms, kSecondMs);
+  Finding at_most;
+  at_most.joint_lost_seconds = seconds;
+  at_most.lost_core_seconds = seconds * static_cast<double>(run_.account.peak_cores);
+  return is_worth_showing(at_most, period().ms(), unchanged_.core_ms, tuning_);
+}
+
 std::vector<Candidate> RunInspection::take_candidates() {
+  std::erase_if(candidates_, [&](const Candidate& finding) { return !could_be_worth_showing(finding.fix); });
   std::vector<Candidate*> sharing;
   std::vector<Fix> fixes;
   for (Candidate& finding : candidates_) {

@@ -47,6 +47,8 @@ class RunInspection {
   std::vector<Candidate> take_candidates();
 
  private:
+  [[nodiscard]] bool could_be_worth_showing(const Fix& fix) const;
+
   const Run& run_;
   const Tuning& tuning_;
   const RunOutline& outline_;

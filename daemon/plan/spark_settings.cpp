@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <unordered_set>
 
 #include "plan/expressions.hpp"
 
@@ -22,7 +23,13 @@ std::string written(const SparkSetting& setting, int64_t value) {
 }  // namespace
 
 bool is_tuning_setting(std::string_view key) {
-  return key.starts_with("spark.sql.adaptive.") || spark::find_setting(key) != nullptr;
+  // Each Spark job's start repeats every property.
+  static const auto kKeys = [] {
+    std::unordered_set<std::string_view> keys;
+    for (const SparkSetting& setting : spark::kSettings) keys.insert(setting.key);
+    return keys;
+  }();
+  return key.starts_with("spark.sql.adaptive.") || kKeys.contains(key);
 }
 
 std::optional<int64_t> SparkSettings::given(const SparkSetting& setting) const {

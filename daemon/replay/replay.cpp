@@ -1,6 +1,7 @@
 #include "replay/replay.hpp"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <cmath>
 #include <optional>
 #include <queue>
@@ -60,7 +61,7 @@ class Player {
     bool operator>(const Event& other) const { return time != other.time ? time > other.time : amount > other.amount; }
   };
   struct State {
-    std::vector<int32_t> children;
+    boost::container::small_vector<int32_t, 2> children;
     int32_t parents_left = 0;
     const TaskGroups* tasks = nullptr;
     std::optional<TaskGroups> changed_tasks;
