@@ -7,6 +7,7 @@
 #include <set>
 
 #include "model/hash.hpp"
+#include "model/statistics.hpp"
 #include "model/units.hpp"
 #include "reconstructor/query_shape.hpp"
 
@@ -31,7 +32,11 @@ uint64_t description_of(const Run& run, const Query& query, const Finding& findi
 }  // namespace
 
 void LoopLedger::Problem::add(const Finding& finding, const Query& query) {
-  if (occurrences.add(finding, {finding.severity, finding.joint_lost_seconds.value_or(0)})) worst_query = query.key();
+  // Queries that run side by side lose the same seconds.
+  const int64_t new_ms = std::max<int64_t>(query.latest_event_at - std::max(query.started_at, latest_at), 0);
+  const double new_share = ratio(new_ms, query.latest_event_at - query.started_at);
+  if (occurrences.add(finding, {finding.severity, finding.joint_lost_seconds.value_or(0)}, new_share))
+    worst_query = query.key();
   latest_at = std::max(latest_at, query.latest_event_at);
   if (finding.severity >= std::min(occurrences.worst().severity, Severity::warning))
     observed_at = std::max(observed_at, finding.observed_at);

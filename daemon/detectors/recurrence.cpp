@@ -1,5 +1,6 @@
 #include "detectors/recurrence.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "model/statistics.hpp"
@@ -7,12 +8,16 @@
 
 namespace sparkwatch {
 
-bool Recurrence::add(const Finding& occurrence, Weight weight) {
-  const auto ms = [](std::optional<double> seconds) { return std::llround(seconds.value_or(0) * kSecondMs); };
+bool Recurrence::add(const Finding& occurrence, Weight weight, double new_share) {
+  const auto add_up = [](int64_t& total_ms, std::optional<double> seconds, double share) {
+    const double ms = seconds.value_or(0) * kSecondMs;
+    total_ms = std::max<int64_t>(total_ms + std::llround(ms * share), std::llround(ms));
+  };
   ++count_;
-  lost_ms_ += ms(occurrence.lost_seconds);
-  joint_lost_ms_ += ms(occurrence.joint_lost_seconds ? occurrence.joint_lost_seconds : occurrence.lost_seconds);
-  lost_core_ms_ += ms(occurrence.lost_core_seconds);
+  add_up(lost_ms_, occurrence.lost_seconds, new_share);
+  add_up(joint_lost_ms_, occurrence.joint_lost_seconds ? occurrence.joint_lost_seconds : occurrence.lost_seconds,
+         new_share);
+  add_up(lost_core_ms_, occurrence.lost_core_seconds, 1);
   if (worst_weight_ && weight <= *worst_weight_) return false;
   worst_ = occurrence;
   worst_weight_ = weight;

@@ -13,8 +13,8 @@ class Recurrence {
  public:
   using Weight = std::pair<Severity, double>;
 
-  // Whether it is the worst so far.
-  bool add(const Finding& occurrence, Weight weight);
+  // Whether it is the worst so far. `new_share` of its query's time came after the earlier ones' had ended.
+  bool add(const Finding& occurrence, Weight weight, double new_share = 1);
   // The next occurrence then gives the words, however mild it is.
   void forget_worst() { worst_weight_.reset(); }
 

@@ -80,7 +80,8 @@ def test_a_host_that_slows_many_queries_notifies_once_and_counts_once(tmp_path, 
     cluster.slowdowns = {1: 6}
     (run,) = analyze(cluster.run(tmp_path / "slow", *queries))
     findings = of_kind(run, "straggler")
-    assert [culprit in finding["summary"] for finding in findings] == [True] * 4
+    assert all(culprit in finding["summary"] for finding in findings)
+    assert sum(finding["occurrences"] for finding in findings[1:]) == 3
     assert "in 3 of 3 stages" in findings[0]["summary"]
     saved = run["duration_seconds"] - rerun["duration_seconds"]
     assert run["lost_seconds"] - rerun["lost_seconds"] == pytest.approx(saved, rel=0.1)
