@@ -116,13 +116,16 @@ bool DaemonState::tidy() {
     forget_unwatched(database, current->paths, now, cutoff);
     forget_runs_without_logs(database, cutoff);
   });
-  bool more = true;
-  const auto trim_some = [&](Database& database) { more = trim(database, current->config.retention); };
+  more_to_trim_ = true;
   const auto until = std::chrono::steady_clock::now() + kTidyFor;
-  while (more && std::chrono::steady_clock::now() < until) {
-    if (!try_transact(trim_some)) return false;
-  }
-  return more;
+  while (more_to_trim_ && std::chrono::steady_clock::now() < until) continue_trimming();
+  return more_to_trim_;
+}
+
+void DaemonState::continue_trimming() {
+  if (!more_to_trim_) return;
+  const Retention retention = settings()->config.retention;
+  if (!try_transact([&](Database& database) { more_to_trim_ = trim(database, retention); })) more_to_trim_ = false;
 }
 
 }  // namespace sparkwatch

@@ -35,6 +35,9 @@ class DaemonState {
   void note_polls(const WatchStatus& status);
   // Applies retention and expiry for a short while. Returns whether there is more to do.
   bool tidy();
+  // Removes one batch if `tidy` has left any. Readers call it, or a backlog would fill the state faster than it
+  // empties.
+  void continue_trimming();
 
   // The time, or after a step of the clock the earlier of the two that it may be, so that no news passes for history.
   [[nodiscard]] Timestamp earliest_now() const;
@@ -58,6 +61,7 @@ class DaemonState {
   std::mutex idle_readers_mutex_;
   std::list<Database> idle_readers_;  // closed first, so that `database_` can fold the write-ahead log in
   AlertRows unsaved_alerts_;
+  std::atomic<bool> more_to_trim_ = false;
   std::atomic<bool> failing_ = false;
   std::atomic<bool> damaged_ = false;  // for good, since writes to other pages can still succeed
   std::atomic<int64_t> errors_ = 0;

@@ -111,6 +111,7 @@ void LogReading::commit(const Run& run, Position end, std::optional<uint64_t> fi
   counts_.publish(state_.metrics());
   alerts_.print();
   clear();
+  if (finished) state_.continue_trimming();
 }
 
 void LogReading::pass_over(uint64_t finished) {

@@ -94,8 +94,8 @@ SQLite::Database connect(const std::string& path, std::span<const char* const> m
   // Only this connection checkpoints, after its own commits. Before SQLite 3.51.3, a checkpoint on one connection
   // can lose what another commits at that moment.
   connection.exec("PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 41943040");
-  connection.exec("PRAGMA temp_store = MEMORY");  // a container may have nowhere else to write
-  connection.exec("PRAGMA foreign_keys = ON");
+  connection.exec("PRAGMA temp_store = MEMORY");                           // a container may have nowhere else to write
+  connection.exec("PRAGMA foreign_keys = ON; PRAGMA cache_size = -8000");  // in KiB
   return connection;
 } catch (const SQLite::Exception& error) {
   throw explain(path, error);
@@ -118,6 +118,7 @@ Database::Database(Temporary /*tag*/)
     : path_("a temporary file (set TMPDIR to move it)"),
       connection_("", SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX) {
   add_masking_functions(connection_);
+  connection_.exec("PRAGMA cache_size = -16000");  // in KiB
   connection_.exec("PRAGMA journal_mode = OFF;" + script_from(0, kMigrations) + "; PRAGMA foreign_keys = ON");
 }
 

@@ -418,9 +418,9 @@ CREATE TABLE expired_findings (
   PRIMARY KEY (run, id)
 ) WITHOUT ROWID;
 
-CREATE TRIGGER run_added AFTER INSERT ON runs BEGIN UPDATE totals SET history_bytes = history_bytes + 650; END;
+CREATE TRIGGER run_added AFTER INSERT ON runs BEGIN UPDATE totals SET history_bytes = history_bytes + 800; END;
 CREATE TRIGGER run_removed AFTER DELETE ON runs BEGIN
-  UPDATE totals SET history_bytes = history_bytes - 650;
+  UPDATE totals SET history_bytes = history_bytes - 800;
   DELETE FROM job_texts WHERE job = old.job AND used_at < (SELECT min(started_at) FROM runs WHERE job = old.job);
   DELETE FROM jobs WHERE job = old.job AND NOT EXISTS (SELECT 1 FROM runs WHERE job = old.job);
 END;

@@ -13,6 +13,11 @@ std::string case_folded(std::string_view text) {
   std::string folded;
   std::array<uint8_t, 4> bytes{};
   while (!text.empty()) {
+    if (const char first = text.front(); first >= ' ' && first <= '~') {  // as most are, and they need no table
+      folded += first >= 'A' && first <= 'Z' ? static_cast<char>(first - 'A' + 'a') : first;
+      text.remove_prefix(1);
+      continue;
+    }
     const Character character = take_character(text);
     if (character.code < 0) continue;
     // By way of upper case, which a final sigma shares with the other.

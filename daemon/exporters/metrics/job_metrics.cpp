@@ -120,6 +120,7 @@ void expose_job(Exposition& out, const Labels& job, const Tally& tally, std::map
 void JobMetrics::configure(const MetricOptions& options) {
   const std::scoped_lock lock(mutex_);
   options_ = options;
+  worth_to_beat_.reset();
   while (named_jobs() > options_.max_app_names) drop_name(least_worth_a_name());
 }
 
@@ -142,6 +143,7 @@ void JobMetrics::expire(std::span<const HeldAlert> held, Timestamp now) {
   const double fading = elapsed_ms > kDayMs ? 1 : std::exp2(-elapsed_ms / kDayMs);
   for (auto& [labels, job] : jobs_) job.cost *= fading;
   for (auto& [key, cost] : unnamed_costs_) cost *= fading;
+  worth_to_beat_.reset();
 }
 
 void JobMetrics::expose(Exposition& exposition, std::span<const HeldAlert> held, Timestamp now) {
@@ -205,9 +207,12 @@ JobMetrics::Jobs::value_type& JobMetrics::other_entry_for(const Job& job) {
 // Jobs that last ran months ago must not keep today's jobs out. Among equals it takes twice the cost, or names would
 // come and go.
 bool JobMetrics::make_room(bool live, double cost) {
+  if (std::pair(live, cost) <= worth_to_beat_) return false;
   if (named_jobs() < options_.max_app_names) return true;
   const auto least = least_worth_a_name();
-  if (std::pair(live, cost) <= std::pair(least->second.tally.live, 2 * least->second.cost)) return false;
+  worth_to_beat_ = {least->second.tally.live, 2 * least->second.cost};
+  if (std::pair(live, cost) <= worth_to_beat_) return false;
+  worth_to_beat_.reset();
   drop_name(least);
   return true;
 }

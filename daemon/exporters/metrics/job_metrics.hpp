@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
+#include <utility>
 
 #include "exporters/alerts/alert_dispatcher.hpp"
 #include "exporters/metrics/exposition.hpp"
@@ -49,6 +51,8 @@ class JobMetrics {
   MetricOptions options_;
   Jobs jobs_;
   std::map<uint64_t, double> unnamed_costs_;  // of jobs in `other`, by the hash of their labels
+  // What a job had to beat to get a name, when one last failed to. It only rises, until a name goes or costs fade.
+  std::optional<std::pair<bool, double>> worth_to_beat_;
   Timestamp faded_at_ = 0;
   SkippedLines skipped_;
   std::map<std::string, prometheus::Histogram> read_delays_;  // by directory
