@@ -1,20 +1,23 @@
 """The commands that read logs once, on each shape and in each stored form."""
+import json
+import os
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 from bench_logs import SPARK_CODECS, size_of
-from conftest import analyze
+from conftest import BINARY, analyze
 from costs import Bench, Cost
 from daemons import is_busy, link_all, new_home
 from measured_daemon import MeasuredDaemon
 from peer_rows import bare
 from servers import wait_for
-from shapes import SHAPES
+from serving_rows import tool_call
+from shapes import SHAPES, job_name
 from table import Row, Target, at_least, at_most, duration
 
 ALL_SHAPES = ("small", *SHAPES)
-FORMATS = ("text", "json", "html")
+FORMATS = ("text", "json", "markdown", "html")
 
 
 def start_target(shape: str, cost: Cost) -> Target | None:
@@ -42,6 +45,12 @@ def codec_rows(bench: Bench) -> Iterator[Row]:
         for form in (*SPARK_CODECS, "rolling", "gz", "zip"):
             log = bench.logs.stored(shape, form)
             cost = bench.analyze(log)
+            if form == "rolling" and shape != "small":
+                alone = bench.process("taskset", "-c", min(os.sched_getaffinity(0)), BINARY, "analyze", "--format",
+                                      "json", log).seconds
+                yield Row(f"{shape}, {form}", cost, size, f"{cost.seconds / alone:.2f}x one core's {duration(alone)}",
+                          at_most(cost.seconds / alone, 0.6, "x"))
+                continue
             if form not in SPARK_CODECS or shape == "small":
                 yield Row(f"{shape}, {form}", cost, size, target=start_target(shape, cost))
                 continue
@@ -64,7 +73,8 @@ def compare_rows(bench: Bench) -> Iterator[Row]:
     """compare, of a log with itself"""
     logs = {shape: bench.logs.plain(shape) for shape in ALL_SHAPES} | {"small logs": bench.logs.small_logs()}
     for name, log in logs.items():
-        yield Row(name, bench.sparkwatch("compare", log, log), 2 * size_of(log))
+        for form in ("text", "markdown"):
+            yield Row(f"{name}, {form}", bench.sparkwatch("compare", "--format", form, log, log), 2 * size_of(log))
 
 
 def jobs_rows(bench: Bench) -> Iterator[Row]:
@@ -84,6 +94,15 @@ def jobs_rows(bench: Bench) -> Iterator[Row]:
         yield Row(f"{logs}, backtest", bench.sparkwatch("backtest", directory))
 
 
+def mcp_rows(bench: Bench) -> Iterator[Row]:
+    """mcp, from its start until it has read the logs and ranked their jobs"""
+    call = bench.scratch / "call"
+    call.write_text(json.dumps(tool_call("rank_jobs")) + "\n")
+    logs = {shape: bench.logs.plain(shape) for shape in ("small", "tasks")} | {"small logs": bench.logs.small_logs()}
+    for name, log in logs.items():
+        yield Row(name, bench.process("sh", "-c", 'exec "$0" mcp "$1" < "$2"', BINARY, log, call), size_of(log))
+
+
 def small_log_rows(bench: Bench) -> Iterator[Row]:
     """analyze, of a directory of small logs"""
     large, directory = bench.logs.plain("tasks"), bench.logs.small_logs()
@@ -93,6 +112,8 @@ def small_log_rows(bench: Bench) -> Iterator[Row]:
         share = size / many.seconds / (size_of(large) / one.seconds)
         yield Row(f"{bench.logs.small_count:,} logs, {form}", many, size, f"{share:.2f}x the MB/s of tasks",
                   at_least(share, 0.5))
+    for name, app in (("one id", "app-7"), ("one job", job_name(7))):
+        yield Row(f"--app, {name}", bench.analyze("--app", app, directory))
 
 
 def text_size(bench: Bench, path: Path) -> int:

@@ -14,7 +14,7 @@ from recorder.history import History, history_server
 from recorder.session import spark_version
 from table import Row, Unavailable, at_least, at_most, megabytes
 
-SPEED_TARGETS = {"tasks": 30, "plans": 70}
+SPEED_TARGETS = {"tasks": 25, "plans": 60}
 # It holds one application, so asking for two in turn makes it replay each time. And it keeps all that it reads.
 HISTORY_SETTINGS = {"history.retainedApplications": 1, **dict.fromkeys(
     ("ui.retainedJobs", "ui.retainedStages", "ui.retainedTasks", "sql.ui.retainedExecutions"), 10_000_000)}

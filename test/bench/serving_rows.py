@@ -17,7 +17,7 @@ from costs import Bench, Cost
 from daemons import add_backlog, is_busy, new_home, wait_until_judged
 from measured_daemon import MeasuredDaemon
 from recorded_events import LOGS
-from servers import get
+from servers import Json, get
 from table import Row, at_most, duration
 
 SERIES_CAP = 200  # metrics.max_app_names
@@ -36,10 +36,16 @@ def read_first_logs(home: Path, server_queries: int) -> int:
     return count
 
 
-def calls_to(daemon: MeasuredDaemon) -> dict[str, str]:
+def tool_call(tool: str, **arguments: object) -> Json:
+    return {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+
+
+def calls_to(daemon: MeasuredDaemon) -> dict[str, str | Json]:
+    """A path to get, or a message for /mcp."""
     worst = "/api/v1/findings?order=worst"
     page = json.loads(get(f"{daemon.url}{worst}&app_name=server")[1])
     application = f"application={page['findings'][0]['application_key']}"
+    server = page["findings"][0]["application_id"]
     job = json.loads(get(f"{daemon.url}/api/v1/jobs?limit=1")[1])["jobs"][0]
     runs = json.loads(get(f"{daemon.url}/api/v1/runs?limit=1000")[1])["runs"]
     keys = [run["job_key"] for run in runs]
@@ -69,7 +75,12 @@ def calls_to(daemon: MeasuredDaemon) -> dict[str, str]:
             "runs, of a label on all": "/api/v1/runs?label=env=live",
             "runs, a vain search": "/api/v1/runs?search=absent",
             "the largest application": f"/api/v1/application?{application}",
-            "a query": f"/api/v1/query?{application}&query={page['findings'][0]['query_key']}"}
+            "a query": f"/api/v1/query?{application}&query={page['findings'][0]['query_key']}",
+            "a verdict": f"/api/v1/verdict?application_id={server}",
+            "MCP rank_jobs": tool_call("rank_jobs"),
+            "MCP explain_run": tool_call("explain_run", run="server"),
+            "MCP get_plan": tool_call("get_plan", run=server),
+            "MCP compare_runs": tool_call("compare_runs", before=runs[1]["id"], after=runs[0]["id"])}
 
 
 def latency_rows(daemon: MeasuredDaemon, rounds: int, when: str) -> Iterator[Row]:
@@ -77,13 +88,17 @@ def latency_rows(daemon: MeasuredDaemon, rounds: int, when: str) -> Iterator[Row
     seconds: dict[str, list[float]] = {name: [] for name in calls}
     sizes = {}
     with closing(http.client.HTTPConnection("127.0.0.1", daemon.port, timeout=60)) as connection:
-        for _, (name, path) in itertools.product(range(rounds), calls.items()):
+        for _, (name, call) in itertools.product(range(rounds), calls.items()):
             start = time.perf_counter()
-            connection.request("GET", path)
+            if isinstance(call, str):
+                connection.request("GET", call)
+            else:
+                connection.request("POST", "/mcp", json.dumps(call), {"Content-Type": "application/json"})
             reply = connection.getresponse()
-            sizes[name] = len(reply.read())
+            body = reply.read()
             seconds[name].append(time.perf_counter() - start)
-            assert reply.status == 200, f"{path} gave {reply.status}"
+            sizes[name] = len(body)
+            assert reply.status == 200 and (isinstance(call, str) or b'"isError":false' in body), f"{name}: {body!r}"
     for name, times in seconds.items():
         slow = statistics.quantiles(times, n=100, method="inclusive")[-1]
         yield Row(f"{when}, {name}", Cost(slow), target=at_most(slow * 1000, 50, " ms"),
