@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Tries the recipes in docs/integrations.md as they are written there, and MCP with the official client."""
+"""Tries the manual's Airflow and CI recipes as they are written there, and MCP with the official client."""
 import json
 import os
 import re
@@ -33,8 +33,8 @@ nightly()
 """
 
 
-def recipe(language: str) -> str:
-    [block] = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/integrations.md").read_text(), re.DOTALL)
+def recipe(page: str, language: str) -> str:
+    [block] = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     return str(block)
 
 
@@ -51,7 +51,7 @@ def guarded_daemon(work: Path) -> Watch:
 
 def airflow(work: Path) -> None:
     (work / "dags").mkdir()
-    (work / "dags/nightly.py").write_text(recipe("python") + DAG)
+    (work / "dags/nightly.py").write_text(recipe("integrations.md", "python") + DAG)
     MadeRun(app_id="clean").query().end().write(work / "logs/clean")
     MadeRun(app_id="failed").query("[DIVIDE_BY_ZERO] Division by zero.").end().write(work / "logs/failed")
     arrive(work / "logs", re.sub(rb'"App ID":"[^"]*"', b'"App ID":"skewed"', run(SKEW)))
@@ -69,7 +69,7 @@ def airflow(work: Path) -> None:
 
 
 def ci(work: Path) -> None:
-    script = recipe("yaml").partition("run: |")[2]
+    script = recipe("compare.md", "yaml").partition("run: |")[2]
     for base, change, status, says in ("-fixed", "", 1, "Failed"), ("", "", 0, "Passed"):
         for side, suffix in ("base", base), ("change", change):
             arrive(work / "logs" / side, (LOGS / f"pairs/hot-shippers{suffix}.zstd").read_bytes(), "log.zstd")
