@@ -13,7 +13,8 @@ from made_steps import MadeRun
 from runs import arrive, run
 from servers import Watch, wait_for
 
-TEAMS = {"labels": {"from_patterns": [{"label": "team", "app_name": "(ads|risk)-.*", "value": "\\1"}]}}
+CONFIG = {"prices": {"core_hour": 1000},
+          "labels": {"from_patterns": [{"label": "team", "app_name": "(ads|risk)-.*", "value": "\\1"}]}}
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
@@ -24,7 +25,7 @@ def fleet(tmp_path_factory):
     runs = nightly("risk-limits", 20, first=time.time() - 19.5 * DAY)
     runs[15] = replace(runs[15], fails=True)
     runs[-1] = replace(runs[-1].doubled("plan"), settings={"spark.sql.autoBroadcastJoinThreshold": MARKUP})
-    with Watch(home, config=TEAMS) as watch:
+    with Watch(home, config=CONFIG) as watch:
         for each in runs:
             each.write(watch.logs)
         for hours in 2, 4, 6:
@@ -78,6 +79,7 @@ def test_a_really_failed_run_opens_with_its_error_and_its_failed_stage(front_pag
     browser = front_page
     browser.click(".attention li:first-child a")
     browser.shows(".verdict", "It failed after")
+    browser.shows(".verdict li:first-child", "CAST_INVALID_INPUT")
     browser.shows(".run-findings .critical .error-message", "'n/a'")
     browser.shows(".of-queries .span.failed")
     browser.click(".of-path .span.critical, .of-path .span.warning")
@@ -188,4 +190,5 @@ def test_a_recorded_stream_has_its_batch_times_and_its_state(browser, tmp_path):
     browser.open(report(tmp_path, LOGS / "cases/stream-hot-key.zstd"))
     browser.shows(".stream header", "15 batches")
     assert {"Batch time", "Rows a second", "State: rows"} <= set(browser.texts(".stream h3"))
-    assert all(each["bottom"] - each["top"] > 10 for each in edges(browser, ".stream figure:first-child .curve"))
+    [curve] = edges(browser, ".stream figure:first-child .curve")
+    assert curve["bottom"] - curve["top"] > 10 and curve["right"] - curve["left"] > 200

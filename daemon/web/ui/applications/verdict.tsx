@@ -22,7 +22,9 @@ function shareOf(run: Run, { lost_seconds, lost_core_seconds }: Run | Finding): 
 }
 
 function whatMattersMost({ application, findings }: ApplicationDetail): Finding[] {
-  const critical = ({ severity }: Finding) => Number(severity === "critical");
+  // A failure has no price, and comes before the critical findings that have one.
+  const critical = ({ severity, lost_seconds }: Finding) =>
+    (severity !== "critical" ? 0 : lost_seconds === null ? 2 : 1);
   return findings.filter(({ caused_by }) => !findings.some(({ id }) => id === caused_by))
     .sort((left, right) => critical(right) - critical(left) || shareOf(application, right) - shareOf(application, left))
     .slice(0, LISTED_FINDINGS);

@@ -20,7 +20,7 @@ function sizingNotes({ sizing, trend }: JobDetail): string[] {
       notes.push(`On ${count(enough_cores)} it would take ${percent(sizing.time_factor)} of the time, for ` +
         `${percent(sizing.core_time_factor)} of the core time.`);
     } else if (cores > 1) {
-      notes.push("On half as many it would take clearly longer.");
+      notes.push("By the replay, no smaller cluster would have been about as fast for all of them.");
     }
     if (heap && peak) notes.push(`Of ${bytes(heap)} of heap, the highest sample was ${bytes(peak)}.`);
   }

@@ -22,7 +22,7 @@ export function RunTable({ job, base }: { job: JobDetail; base: string | undefin
             <StatusBadge status={run.status} />
             {run.regressed && <span class="badge warning">regression</span>}
             {run.plan_changed && <span class="tag">plan changed</span>}
-            <small class="description optional">{runId(run)}</small>
+            <small class="description">{runId(run)}</small>
           </div>
         </td>
         <td class="number">{duration(run.duration_ms)}</td>

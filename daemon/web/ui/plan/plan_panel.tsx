@@ -46,6 +46,17 @@ export class PlanPanel extends Component<Props, { search: string }> {
     if (node && chosen && plan !== this.props.plan) followNode(node, plan, this.props.plan);
   }
 
+  // A new search begins at its best match, even if the selected operator is a lesser one. What was typed last may not
+  // have been drawn yet.
+  private nextMatch = () => {
+    const { plan, selection: { node } } = this.props;
+    const { search } = this.state;
+    const matches = matching(plan, search);
+    const next = matches[node && search === this.entered ? (matches.indexOf(node) + 1) % matches.length : 0];
+    this.entered = search;
+    if (next) selectNode(next);
+  };
+
   private currentHeat(): Heat {
     const { plan, parameters, selection } = this.props;
     const kind = selection.finding?.kind;
@@ -67,12 +78,6 @@ export class PlanPanel extends Component<Props, { search: string }> {
     const at = node ? matches.indexOf(node) : -1;
     const lit = search.trim() ? matches : spotlight && nodesIn(plan, spotlight);
     const view: PlanView = { heat, selected: node, finding, lit: lit && new Set(lit) };
-    // A new search begins at its best match, even if the selected operator is a lesser one.
-    const nextMatch = () => {
-      const next = matches[search === this.entered ? (at + 1) % matches.length : 0];
-      this.entered = search;
-      if (next) selectNode(next);
-    };
     const clear = () => (search ? this.setState({ search: "" }) : selectNothing());
     return (
       <section class={`card flush plan showing-${shown}`} onKeyDown={onKeys({ Escape: clear })}>
@@ -83,7 +88,7 @@ export class PlanPanel extends Component<Props, { search: string }> {
             <input type="search" placeholder="Find" aria-label="Find an operator, table or column" value={search}
                    title="Find an operator, table or column (/); Enter goes to the next"
                    onInput={(event) => this.setState({ search: (event.target as HTMLInputElement).value })}
-                   onKeyDown={onKeys({ Enter: nextMatch })} />
+                   onKeyDown={onKeys({ Enter: this.nextMatch })} />
             <small role="status">{search.trim() && `${at + 1}/${matches.length}`}</small>
           </label>
           <Switch label="Heat" options={MEASURES} value={heat.measure} onChoose={(to) => amend({ heat: to })} />
