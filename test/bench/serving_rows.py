@@ -20,7 +20,7 @@ from recorded_events import LOGS
 from servers import Json, get
 from table import Row, at_most, duration
 
-SERIES_CAP = 200  # metrics.max_app_names
+SERIES_CAP = 1000  # metrics.max_app_names
 
 
 def read_first_logs(home: Path, server_queries: int) -> int:
@@ -45,6 +45,7 @@ def calls_to(daemon: MeasuredDaemon) -> dict[str, str | Json]:
     worst = "/api/v1/findings?order=worst"
     page = json.loads(get(f"{daemon.url}{worst}&app_name=server")[1])
     application = f"application={page['findings'][0]['application_key']}"
+    cursor = json.loads(get(f"{daemon.url}{worst}&limit=10")[1])["next_cursor"]
     server = page["findings"][0]["application_id"]
     job = json.loads(get(f"{daemon.url}/api/v1/jobs?limit=1")[1])["jobs"][0]
     runs = json.loads(get(f"{daemon.url}/api/v1/runs?limit=1000")[1])["runs"]
@@ -53,7 +54,7 @@ def calls_to(daemon: MeasuredDaemon) -> dict[str, str | Json]:
     return {"a scrape": "/metrics",
             "the pages": "/",
             "findings": "/api/v1/findings",
-            "findings, next page": f"{worst}&app_name=server&cursor={page['next_cursor']}",
+            "findings, next page": f"{worst}&cursor={cursor}",
             "findings, the worst 1,000": f"{worst}&limit=1000",
             "findings, vain filters": f"{worst}&app_name=server&kind=spill",
             "findings, a vain search": f"{worst}&search=absent",
