@@ -1,4 +1,5 @@
 """How often a fault that nobody fixes notifies, and what notifies by a day's cost."""
+import json
 import re
 import time
 
@@ -58,3 +59,18 @@ def test_a_finding_about_a_whole_run_notifies_once_a_days_runs_add_up(tmp_path):
         assert alert["labels"]["alertname"] == "SparkDriverTime" and "query" not in alert["labels"]
         assert re.search(r"In one day: This lost 1[23]\.\d core-hours", alert["annotations"]["description"])
     assert [row[1:] for row in backtest(tmp_path)[0]] == [["driver_time", "waits", "warning", "1"]]
+
+
+def test_a_run_that_fails_of_a_known_fault_notifies_each_time(tmp_path):
+    error = "Job aborted due to stage failure: Task 31 failed 4 times: java.lang.OutOfMemoryError: Java heap space"
+    for night in range(4):
+        events = [json.loads(line) for line in skewed(tmp_path, at(2 + 24 * night), 1200).splitlines()]
+        for event in events if night > 0 else []:
+            if event["Event"].endswith("TaskEnd") and event["Task Info"]["Index"] == 31:
+                event["Task End Reason"] = {"Reason": "ExceptionFailure", "Class Name": "java.lang.OutOfMemoryError"}
+            if event["Event"].endswith("StageCompleted"):
+                event["Stage Info"]["Failure Reason"] = error
+            if event["Event"].endswith("SQLExecutionEnd"):
+                event["errorMessage"] = error
+        arrive(tmp_path / "logs", "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in events).encode())
+    assert [row[1] for row in backtest(tmp_path, {})[0]] == ["skew"] + ["run_failed"] * 3

@@ -68,7 +68,8 @@ void AlertPolicy::update(const RunUpdate& update, Timestamp now) {
   for (const Observation& observation : update.observations) ordered.push_back(&observation);
   std::ranges::stable_sort(ordered, {}, [&](const Observation* observation) {
     const Sighting& sighting = observation->sighting;
-    return std::tuple(!sighting.notifies(), !supported_.contains(sighting.finding), -sighting.lost_seconds);
+    return std::tuple(!sighting.notifies(), sighting.told_by != 0, !supported_.contains(sighting.finding),
+                      -sighting.lost_seconds);
   });
   for (const Observation* observation : ordered) observe(*observation, now);
   for (const uint64_t finding : update.withdrawn) withdraw(finding, now);
@@ -78,6 +79,7 @@ void AlertPolicy::update(const RunUpdate& update, Timestamp now) {
 
 void AlertPolicy::observe(const Observation& observation, Timestamp now) {
   const auto& [sighting, previous, notified] = observation;
+  if (has_notified(sighting.told_by)) return;
   const FindingVersion& version = sighting.version;
   // In a stream's later batch, or in a later review of a run that goes on.
   const bool again =
@@ -110,6 +112,13 @@ void AlertPolicy::observe(const Observation& observation, Timestamp now) {
       known_.has_doubled(own_key, sighting)) {
     raise(own_key, sighting, now);
   }
+}
+
+// Not so if it was a repeat that was kept quiet, or joined an alert that an earlier run had started.
+bool AlertPolicy::has_notified(uint64_t finding) const {
+  const auto held = supported_.find(finding);
+  const auto known = held == supported_.end() ? known_.all().end() : known_.all().find(held->second);
+  return known != known_.all().end() && known->second.finding == finding;
 }
 
 // What a silent stage proves to have is the same problem under another name.

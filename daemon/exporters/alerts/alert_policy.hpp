@@ -72,6 +72,7 @@ class AlertPolicy {
 
  private:
   void observe(const Observation& observation, Timestamp now);
+  [[nodiscard]] bool has_notified(uint64_t finding) const;
   void take_over_silent_stage(const Sighting& sighting);
   void withdraw(uint64_t finding, Timestamp now);
   void add_costs(const CostUpdate& update, Timestamp now);

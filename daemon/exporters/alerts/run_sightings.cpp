@@ -27,7 +27,7 @@ void RunSightings::on_review(const SightingContext& context, const Review& revie
     Sighting sighting = sight(context, review, finding, query_key(finding));
     if (review.final && query.status == Status::failed && finding.severity == Severity::critical &&
         sighting.notifies() && sighting.subject != 0 && told_failed_stages_.size() < kMostSubjects) {
-      told_failed_stages_.insert(sighting.stage);
+      told_failed_stages_.emplace(sighting.stage, sighting.finding);
     }
     if (next_own != own.end() && next_own->id == finding.id) add_cost(*next_own++, own, sighting);
     put(finding, std::move(sighting), is_replay);
@@ -61,7 +61,8 @@ void RunSightings::on_run_review(const SightingContext& context, const RunReview
 
 // A finding that has notified of failing the stage speaks for the run. Otherwise the run speaks for the stage's.
 void RunSightings::keep_to_one_alert(Sighting& failure) {
-  if (told_failed_stages_.contains(failure.stage)) failure.verdict = NotificationRule::Verdict::never;
+  if (const auto told = told_failed_stages_.find(failure.stage); told != told_failed_stages_.end())
+    failure.told_by = told->second;
   std::erase_if(problems_, [&](const auto& problem) {
     return problem.second.latest.stage == failure.stage && !problem.second.latest.notifies();
   });

@@ -59,7 +59,7 @@ class RunSightings {
   std::set<std::string> run_findings_;
   std::map<uint64_t, Problem> problems_;
   std::set<uint64_t> subjects_;
-  std::set<uint64_t> told_failed_stages_;
+  std::map<uint64_t, uint64_t> told_failed_stages_;  // the finding, by stage
 };
 
 }  // namespace sparkwatch

@@ -32,6 +32,7 @@ struct Sighting {
   uint64_t run_key = 0;
   uint64_t subject = 0;  // 0 for a bad host, which no one job's clean run clears
   uint64_t stage = 0;    // 0 if it has none
+  uint64_t told_by = 0;  // of a failed run, the finding that failed its stage and may have notified already
   FindingVersion version;
   NotificationRule::Verdict verdict = NotificationRule::Verdict::notifies;
   bool is_history = false;
