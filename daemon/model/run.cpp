@@ -23,9 +23,9 @@ void Run::note_gap(std::string sentence) {
 std::string Run::identity() const { return fmt::format("{}/{}/{}", id, attempt.value_or(""), started_at); }
 
 bool Run::is_shell() const {
-  constexpr auto kShells = std::to_array<std::string_view>(
-      {"Spark shell", "PySparkShell", "SparkR", "Databricks Shell", "Zeppelin", "livy-session"});
-  return std::ranges::any_of(kShells, [&](std::string_view shell) { return name.starts_with(shell); });
+  constexpr auto kShells =
+      std::to_array<std::string_view>({"Spark shell", "PySparkShell", "SparkR", "Databricks Shell", "Zeppelin"});
+  return std::ranges::count(kShells, name) > 0 || name.starts_with("livy-session-");
 }
 
 bool Run::spark_at_least(int major, int minor) const {

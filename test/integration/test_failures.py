@@ -186,3 +186,9 @@ def test_runs_and_core_time_are_counted_once_across_restarts(tmp_path):
     run.write(tmp_path / "logs" / "copy")
     with Watch(tmp_path) as watch:
         assert watch.finished(2).metric("runs_total") == watch.metric("core_seconds_total") == 0
+
+
+@pytest.mark.parametrize("name, status", [("SparkRevenue", "failed"), ("ZeppelinUsageExport", "failed"),
+                                          ("SparkR", "completed"), ("livy-session-7", "completed")])
+def test_only_a_shells_own_name_excuses_a_bad_last_query(tmp_path, name, status):
+    assert analyze(MadeRun(name).query(BY_ZERO).end().write(tmp_path / "log"))[0]["status"] == status
