@@ -117,7 +117,7 @@ size_t bare_value_end(std::string_view text, size_t at, std::string_view stops) 
     } else if (brackets > 0 && (letter == ')' || letter == ']')) {
       --brackets;
     } else if (is_one_of(letter, stops) || (letter == ',' && match_from(text, at, kNextOption)) ||
-               (is_one_of(letter, ")]}'\"") && match_from(text, at, kClosing))) {
+               (brackets == 0 && is_one_of(letter, ")]}'\"") && match_from(text, at, kClosing))) {
       break;
     }
   }
@@ -127,11 +127,14 @@ size_t bare_value_end(std::string_view text, size_t at, std::string_view stops) 
 // `a.password = b.password`, `password: string` and `token = t` compare or declare columns.
 bool is_column_or_type(std::string_view text, TextSpan name, std::string_view separator, size_t value) {
   static const RE2 kColumn(R"([\w.(]{1,200}#\d)", RE2::Latin1);
-  static const RE2 kType(R"((?i)(string|binary|(big|small|tiny)?int|long|double|boolean|array|struct|map)\b)");
+  static const RE2 kType(R"((?i)(string|(var)?char|binary|(big|small|tiny)?int|long|float|double|decimal|boolean|date|)"
+                         R"(timestamp(_ntz)?|array|struct|map|variant|void)\b)");
+  static const RE2 kPortOrLine(R"(\d{1,5}\b)");
   static const RE2 kQualified(R"(\w{1,200}\.\w{1,200}([\s)]|$))", RE2::Latin1);
   static const RE2 kCommonColumn(R"((?i)(^|\.)(token|sig|signature|sas)$)");
   if (match_from(text, value, kColumn)) return true;
-  if (separator.starts_with(':')) return separator == ":" || match_from(text, value, kType);
+  if (separator.starts_with(':'))
+    return match_from(text, value, kType) || (separator == ":" && match_from(text, value, kPortOrLine));
   if (contains(separator, "->")) return false;
   if (std::ranges::count(text_of(text, name), '.') == 1 && match_from(text, value, kQualified)) return true;
   return separator != "=" && has_match(text_of(text, name), kCommonColumn);
@@ -201,6 +204,16 @@ void add_urls(std::string_view text, Spans& spans) {
     at = add_url(text, *start, spans);
 }
 
+// HTTP clients quote the path of a failed request without its scheme and host.
+void add_bare_queries(std::string_view text, Spans& spans) {
+  static const RE2 kQuery(R"(/[\w.~%-]*\?[\w.%-]{1,200}=)", RE2::Latin1);
+  for (size_t at = 0; const auto start = match_from(text, at, kQuery, RE2::UNANCHORED);) {
+    const size_t query = text.find('?', start->begin) + 1;
+    at = bare_value_end(text, query, " \t\r\n`");
+    spans.push_back({query, text[at - 1] == ',' ? at - 1 : at});
+  }
+}
+
 // ---- Crypto functions ----
 
 // A key in a plan has no quotes and can hold commas and brackets, so the mode that follows it shows its end best.
@@ -260,10 +273,11 @@ void add_crypto_keys(std::string_view text, Spans& spans) {
 
 const RE2& secret_word() {
   static const RE2 kWord(
-      R"((?i:passw(or)?d|pass_?phrase|secret|credential)(?i:s)?([^a-z]|$)|SECRET|PASSWORD|)"
-      R"((?i:(pwd|token|(\b|_)(pass|sas|sig)|signature|authorization|(\b|_)auth|auth\.user\.info|)"
+      R"((?i:passw(or)?d|pass_?(phrase|code)|secret(value)?|credential)(?i:s)?([^a-z]|$)|SECRET|PASSWORD|)"
+      R"([a-z]Pass\b|(?i:(pwd|token|(\b|_|db)pass|(\b|_)(sas|sig)|signature|authorization|(\b|_)auth|auth\.user\.info|)"
       R"((access|account|api|app|private|secret|shared|storage|encryption|signing|master|license|subscription|ssl|)"
-      R"(auth|client|aes|sas|sse|footer|column)[._-]?key(s|[._-]?(id|pem|base64|data))?)\d*([^\w-]|$)))",
+      R"(auth|client|aes|sas|sse|footer|column|functions)[._-]?key(s|[._-]?(id|pem|base64|data))?))"
+      R"(([._-]?(value|content))?\d*([^\w-]|$)))",
       RE2::Latin1);
   return kWord;
 }
@@ -315,9 +329,11 @@ TextSpan name_around(std::string_view text, TextSpan part) {
 std::optional<TextSpan> value_of_option(std::string_view text, TextSpan name) {
   static const RE2 kClosingQuote(R"(\\*['"`]\]?)", RE2::Latin1);
   static const RE2 kColumnId(R"(#\d+)", RE2::Latin1);
-  static const RE2 kSeparator(R"(\s*(=>|->|:=|==?|:|,)\s*|\s+)", RE2::Latin1);
+  static const RE2 kSeparator(R"((?i:\s+(string\s+)?default\s+)|\s*(=>|->|:=|==?|:|,)\s*|\s+)", RE2::Latin1);
   static const RE2 kOpeningQuote(R"([rRxX]?\\*['"`])", RE2::Latin1);
   const char before = letter_at(text, name.begin - 1);
+  if (before == '<' && letter_at(text, name.end) == '>')
+    return TextSpan{name.end + 1, std::min(text.find('<', name.end), text.size())};
   const bool is_quoted = is_one_of(before, kQuotes);
   const auto suffix = match_from(text, name.end, is_quoted ? kClosingQuote : kColumnId);
   const size_t name_end = suffix ? suffix->end : name.end;
@@ -342,7 +358,7 @@ std::optional<TextSpan> value_of_option(std::string_view text, TextSpan name) {
   std::string_view stops = " \t\r\n";
   if (before == ';') stops = ";\n";
   if (before == '&' || before == '?') stops = "& \t\r\n";
-  if (is_in_list || separator.starts_with(':')) stops = "\n";
+  if (is_in_list || separator.starts_with(": ")) stops = "\n";
   return TextSpan{value, bare_value_end(text, value, stops)};
 }
 
@@ -351,6 +367,7 @@ std::vector<TextSpan> secret_spans(std::string_view text) {
   add_set_value(text, spans);
   const unsigned rules = rules_hinted_at(text);
   if ((rules & kUrls) != 0) add_urls(text, spans);
+  if (contains(text, "?")) add_bare_queries(text, spans);
   if ((rules & kCrypto) != 0) add_crypto_keys(text, spans);
   if ((rules & kOptions) != 0) add_options(text, spans);
   if ((rules & kAnnouncements) != 0) add_announced(text, spans);

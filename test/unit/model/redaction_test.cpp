@@ -53,6 +53,13 @@ const std::vector<std::pair<std::string, std::string>> kSpellings{
     {"staticinvoke(class U, BinaryType, aesDecrypt, a#1, 0xhunter2x, ECB, PKCS)",
      "staticinvoke(class U, BinaryType, aesDecrypt, a#1, ***, ECB, PKCS)"},
     {"[aes_encrypt(a, hunter), 2x, GCM, DEFAULT, , )#7]", "[aes_encrypt(a, ***, GCM, DEFAULT, , )#7]"},
+    {"exceeded with url: /geocode?a=1&x=hunter2x (Caused by", "exceeded with url: /geocode?*** (Caused by"},
+    {"bad header X-Api-Key:hunter2x sent", "bad header X-Api-Key:*** sent"},
+    {"<password>hunter 2x</password>", "<password>***</password>"},
+    {"{'auth': ('etl', 'hunter2x')}", "{'auth': ***}"},
+    {"OPTIONS (dbpass 'hunter', userPass 'hunter', tokenValue 'hunter', privateKeyContent 'hunter')",
+     "OPTIONS (dbpass '***', userPass '***', tokenValue '***', privateKeyContent '***')"},
+    {"DECLARE VARIABLE db_password STRING DEFAULT 'hunter2x'", "DECLARE VARIABLE db_password STRING DEFAULT '***'"},
     {"/* a=b */ set my.setting = hunter 2x", "/* a=b */ set my.setting =***"},
 };
 
@@ -86,6 +93,7 @@ TEST_CASE("ordinary literals, columns and paths are not masked") {
            "jdbc:oracle:thin:@db:1521:shop and jdbc:mysql://a:3306,b:3306/shop and http://[::1]:80/a",
            "aesEncrypt(a#1, key#2, GCM, DEFAULT), decrypt(a#1), b#2",
            "UPDATE t SET a = 'b'",
+           "struct<token:decimal(9,2),secret:date> from http://auth:8080/a, load at credentials.py:12, bypass = 'a'",
        }) {
     CHECK(redacted(text) == text);
   }
