@@ -16,6 +16,7 @@ namespace {
 constexpr int64_t kWeekMs = 7 * kDayMs;
 constexpr int kWeeksRecalled = 5;
 constexpr size_t kRecentRuns = 28;
+constexpr double kAboutAsLong = 1.5;
 constexpr std::array kModeFigures{Figure::length, Figure::input_bytes, Figure::input_rows, Figure::cores};
 
 // A few runs can agree by chance, so their spread is pooled with this one, as if from that many more runs.
@@ -70,7 +71,7 @@ std::vector<PastRun> peers_of(const PastRun& run, std::vector<PastRun> earlier, 
   return earlier;
 }
 
-Baseline::Baseline(Timestamp started_at, std::vector<PastRun> peers)
+Baseline::Baseline(Timestamp started_at, std::vector<PastRun> peers, const PastRun* ended)
     : started_at_(started_at), peers_(std::move(peers)) {
   constexpr double kMinorShare = 0.15;
   const std::span<const PastRun> recent = latest(peers_, kRecentRuns);
@@ -78,15 +79,17 @@ Baseline::Baseline(Timestamp started_at, std::vector<PastRun> peers)
   for (size_t at = 1; at < recent.size(); ++at) intervals.push_back(recent[at].started_at - recent[at - 1].started_at);
   interval_ms_ = median(std::move(intervals));
   find_main_mode();
-  find_scheduled_mode();
+  minor_ms_ = kMinorShare * static_cast<double>(usual_ms());
+  find_scheduled_mode(ended);
   minor_ms_ = kMinorShare * static_cast<double>(usual_ms());
 }
 
-std::optional<Baseline> Baseline::at(Timestamp started_at, std::vector<PastRun> peers, size_t min_runs) {
+std::optional<Baseline> Baseline::at(Timestamp started_at, std::vector<PastRun> peers, size_t min_runs,
+                                     const PastRun* ended) {
   constexpr int64_t kFrequentMs = 3 * kHourMs;
   if (peers.size() < std::max<size_t>(min_runs, 2)) return std::nullopt;
   const int64_t seen_ms = started_at - peers.front().started_at;
-  Baseline baseline(started_at, std::move(peers));
+  Baseline baseline(started_at, std::move(peers), ended);
   if (baseline.interval_ms_ > kFrequentMs && seen_ms < kWeekMs - std::min(baseline.interval_ms_, kDayMs) / 2) {
     return std::nullopt;
   }
@@ -111,7 +114,7 @@ void Baseline::find_main_mode() {
 }
 
 // The runs at this time of the week or the day take the main mode's place if they differ from it by more than chance.
-void Baseline::find_scheduled_mode() {
+void Baseline::find_scheduled_mode(const PastRun* ended) {
   constexpr double kLeastDeviations = 2.5;
   constexpr size_t kLeastRunsIfShorter = 3;
   const double main_length = middle_of(levels(Figure::length, main_));
@@ -121,6 +124,12 @@ void Baseline::find_scheduled_mode() {
     const std::span<const PastRun> newest = latest(all, kWeeksRecalled);
     const std::vector<PastRun> runs(newest.begin(), newest.end());
     if (runs.empty()) continue;
+    // One slow run may have been an accident, so it excuses only a run that is slow for the same reason.
+    const PastRun& slowest = *std::ranges::max_element(runs, {}, &PastRun::length_ms);
+    const auto is_as_slow = [&](const PastRun& run) { return ratio(slowest.length_ms, run.length_ms) <= kAboutAsLong; };
+    if (ended != nullptr && runs.size() <= 2 && std::ranges::count_if(runs, is_as_slow) == 1 &&
+        !are_alike(slowest, *ended))
+      continue;
     const auto differs = [&](Figure figure) {
       const double chance = std::sqrt(1 / static_cast<double>(runs.size()) + 1 / static_cast<double>(main_.size()));
       const std::vector<double> usual = levels(figure, main_);
@@ -230,7 +239,6 @@ bool Baseline::are_alike(const PastRun& left, const PastRun& right) const {
 
 bool Baseline::has_precedent(int64_t length_ms, const PastRun* run) const {
   constexpr int64_t kRunsOfAMode = 3;
-  constexpr double kAboutAsLong = 1.5;
   constexpr double kLeastFactor = 1.3;
   constexpr double kLeastDeviations = 3;
   const double raised_ms = kLeastFactor * static_cast<double>(usual_ms());

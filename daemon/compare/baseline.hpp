@@ -20,7 +20,9 @@ class Baseline {
  public:
   // `peers` are earlier runs that did the same work, oldest first. Empty if they are too few, or if the job runs a few
   // times a day at most and has not been seen for a whole week, since any day may then be its heavy one.
-  static std::optional<Baseline> at(Timestamp started_at, std::vector<PastRun> peers, size_t min_runs);
+  // `ended` is the run itself, once its figures are known.
+  static std::optional<Baseline> at(Timestamp started_at, std::vector<PastRun> peers, size_t min_runs,
+                                    const PastRun* ended = nullptr);
 
   // The runs of the mode that is due: the job's main one, or that of this time of the week or the day.
   [[nodiscard]] const std::vector<PastRun>& mode() const { return mode_; }
@@ -44,10 +46,10 @@ class Baseline {
     double deviation = 0;
   };
 
-  Baseline(Timestamp started_at, std::vector<PastRun> peers);
+  Baseline(Timestamp started_at, std::vector<PastRun> peers, const PastRun* ended);
 
   void find_main_mode();
-  void find_scheduled_mode();
+  void find_scheduled_mode(const PastRun* ended);
   [[nodiscard]] double level(Figure figure, const PastRun& run) const;
   [[nodiscard]] std::vector<double> levels(Figure figure, const std::vector<PastRun>& runs) const;
   [[nodiscard]] Spread spread_of(Figure figure, const std::vector<PastRun>& mode) const;

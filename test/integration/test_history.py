@@ -254,3 +254,11 @@ def test_a_killed_driver_of_a_short_job_is_not_first_an_overrun(tmp_path):
         open_log(watch.logs, MadeRun("orders", time.time() - 190, seconds=20))
         [late] = wait_for(lambda: watch.findings(kind="overrun"), 60)
         assert late["application_id"] != killed.id
+
+
+def test_one_slow_night_does_not_excuse_another_cause_a_week_later(tmp_path):
+    runs = nightly("orders", 16)
+    runs[8], runs[15] = replace(runs[8], slowness=3), replace(runs[15], join="SortMergeJoin", join_cost=3.5)
+    [job] = jobs(write(tmp_path, runs))
+    assert [(day, found["cause"]) for day, run in enumerate(job["runs"]) for found in run["findings"]
+            if found["kind"] == "regression"] == [(8, "unknown"), (15, "plan")]

@@ -173,7 +173,7 @@ std::optional<Finding> find_regression(const Run& run, const compare::PastRun& f
   if (tuning.disabled.contains(&rule::kDetector)) return std::nullopt;
   const auto min_runs = static_cast<size_t>(tuning[rule::kLeastRuns]);
   const auto baseline =
-      compare::Baseline::at(figures.started_at, compare::peers_of(figures, history.runs, min_runs), min_runs);
+      compare::Baseline::at(figures.started_at, compare::peers_of(figures, history.runs, min_runs), min_runs, &figures);
   if (!baseline) return std::nullopt;
   const int64_t usual_ms = baseline->usual_ms();
   const int64_t extra_ms = figures.length_ms - usual_ms;
