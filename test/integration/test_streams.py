@@ -41,7 +41,8 @@ def lags(findings):
     (then(steady(), 8, lambda n: {"seconds": 19}), "slow_batches", "every 2.0 s"),
     (then(steady(backlog=0), 99, lambda n: {"seconds": 4, "trigger": 5, "backlog": 900 * n}), None, "offsets"),
     (then(steady(0), 20, lambda n: {"seconds": 3 + n, "rows": 500 * (2 + n)}), "slow_batches", "back to back"),
-], ids=["state", "input", "source", "past its trigger", "backlog", "no trigger"])
+    (then(steady(0), 2000, lambda n: {"seconds": 5, "backlog": 2_000_000 + 1000 * n}), None, "offsets"),
+], ids=["state", "input", "source", "past its trigger", "backlog", "no trigger", "slow backlog"])
 def test_a_stream_that_falls_behind_says_why_and_notifies_once(tmp_path, run, cause, says):
     log = run.stop_stream().end().write(tmp_path / "log")
     [finding] = lags(analyze(log)[0]["findings"])
@@ -62,6 +63,15 @@ def test_a_stream_that_falls_behind_says_why_and_notifies_once(tmp_path, run, ca
     steady().idle().idle(600).batch(30).idle(),
 ], ids=["first large batch", "availableNow", "catching up", "quick", "level", "hiccups", "within its trigger", "idle"])
 def test_healthy_streams(tmp_path, run):
+    assert not lags(analyze(run.write(tmp_path / "log"))[0]["findings"])
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seconds", [8, 11])
+def test_a_noisy_stream_near_its_trigger_is_healthy(tmp_path, seed, seconds):
+    run, noise = steady(trigger=10), random.Random(seed)
+    for _ in range(4000):
+        run.batch(seconds * noise.lognormvariate(0, 0.3), trigger=10)
     assert not lags(analyze(run.write(tmp_path / "log"))[0]["findings"])
 
 

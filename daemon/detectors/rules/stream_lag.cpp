@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <vector>
 
 #include "detectors/inspection.hpp"
 #include "detectors/run_inspection.hpp"
@@ -85,7 +86,10 @@ std::optional<Lag> growing_backlog(const Stream& stream, const BatchHistory& his
   std::span<const BatchSample> samples = history.samples();
   while (!samples.empty() && covers(samples.subspan(1), kWindows * tuning[kWindow])) samples = samples.subspan(1);
   if (!covers(samples, kWindows * tuning[kWindow])) return std::nullopt;
-  for (const auto period : {samples, history.samples()}) {
+  std::vector periods{samples, history.samples()};
+  for (auto longer = history.long_samples(); longer.size() >= kLeastSamples; longer = longer.last(longer.size() / 2))
+    periods.push_back(longer);
+  for (const auto period : periods) {
     const Thirds thirds(period);
     // What arrives during one batch is always outstanding.
     const double least = std::array{thirds.last.rows, kLeastBytes, kLeastMs}.at(static_cast<size_t>(backlog->unit));
@@ -111,7 +115,12 @@ std::optional<Lag> slowing_batches(const BatchHistory& history, const Tuning& tu
   }
   // A run that works off what is there, as with `availableNow`, never waits, and its batches do not swell as they slow.
   const bool has_live_input = history.has_waited() || thirds.keeps_growing(&BatchSample::rows, kClearStep);
-  const bool grows = has_live_input && thirds.keeps_growing(&BatchSample::batch_ms, tuning[kGrowth]) &&
+  // The test is made after every batch, so the growth must be far beyond what the stream's own noise gives by chance.
+  constexpr double kDeviations = 5.5;
+  const double third = std::floor(static_cast<double>(back_to_back.size()) / 3);
+  const double by_chance = std::exp(kDeviations * history.batch_time_noise() * std::sqrt(2 / third));
+  const bool grows = has_live_input &&
+                     thirds.keeps_growing(&BatchSample::batch_ms, std::max(tuning[kGrowth], by_chance)) &&
                      thirds.last.batch_ms - thirds.first.batch_ms >= tuning[kExtraTime];
   const auto trigger_ms = static_cast<double>(history.trigger_ms().value_or(0));
   const bool misses_trigger = trigger_ms > 0 && !thirds.shrinks(&BatchSample::batch_ms) &&
@@ -119,10 +128,11 @@ std::optional<Lag> slowing_batches(const BatchHistory& history, const Tuning& tu
                                   std::max(kTriggersMissed * trigger_ms, trigger_ms + tuning[kExtraTime]);
   if (!grows && !misses_trigger) return std::nullopt;
   const auto earlier = all.first(all.size() - back_to_back.size());
-  return Lag{
-      .before = earlier.empty() ? thirds.first : median_sample(earlier.last(std::min<size_t>(earlier.size(), 10))),
-      .worst = thirds.last,
-      .since = back_to_back.front().from};
+  const BatchSample before =
+      earlier.empty() ? thirds.first : median_sample(earlier.last(std::min<size_t>(earlier.size(), 10)));
+  return Lag{.before = before.batch_ms < thirds.first.batch_ms ? before : thirds.first,
+             .worst = thirds.last,
+             .since = back_to_back.front().from};
 }
 
 bool has_caught_up(const Lag& lag, const BatchHistory& history) {

@@ -1,6 +1,7 @@
 #include "detectors/streams/batch_history.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "model/units.hpp"
@@ -30,6 +31,7 @@ BatchSample median_sample(std::span<const BatchSample> samples) {
 
 void BatchHistory::add(const BatchProgress& batch) {
   constexpr int64_t kSampleMs = 4 * kSecondMs;
+  constexpr int64_t kLongSampleMs = 10 * kMinuteMs;
   constexpr size_t kMostSamples = 150;
   constexpr size_t kMostInSample = 100;
   constexpr int64_t kLeastWaitMs = 250;
@@ -55,6 +57,23 @@ void BatchHistory::add(const BatchProgress& batch) {
   if (samples_.size() == kMostSamples) samples_.erase(samples_.begin());
   samples_.push_back(median_sample(open_));
   open_.clear();
+
+  const Timestamp long_from = long_samples_.empty() ? samples_.front().from : long_samples_.back().to;
+  if (samples_.back().to - long_from < kLongSampleMs) return;
+  if (long_samples_.size() == kMostSamples) long_samples_.erase(long_samples_.begin());
+  const auto first = std::ranges::find_if(samples_, [&](const BatchSample& each) { return each.to > long_from; });
+  long_samples_.push_back(median_sample({first, samples_.end()}));
+}
+
+double BatchHistory::batch_time_noise() const {
+  constexpr double kMedianStepInDeviations = 0.954;
+  std::vector<double> steps;
+  for (size_t at = 1; at < samples_.size(); ++at)
+    steps.push_back(std::abs(std::log1p(samples_[at].batch_ms) - std::log1p(samples_[at - 1].batch_ms)));
+  if (steps.empty()) return 0;
+  const auto middle = steps.begin() + std::ssize(steps) / 2;
+  std::ranges::nth_element(steps, middle);
+  return *middle / kMedianStepInDeviations;
 }
 
 void BatchHistory::learn_trigger(const BatchProgress& batch, bool waited) {

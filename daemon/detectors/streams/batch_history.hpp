@@ -34,6 +34,10 @@ class BatchHistory {
 
   // Oldest first.
   [[nodiscard]] std::span<const BatchSample> samples() const { return samples_; }
+  // The same for the last day, with a sample for every ten minutes.
+  [[nodiscard]] std::span<const BatchSample> long_samples() const { return long_samples_; }
+  // The standard deviation of the logarithm of the batch time, apart from any trend.
+  [[nodiscard]] double batch_time_noise() const;
   // Whether the latest batch completed a sample.
   [[nodiscard]] bool has_new_sample() const { return open_.empty() && !samples_.empty(); }
   [[nodiscard]] bool has_waited() const { return has_waited_; }
@@ -44,6 +48,7 @@ class BatchHistory {
   void learn_trigger(const BatchProgress& batch, bool waited);
 
   std::vector<BatchSample> samples_;
+  std::vector<BatchSample> long_samples_;
   std::vector<BatchSample> open_;  // batches that will make the next sample
   std::optional<BatchProgress> previous_;
   bool has_waited_ = false;
