@@ -93,7 +93,7 @@ Fleet load_fleet(Database& database, const FleetFilter& filter) {
   return std::move(fleet);
 }
 
-// Beside `max`, SQLite takes `sequence` from the row that has the maximum.
+// Beside `max`, SQLite takes `sequence` from the row that has the maximum: the costliest of the latest run.
 std::vector<Problem> load_standing_problems(Database& database, int64_t job, Timestamp started_since, size_t limit) {
   const Timestamp recent_since =
       std::max(started_since, database.number("SELECT min(started_at) FROM (SELECT started_at FROM runs WHERE job = ? "
@@ -102,9 +102,11 @@ std::vector<Problem> load_standing_problems(Database& database, int64_t job, Tim
   return problems_at(
       database,
       database.query("SELECT sequence, total(lost_core_seconds) AS core_seconds, total(lost_seconds) AS seconds, "
-                     "count(DISTINCT run), max(run_started_at) AS latest FROM findings INDEXED BY fixes_of_job "
+                     "count(DISTINCT run), max((run_started_at / 1000 << 28) + "
+                     "CAST(min(coalesce(lost_core_seconds, 0), 2e8) AS INTEGER)) AS latest "
+                     "FROM findings INDEXED BY fixes_of_job "
                      "WHERE job = ? AND run_started_at >= ? AND root AND scope != 3 AND intended IS NOT 1 "
-                     "GROUP BY kind, cause, shape HAVING latest >= ? AND core_seconds + seconds > 0 "
+                     "GROUP BY kind, cause, shape HAVING latest >> 28 >= ? / 1000 AND core_seconds + seconds > 0 "
                      "ORDER BY core_seconds DESC, seconds DESC, kind LIMIT ?",
                      job, started_since, recent_since, limit));
 }
