@@ -58,7 +58,8 @@ std::string without_run_marks(std::string_view name) {
   while (!name.empty()) {
     const std::string_view word = name.substr(0, name.find_first_of("_-.: "));
     name.remove_prefix(std::min(word.size() + 1, name.size()));
-    if (word.find_first_not_of("0123456789abcdef") == std::string_view::npos &&
+    // A number or a part of an id, but not b2b or ec2.
+    if (word.find_first_not_of(word.size() < 4 ? "0123456789" : "0123456789abcdef") == std::string_view::npos &&
         word.find_first_of("0123456789") != std::string_view::npos) {
       continue;
     }
