@@ -149,6 +149,7 @@ double Pricing::share_of_cluster() const {
 void Pricing::keep_fixes(std::span<const Candidate> findings) const {
   std::unordered_map<int64_t, std::vector<const StageFix*>> by_stage;
   for (const Candidate& finding : findings) {
+    if (finding.intended) continue;  // the job needs that work, so the run cannot save it
     for (const StageFix& fix : finding.fix.stages) by_stage[stage_key(fix.stage_id, fix.attempt)].push_back(&fix);
   }
   for (const StageOutline& stage : stages_)

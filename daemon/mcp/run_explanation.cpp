@@ -26,7 +26,7 @@ std::string account_and_findings(Database& database, const StoredRun& stored) {
   for (const StoredFinding& each : findings) {
     const Finding& finding = each.finding;
     text += "\n" + finding_text(finding, stored.run, {}, {});
-    if (!finding.caused_by.empty()) continue;
+    if (!finding.caused_by.empty() || finding.intended) continue;
     roots.push_back(
         {finding.kind, finding.summary, finding.lost_seconds.value_or(0), finding.lost_core_seconds.value_or(0)});
   }

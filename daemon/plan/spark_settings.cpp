@@ -58,8 +58,8 @@ std::string SparkSettings::size_text(const SparkSetting& setting) const {
 
 bool SparkSettings::is_local() const { return run.executors.size() == 1 && run.executors.front().id == "driver"; }
 
-int64_t round_size_down(int64_t bytes) {
-  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max(bytes, kMiB))));
+int64_t round_size_down(int64_t bytes, int64_t least) {
+  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max(bytes, least))));
 }
 
 }  // namespace sparkwatch

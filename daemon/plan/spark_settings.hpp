@@ -173,7 +173,7 @@ struct SparkSettings {
   }
 };
 
-// The power of two at or below `bytes`, and at least 1 MiB: a size that reads well in a setting.
-int64_t round_size_down(int64_t bytes);
+// The power of two at or below `bytes`, and at least `least`: a size that reads well in a setting.
+int64_t round_size_down(int64_t bytes, int64_t least = kMiB);
 
 }  // namespace sparkwatch

@@ -53,7 +53,7 @@ class TextSection : public Section {
 
   void note(const Finding& finding) {
     kinds_.insert(finding.kind);
-    if (!finding.caused_by.empty()) return;
+    if (!finding.caused_by.empty() || finding.intended) return;
     roots_[finding.id] = {finding.kind, finding.summary, finding.lost_seconds.value_or(0),
                           finding.lost_core_seconds.value_or(0)};
   }

@@ -134,12 +134,13 @@ std::string cost_text(const Finding& finding) {
   const int64_t lost_ms = ms(finding.lost_seconds);
   const int64_t core_ms = ms(finding.lost_core_seconds);
   if (lost_ms < kSecondMs && core_ms < kMinuteMs) {
-    const bool is_surprising = finding.lost_seconds && finding.severity > Severity::info && finding.caused_by.empty();
+    const bool is_surprising =
+        finding.lost_seconds && finding.severity == Severity::warning && finding.caused_by.empty();
     return is_surprising ? "next to no time in this run; with more cores or more data it would show" : "";
   }
   std::string text = "about " + saving_text(lost_ms, core_ms);
   if (ms(finding.joint_lost_seconds) > lost_ms + lost_ms / 2) {
-    text += fmt::format(", as its share of the {} that it and other findings lose together",
+    text += fmt::format("; that is its share where findings overlap, and its fix can save up to {}",
                         format_duration(ms(finding.joint_lost_seconds)));
   }
   return text;

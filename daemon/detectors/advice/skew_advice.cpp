@@ -151,7 +151,7 @@ std::vector<Proposal> settings_that_split_a_rebalance(const Case& skew) {
     changes.push_back(settings.propose(spark::kAdaptive, 1));
   }
   if (!settings.is_on(spark::kSplitRebalance)) changes.push_back(settings.propose(spark::kSplitRebalance, 1));
-  const int64_t piece = round_size_down(std::max(skew.origin.median_bytes, skew.origin.hot_bytes / 16));
+  const int64_t piece = round_size_down(std::max(skew.origin.median_bytes, skew.origin.hot_bytes / 16), kKiB);
   if (piece < settings[spark::kAdvisorySize]) changes.push_back(settings.propose(spark::kAdvisorySize, piece));
   return changes;
 }

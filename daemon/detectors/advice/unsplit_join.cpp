@@ -81,7 +81,7 @@ UnsplitJoin explain_unsplit_join(Inspection& inspection, const SlowGroup& group,
   if (hot <= settings[spark::kSkewThreshold]) {
     because(
         fmt::format("{} is under its threshold of {}", format_bytes(hot), settings.size_text(spark::kSkewThreshold)),
-        spark::kSkewThreshold, round_size_down(hot / 2));
+        spark::kSkewThreshold, round_size_down(hot / 2, kKiB));
   }
   // AQE's median is that of the partitions before they were coalesced.
   const int64_t merged = std::max<int64_t>(partitions / std::max(group.ref.stage.partitions, 1), 1);
@@ -105,9 +105,9 @@ UnsplitJoin explain_unsplit_join(Inspection& inspection, const SlowGroup& group,
     because(std::move(reason), spark::kForceSkewJoin, 1);
   }
   // The pieces are of the advisory size, which must leave them near the other tasks' size.
-  const int64_t piece = round_size_down(std::max(origin.median_bytes, hot / 64));
+  const int64_t piece = round_size_down(std::max(origin.median_bytes, hot / 64), kKiB);
   if (settings[spark::kAdvisorySize] > std::max(2 * piece, hot / 16)) {
-    unsplit.changes.push_back(settings.propose(spark::kAdvisorySize, std::max(piece, round_size_down(hot / 16))));
+    unsplit.changes.push_back(settings.propose(spark::kAdvisorySize, std::max(piece, round_size_down(hot / 16, kKiB))));
     if (was_split || unsplit.reasons.empty()) {
       unsplit.reasons.push_back(
           fmt::format("it makes no piece smaller than {}", settings.size_text(spark::kAdvisorySize)));

@@ -56,6 +56,8 @@ struct Check : RunCheck {
           advise_setting("", {settings.propose(is_dynamic ? spark::kMaxExecutors : spark::kExecutorInstances, fewest)},
                          fmt::format(": by the replay it would take {} instead of {}, if its cached data still fits",
                                      format_duration(outcome.ms), format_duration(inspection.unchanged().ms))));
+      if (is_dynamic)
+        finding.notes.emplace_back("the initial and the minimum number of executors must stay at or below the maximum");
     }
     finding.advice.push_back(advise_dynamic_allocation(
         finding.advice.empty() ? "let idle executors go:" : "or let idle executors go:", settings, timeout_ms));

@@ -47,6 +47,7 @@ TEST_CASE_FIXTURE(StoredRuns, "a finding about a run is served whole, until the 
       {"cores", int64_t{1} << 60}, {"share", 0.1 + 0.2}, {"dynamic", false}, {"version", std::string("4")}};
   idle.lost_core_seconds = 12.5;
   idle.occurrences = 3;
+  idle.app_name = "unnamed";
   review({idle});
   CHECK(finding_json(load_finding(database, 7, "a").value().finding) == finding_json(idle));
   for (const std::string& answer :
