@@ -118,6 +118,7 @@ void blame_dying_hosts(Candidate& finding, const Run& run) {
   if (hosts.empty()) return;
   hosts.resize(std::min(hosts.size(), kMostNamed));
   std::vector<std::string> parts;
+  parts.reserve(hosts.size());
   for (const auto& [host, executors] : hosts)
     parts.push_back(fmt::format("host {} ({} lost)", host, counted(executors, "executor")));
   finding.subjects.host = hosts.front().host;
