@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <fstream>
 
@@ -31,13 +32,15 @@ std::jthread return_free_memory() {
     constexpr std::chrono::milliseconds kRound{200};
     // A trim walks the whole heap, which with 100,000 logs costs more than listing them.
     constexpr int kRoundsWhenSteady = 600;
-    constexpr int64_t kGrowth = 4 * kMiB;
+    constexpr int64_t kLeastGrowth = 4 * kMiB;
+    constexpr int64_t kGrowthOneIn = 16;
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any stopped;
     int64_t trimmed_to = 0;
     for (int64_t round = 1; !stopped.wait_for(lock, stop, kRound, [&] { return stop.stop_requested(); }); ++round) {
-      if (round % kRoundsWhenSteady != 0 && resident_bytes() - trimmed_to < kGrowth) continue;
+      const int64_t growth = std::max(kLeastGrowth, trimmed_to / kGrowthOneIn);
+      if (round % kRoundsWhenSteady != 0 && resident_bytes() - trimmed_to < growth) continue;
       malloc_trim(0);
       trimmed_to = resident_bytes();
     }

@@ -214,10 +214,15 @@ double Baseline::deviations(Figure figure, const PastRun& run) const {
 
 const PastRun& Baseline::typical_run() const {
   constexpr double kOutdated = 2;
+  std::vector<std::pair<Figure, Spread>> spreads;
+  spreads.reserve(kModeFigures.size());
+  for (const Figure figure : kModeFigures) spreads.emplace_back(figure, spread_of(figure, mode_));
   return *std::ranges::min_element(mode_, {}, [&](const PastRun& run) {
     double distance = run.plans == mode_.back().plans ? 0 : kOutdated;
     distance += run.settings == mode_.back().settings ? 0 : kOutdated;
-    for (const Figure figure : kModeFigures) distance += std::abs(deviations(figure, run));
+    for (const auto& [figure, spread] : spreads) {
+      distance += std::abs(level(figure, run) - spread.centre) / spread.deviation;
+    }
     return std::pair(distance, -run.started_at);
   });
 }

@@ -1,9 +1,13 @@
 #include "store/columns.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
+
+#include "model/text.hpp"
 
 namespace sparkwatch {
 
@@ -27,11 +31,17 @@ void read_list(std::string_view text, std::vector<std::string>& items) {
   each_item(text, [&](std::string_view item) { items.emplace_back(item); });
 }
 
-std::string upsert_statement(std::string_view table, std::string_view columns) {
-  std::string values = "?1";
-  for (int64_t comma = 0; comma < std::ranges::count(columns, ','); ++comma) values += fmt::format(", ?{}", comma + 2);
-  return fmt::format("INSERT INTO {0} ({1}) VALUES ({2}) ON CONFLICT DO UPDATE SET ({1}) = ({2})", table, columns,
-                     values);
+std::string upsert_statement(std::string_view table, std::string_view columns,
+                             std::initializer_list<std::string_view> kept) {
+  std::vector<std::string> values;
+  std::vector<std::string> updates;
+  for (const auto part : std::views::split(columns, ',')) {
+    const std::string_view column = trimmed({part.begin(), part.end()});
+    values.push_back(fmt::format("?{}", values.size() + 1));
+    if (std::ranges::count(kept, column) == 0) updates.push_back(fmt::format("{} = {}", column, values.back()));
+  }
+  return fmt::format("INSERT INTO {} ({}) VALUES ({}) ON CONFLICT DO UPDATE SET {}", table, columns,
+                     fmt::join(values, ", "), fmt::join(updates, ", "));
 }
 
 }  // namespace sparkwatch

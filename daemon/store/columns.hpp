@@ -7,6 +7,7 @@
 #include <charconv>
 #include <concepts>
 #include <cstdint>
+#include <initializer_list>
 #include <iterator>
 #include <optional>
 #include <string>
@@ -52,8 +53,10 @@ void read_list(std::string_view text, std::vector<Number>& numbers) {
   for (const std::string& item : items) std::from_chars(item.data(), item.data() + item.size(), numbers.emplace_back());
 }
 
-// Inserts or updates one row, with a parameter for each of the comma-separated columns.
-std::string upsert_statement(std::string_view table, std::string_view columns);
+// Inserts or updates one row, with a parameter for each of the comma-separated columns. An update leaves the `kept`
+// ones alone, and so their indexes too, which SQLite would write again even for the same value.
+std::string upsert_statement(std::string_view table, std::string_view columns,
+                             std::initializer_list<std::string_view> kept = {});
 
 template <typename Value, template <typename...> typename Template>
 inline constexpr bool kIsA = false;

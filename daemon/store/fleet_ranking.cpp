@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <compare>
 #include <map>
 #include <span>
 #include <string_view>
@@ -164,7 +165,7 @@ std::vector<const RankedJob*> heaviest(std::vector<const RankedJob*> jobs, size_
   const auto end = jobs.begin() + static_cast<ptrdiff_t>(std::min(jobs.size(), count));
   std::ranges::partial_sort(jobs, end, [&](const RankedJob* left, const RankedJob* right) {
     const auto order = weight_of(left->*spending, by_loss) <=> weight_of(right->*spending, by_loss);
-    return order == 0 ? left->indexed->labels < right->indexed->labels : order > 0;
+    return std::is_eq(order) ? left->indexed->labels < right->indexed->labels : std::is_gt(order);
   });
   jobs.erase(end, jobs.end());
   return jobs;
@@ -174,6 +175,7 @@ void add_teams(RankedFleet& ranked, const std::map<std::string_view, RankedTeam>
                Spending RunSums::*spending, bool by_loss) {
   if (by_name.size() == by_name.count("")) return;
   std::vector<const RankedTeam*> teams;
+  teams.reserve(by_name.size());
   for (const auto& [name, team] : by_name) teams.push_back(&team);
   std::ranges::stable_sort(teams, std::greater(),
                            [&](const RankedTeam* team) { return weight_of(team->sums.*spending, by_loss); });

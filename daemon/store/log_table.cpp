@@ -115,9 +115,11 @@ std::optional<LogRecord> load_log(Database& database, const LogKey& log) {
 
 void save_log(Database& database, const LogKey& log, const LogRecord& record) {
   database.execute(
-      "UPDATE logs SET found_at = ?, in_first_scan = ?, history_before = ?, run = ?, finished = ?, "
-      "of_other_shard = ?, kept_if_started_before = ? "
-      "WHERE directory = (SELECT id FROM directories WHERE path = ?) AND name = ?",
+      "UPDATE logs SET found_at = ?1, in_first_scan = ?2, history_before = ?3, run = ?4, finished = ?5, "
+      "of_other_shard = ?6, kept_if_started_before = ?7 "
+      "WHERE directory = (SELECT id FROM directories WHERE path = ?8) AND name = ?9 "
+      "AND (found_at, in_first_scan, history_before, run, finished, of_other_shard, kept_if_started_before) "
+      "IS NOT (?1, ?2, ?3, ?4, ?5, ?6, ?7)",  // most commits of a live log change none
       record.found_at, record.in_first_scan, record.history_before, record.run_key, record.finished,
       record.of_other_shard, record.kept_if_started_before, log.directory, log.name);
 }

@@ -90,7 +90,8 @@ bool run_has_words(Database& database, uint64_t key, const Search& search) {
 }  // namespace
 
 void save_run(Database& database, const RunEntry& entry, const Run& run) {
-  static const std::string kSave = upsert_statement("runs", kRunColumns + ", job, listed, updated_at");
+  static const std::string kSave =
+      upsert_statement("runs", kRunColumns + ", job, updated_at", {"run", "id", "started_at", "job"});
   Timestamp started_at = run.started_at;
   int64_t ended_queries = 0;
   read_row(*database.query("SELECT started_at, ended_queries FROM runs WHERE run = ?", entry.key), started_at,
@@ -101,10 +102,11 @@ void save_run(Database& database, const RunEntry& entry, const Run& run) {
     database.execute("UPDATE runs SET listed = 1, updated_at = ? WHERE run = ?", now, entry.key);
     return;
   }
+  const int64_t job = id_of(database, run.job);
   std::vector<int64_t> scaling;
   for (const auto& [cores, ms, core_ms] : run.account.scaling) scaling.insert(scaling.end(), {cores, ms, core_ms});
-  database.execute(kSave.c_str(), run_fields(entry, run), totals_of(run.summary.work), scaling,
-                   id_of(database, run.job), true, now);
+  database.execute(kSave.c_str(), run_fields(entry, run), totals_of(run.summary.work), scaling, job, now);
+  database.execute("UPDATE runs SET job = ?1, listed = 1 WHERE run = ?2 AND (job != ?1 OR NOT listed)", job, entry.key);
   if (ended_queries != run.summary.queries || run.status != Status::running)
     save_shapes(database, entry.key, run.summary);
 }
