@@ -50,8 +50,8 @@ void write_comparisons(Database& database, const WantedPairs& wanted, JsonWriter
 
 }  // namespace
 
-void write_fleet_pages(Database& database, const std::optional<FleetFilter>& history, JsonWriter& json,
-                       const Sink& write) {
+std::set<uint64_t> write_fleet_pages(Database& database, const std::optional<FleetFilter>& history, JsonWriter& json,
+                                     const Sink& write) {
   FleetFilter filter = history.value_or(FleetFilter{});
   filter.by_recoverable = true;
   filter.most_jobs = kReportJobs;
@@ -59,6 +59,10 @@ void write_fleet_pages(Database& database, const std::optional<FleetFilter>& his
   json.key("fleet").raw(jobs_answer(fleet));
   const Timestamp recent_since = history ? fleet.periods_end_at - kDayMs : INT64_MIN;
   json.key("attention").raw(problems_answer(database, recent_since, kReportProblems)).key("jobs").begin_object();
+  std::set<uint64_t> linked;
+  for (const Problem& problem : load_recent_problems(database, recent_since, kReportProblems)) {
+    linked.insert(problem.run_key);
+  }
   WantedPairs wanted;
   for (size_t bytes = 0; const FleetJob& job : fleet.jobs) {
     if (bytes >= kReportJobBytes) break;
@@ -67,9 +71,11 @@ void write_fleet_pages(Database& database, const std::optional<FleetFilter>& his
     bytes += answer.size();
     write(json.key(key_text(job_key(job.job))).raw(answer).take());
     add_wanted_pairs(runs, wanted);
+    if (job.top_fix) linked.insert(job.top_fix->run_key);
   }
   write_comparisons(database, wanted, json.end_object().key("comparisons").begin_object(), write);
   json.end_object();
+  return linked;
 }
 
 }  // namespace sparkwatch

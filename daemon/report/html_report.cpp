@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <set>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -34,11 +35,13 @@ auto weight_of(const FindingTally& findings, int64_t lost_ms, int64_t duration_m
                     duration_ms);
 }
 
-// Leaves the worst runs that there is room for, worst first.
-void choose_runs(Database& database, const NotificationRule& rule, std::vector<StoredRun>& runs) {
+// Leaves the runs that there is room for: those in `first`, and then the worst.
+void choose_runs(Database& database, const NotificationRule& rule, const std::set<uint64_t>& first,
+                 std::vector<StoredRun>& runs) {
   std::ranges::stable_sort(runs, std::greater(), [](const StoredRun& each) {
     return weight_of(each.findings, each.run.account.lost_ms, each.run.duration_ms());
   });
+  std::ranges::stable_partition(runs, [&](const StoredRun& each) { return first.contains(each.entry.key); });
   size_t count = 0;
   for (size_t bytes = 0; count < runs.size() && bytes < kReportApplicationBytes; ++count) {
     bytes += application_answer(database, rule, runs[count].entry.key).size();
@@ -90,13 +93,15 @@ void write_report_data(const Report& report, Database& database, const HtmlOptio
   int64_t all_findings = 0;
   for (const StoredRun& run : runs) all_findings += run.findings.at_least(Severity::info);
   const bool any_idle = std::ranges::any_of(runs, was_mostly_idle, &StoredRun::run);
-  choose_runs(database, rule, runs);
   JsonWriter json;
   json.begin_object()
       .member("unread", report.unread_sentences())
       .member("complete", report.is_all_clear() && all_runs > 0 && !any_idle);
   json.member("has_history", options.history.has_value());
-  write_fleet_pages(database, options.history ? std::optional(options.history->fleet) : std::nullopt, json, write);
+  const std::set<uint64_t> linked =
+      write_fleet_pages(database, options.history ? std::optional(options.history->fleet) : std::nullopt, json, write);
+  // In a long history, the worst runs are mostly old ones.
+  choose_runs(database, rule, options.history ? linked : std::set<uint64_t>(), runs);
   json.member("omitted_applications", all_runs - std::ssize(runs)).key("findings").begin_array();
   const int64_t written = write_worst_findings(database, runs, json);
   json.end_array().member("omitted_findings", all_findings - written).key("queries").begin_object();

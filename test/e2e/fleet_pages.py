@@ -54,7 +54,7 @@ def main() -> int:
     parser.add_argument("--home", type=Path, help="keeps the logs and the state, to use them again")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="sparkwatch-e2e-") as temporary:
-        home = given.home or Path(temporary)
+        home = Path(given.home or temporary).resolve()
         if not (home / "logs").exists():
             write_logs(home / "logs", given.jobs)
         with Watch(home, config=CONFIG) as watch, Chromium(Path(temporary, "profile")) as browser:
