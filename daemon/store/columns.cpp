@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <ranges>
 
 #include "model/text.hpp"
 
@@ -35,8 +34,9 @@ std::string upsert_statement(std::string_view table, std::string_view columns,
                              std::initializer_list<std::string_view> kept) {
   std::vector<std::string> values;
   std::vector<std::string> updates;
-  for (const auto part : std::views::split(columns, ',')) {
-    const std::string_view column = trimmed({part.begin(), part.end()});
+  for (size_t start = 0, end = 0; start < columns.size(); start = end + 1) {
+    end = std::min(columns.find(',', start), columns.size());
+    const std::string_view column = trimmed(columns.substr(start, end - start));
     values.push_back(fmt::format("?{}", values.size() + 1));
     if (std::ranges::count(kept, column) == 0) updates.push_back(fmt::format("{} = {}", column, values.back()));
   }
