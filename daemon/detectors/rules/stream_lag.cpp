@@ -297,10 +297,10 @@ extern const Detector kDetector{
     .checks =
         R"(At least six batches have run back to back for at least `window`, and they have become `growth` times
 longer or now take three trigger intervals. It is also reported if the source's backlog grows by that factor
-over five times that period. The cause is `growing_input`, `growing_state` or `slow_batches`.)",
+over at least five times that period. The cause is `growing_input`, `growing_state` or `slow_batches`.)",
     .details =
-        R"(Batches must also have become at least `extra_time` longer. A large first batch, an `availableNow` run
-and an idle stream are not reported.
+        R"(Batches must also have become at least `extra_time` longer, and by far more than their usual variation. A
+large first batch, an `availableNow` run and an idle stream are not reported.
 
 The alert resolves when the stream waits for its trigger or for data again, or is back at its earlier batch time or
 backlog.)",
