@@ -19,6 +19,7 @@ from servers import Webhook, wait_for
 from table import Row, at_most
 
 DAY = 86_400
+SCRAPE_SECONDS = 15
 RUN_BYTES = 20 * MB
 WRITE_BYTES = 200_000  # of text
 WRITES_IN_A_FRAME = 5  # so most live logs wait within a frame, where a reader must keep zstd's window
@@ -95,40 +96,50 @@ def write_ended_runs(logs: Path, fleet: Fleet, count: int) -> None:
                 b"".join([script.opening(number, fleet), *script.writes, script.end]))
 
 
-def live_minutes(daemon: MeasuredDaemon, fleet: Fleet, first_number: int, seconds: float) -> Iterator[Row]:
-    scripts = [Script("".join(shapes.repeated(name, RUN_BYTES)), time.time()) for name in LIVE_RUNS]
-    shares = itertools.chain((each / fleet.live for each in range(fleet.live)), itertools.repeat(0))
-    new_runs = (LiveRun(daemon.logs, number, scripts[number % len(scripts)], fleet, done)
-                for number, done in enumerate(shares, first_number))
-    live = deque(itertools.islice(new_runs, fleet.live))
-    random.Random(1).shuffle(live)
-    daemon.wait_until(fleet.live, "logs", 1, state="live")
-    time.sleep(2)  # longer than a poll, so that none is called caught up before its growth is seen
-    daemon.wait_until(fleet.live, "logs", 1, state="live")
+class LiveFleet:
+    """Runs of every age, which grow in turn. A new one takes the place of each that ends."""
 
-    cpu, read, start = daemon.cpu_seconds(), daemon.metric("read_bytes_total"), time.monotonic()
-    writes = ends = scrapes = 0
-    while (elapsed := time.monotonic() - start) < seconds:
-        while writes < fleet.runs * elapsed / DAY * RUN_BYTES / WRITE_BYTES:
-            run = live.popleft()
+    def __init__(self, logs: Path, fleet: Fleet, first_number: int):
+        scripts = [Script("".join(shapes.repeated(name, RUN_BYTES)), time.time()) for name in LIVE_RUNS]
+        shares = itertools.chain((each / fleet.live for each in range(fleet.live)), itertools.repeat(0))
+        self.new_runs = (LiveRun(logs, number, scripts[number % len(scripts)], fleet, done)
+                         for number, done in enumerate(shares, first_number))
+        self.runs = deque(itertools.islice(self.new_runs, fleet.live))
+        random.Random(1).shuffle(self.runs)
+        self.ended = 0
+
+    def grow(self, bytes_a_second: float, seconds: float) -> None:
+        start = time.monotonic()
+        for written in range(0, int(bytes_a_second * seconds), WRITE_BYTES):
+            time.sleep(max(start + written / bytes_a_second - time.monotonic(), 0))
+            run = self.runs.popleft()
             run.grow()
-            live.append(run if run.writes else next(new_runs))
-            writes, ends = writes + 1, ends + (not run.writes)
-        if scrapes < elapsed / 15:
-            daemon.scrape()
-            scrapes += 1
-        time.sleep(0.02)
-    cost = Cost(elapsed, daemon.cpu_seconds() - cpu, daemon.peak_mb())
-    size = int(daemon.metric("read_bytes_total") - read)
+            self.runs.append(run if run.writes else next(self.new_runs))
+            self.ended += not run.writes
+
+
+def live_minutes(daemon: MeasuredDaemon, fleet: Fleet, first_number: int, seconds: int) -> Iterator[Row]:
+    live, rate = LiveFleet(daemon.logs, fleet, first_number), fleet.runs * RUN_BYTES / DAY
+    # Until the daemon has read what is there, they grow just enough not to be taken for lost.
+    while daemon.metric("logs", state="live") < 0.99 * fleet.live:
+        live.grow(rate / 8, 5)
+    live.grow(rate, SCRAPE_SECONDS)
+
+    cpu, read, start, ended = daemon.cpu_seconds(), daemon.metric("read_bytes_total"), time.monotonic(), live.ended
+    for _ in range(seconds // SCRAPE_SECONDS):
+        live.grow(rate, SCRAPE_SECONDS)
+        size = int(daemon.metric("read_bytes_total") - read)
+    cost = Cost(time.monotonic() - start, daemon.cpu_seconds() - cpu, daemon.peak_mb())
     assert cost.cpu_seconds and cost.peak_mb
-    assert size > 0.8 * writes * WRITE_BYTES, f"it fell behind, and read {size / writes / WRITE_BYTES:.0%} of the text"
-    cores = cost.cpu_seconds / elapsed
-    yield Row(f"{fleet.live:,} live, {ends:,} ending", cost, size, f"{cores:.2f} cores", at_most(cores, 0.5, " cores"))
+    assert size > 0.8 * rate * seconds, f"it fell behind, and read {size / rate / seconds:.0%} of the text"
+    cores = cost.cpu_seconds / cost.seconds
+    yield Row(f"{fleet.live:,} live, {live.ended - ended:,} ending", cost, size, f"{cores:.2f} cores",
+              at_most(cores, 0.5, " cores"))
     yield Row("memory", result=f"{cost.peak_mb:,.0f} MB", target=at_most(cost.peak_mb, 4000, " MB"))
-    wait_for(lambda: daemon.metric("logs", state="finished") == first_number + ends, 60)
+    wait_for(lambda: daemon.metric("logs", state="finished") >= first_number + live.ended, 60)
 
 
-def day_rows(home: Path, fleet: Fleet, ended: int, seconds: float) -> Iterator[Row]:
+def day_rows(home: Path, fleet: Fleet, ended: int, seconds: int) -> Iterator[Row]:
     (home / "logs").mkdir()
     write_ended_runs(home / "logs", fleet, ended)
     start = time.perf_counter()
