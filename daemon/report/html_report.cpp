@@ -41,7 +41,8 @@ void choose_runs(Database& database, const NotificationRule& rule, const std::se
   std::ranges::stable_sort(runs, std::greater(), [](const StoredRun& each) {
     return weight_of(each.findings, each.run.account.lost_ms, each.run.duration_ms());
   });
-  std::ranges::stable_partition(runs, [&](const StoredRun& each) { return first.contains(each.entry.key); });
+  std::stable_partition(runs.begin(), runs.end(),
+                        [&](const StoredRun& each) { return first.contains(each.entry.key); });
   size_t count = 0;
   for (size_t bytes = 0; count < runs.size() && bytes < kReportApplicationBytes; ++count) {
     bytes += application_answer(database, rule, runs[count].entry.key).size();
