@@ -165,3 +165,14 @@ def test_foreach_batch_findings_have_the_streams_operator_and_key(tmp_path):
     [skew] = (finding for finding in app["findings"] if finding["kind"] == "skew")
     assert skew["node"] == "StreamingSymmetricHashJoin" and "`device`" in skew["summary"]
     assert "checkpoint" in " ".join(skew["notes"] + skew["advice"])
+
+
+def test_the_users_code_after_a_write_in_foreach_batch_is_no_commit(tmp_path):
+    run = MadeRun(ago=900).start_stream()
+    for number in range(10):
+        description = f"totals\nid = {STREAM_ID}\nrunId = 1\nbatch = {number}"
+        outer = run.begin(description)
+        inner = run.begin(description, operator("AppendData", operator("Scan ExistingRDD[k#2]")))
+        run.job(properties={"spark.sql.execution.id": str(inner)}).wait(0.01).finish(inner).wait(30).finish(outer)
+    [app] = analyze(run.stop_stream().end().write(tmp_path / "log"))
+    assert [each["cause"] for each in app["findings"] if each["kind"] == "driver_time"] == []

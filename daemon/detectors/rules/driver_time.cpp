@@ -81,10 +81,13 @@ class Waits {
     std::erase_if(open_, [&](const QueryOutline* query) { return query->ran.to <= gap.from; });
     std::ranges::sort(open_, {}, [](const QueryOutline* query) { return query->ran.to; });
     // A command and the execution that it nests end together, and only one of them may show the write.
+    // A micro-batch, though, goes on with the user's code after a write in `foreachBatch`.
     const bool writes =
         std::ranges::any_of(open_, [&](const QueryOutline* query) { return query->writes && query->ran.to <= gap.to; });
-    for (const QueryOutline* query : open_)
-      add(query->ran.to > gap.to ? planning : writes ? commit : between_jobs, query->ran.to, query);
+    for (const QueryOutline* query : open_) {
+      const bool commits = query->is_batch ? query->writes : writes;
+      add(query->ran.to > gap.to ? planning : commits ? commit : between_jobs, query->ran.to, query);
+    }
     for (size_t at = next_; at < by_start_.size() && by_start_[at]->ran.from <= gap.to; ++at) {
       add(is_first && at == 0 ? before_jobs : between_jobs, by_start_[at]->ran.from, by_start_[at]);
       add(planning, by_start_[at]->ran.to, by_start_[at]);
