@@ -15,7 +15,7 @@ namespace {
 std::string indexed_columns(std::string_view row) {
   return fmt::format(
       "{0}.started_at, {0}.allocated_core_ms, {0}.busy_core_ms, {0}.lost_core_ms, {0}.cost, {0}.run >> 32, "
-      "{0}.cost IS NOT NULL, {0}.status = 2, {0}.regressed, {0}.currency",
+      "{0}.cost IS NOT NULL, {0}.failed, {0}.regressed, {0}.currency",
       row);
 }
 
@@ -57,7 +57,7 @@ void RunIndex::track_changes(Database& database) {
       "CREATE TEMP TABLE run_changes AS SELECT 0, job, {0}, '' FROM runs WHERE false;"
       "CREATE TEMP TRIGGER note_added_run AFTER INSERT ON runs BEGIN {1} END;"
       "CREATE TEMP TRIGGER note_removed_run AFTER DELETE ON runs BEGIN {2} END;"
-      "CREATE TEMP TRIGGER note_changed_run AFTER UPDATE OF job, started_at, status, regressed, allocated_core_ms, "
+      "CREATE TEMP TRIGGER note_changed_run AFTER UPDATE OF job, started_at, failed, regressed, allocated_core_ms, "
       "busy_core_ms, lost_core_ms, cost ON runs WHEN (old.job, {3}) IS NOT (new.job, {4}) BEGIN {2} {1} END",
       indexed_columns("runs"), note("new"), note("old"), indexed_columns("old"), indexed_columns("new")));
 }

@@ -91,7 +91,7 @@ bool run_has_words(Database& database, uint64_t key, const Search& search) {
 
 void save_run(Database& database, const RunEntry& entry, const Run& run) {
   static const std::string kSave =
-      upsert_statement("runs", kRunColumns + ", job, updated_at", {"run", "id", "started_at", "job"});
+      upsert_statement("runs", kRunColumns + ", job, failed, updated_at", {"run", "id", "started_at", "job"});
   Timestamp started_at = run.started_at;
   int64_t ended_queries = 0;
   read_row(*database.query("SELECT started_at, ended_queries FROM runs WHERE run = ?", entry.key), started_at,
@@ -105,7 +105,15 @@ void save_run(Database& database, const RunEntry& entry, const Run& run) {
   const int64_t job = id_of(database, run.job);
   std::vector<int64_t> scaling;
   for (const auto& [cores, ms, core_ms] : run.account.scaling) scaling.insert(scaling.end(), {cores, ms, core_ms});
-  database.execute(kSave.c_str(), run_fields(entry, run), totals_of(run.summary.work), scaling, job, now);
+  const auto is_of_whole_run = [](const RunFailure& failure) { return failure.stream_id.empty(); };
+  const bool failed = run.status == Status::failed || std::ranges::any_of(run.failures, is_of_whole_run);
+  database.execute(kSave.c_str(), run_fields(entry, run), totals_of(run.summary.work), scaling, job, failed, now);
+  if (run.attempt) {
+    database.execute(
+        "UPDATE runs SET failed = 0 WHERE id = ?1 AND failed "
+        "AND started_at < (SELECT max(started_at) FROM runs WHERE id = ?1)",
+        run.id);
+  }
   database.execute("UPDATE runs SET job = ?1, listed = 1 WHERE run = ?2 AND (job != ?1 OR NOT listed)", job, entry.key);
   if (ended_queries != run.summary.queries || run.status != Status::running)
     save_shapes(database, entry.key, run.summary);

@@ -223,6 +223,7 @@ CREATE TABLE runs (
   gaps TEXT NOT NULL,
   history_url TEXT,
   counted TEXT NOT NULL DEFAULT '',  -- a list: what the metrics have had of it
+  failed INTEGER NOT NULL DEFAULT 0,  -- or lost its driver, and had no later attempt
   regressed INTEGER NOT NULL DEFAULT 0,
   listed INTEGER NOT NULL DEFAULT 1,  -- on the pages; otherwise it is only history
   updated_at INTEGER NOT NULL DEFAULT 0,
@@ -497,9 +498,10 @@ DROP TABLE applications;
 
 CREATE INDEX listed_runs ON runs (started_at) WHERE listed;
 CREATE INDEX listed_runs_of_job ON runs (job, started_at) WHERE listed;
+UPDATE runs SET failed = 1 WHERE status = 2;
 CREATE INDEX runs_by_start ON runs (started_at);
 CREATE INDEX runs_by_id ON runs (id);
-CREATE INDEX runs_of_job ON runs (job, started_at, run, status, regressed, allocated_core_ms, busy_core_ms,
+CREATE INDEX runs_of_job ON runs (job, started_at, run, failed, regressed, allocated_core_ms, busy_core_ms,
                                   lost_core_ms, cost, currency);
 CREATE INDEX empty_runs ON runs (updated_at) WHERE listed AND queries = 0;
 CREATE INDEX unlisted_runs ON runs (updated_at) WHERE NOT listed;

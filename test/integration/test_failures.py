@@ -113,6 +113,8 @@ def test_only_the_last_attempt_tells_of_a_failure(tmp_path, second_fails):
         assert watch.finished(2).metric("active_findings", kind="run_failed") == second_fails
         assert {labels["status"]: runs for labels, runs in watch.series("runs_total")} == {
             "retried": 1, "failed" if second_fails else "completed": 1}
+        assert ask(watch, "jobs")["failed_runs"] == second_fails
+    assert json.loads(sparkwatch("jobs", "--format", "json", logs).stdout)["failed_runs"] == second_fails
 
 
 def test_a_failed_attempt_waits_for_the_next(tmp_path):
@@ -145,11 +147,11 @@ def test_a_driver_is_lost_as_soon_as_its_silence_proves_it(tmp_path):
         [finding] = failures(watch.findings())
         assert (finding["cause"], finding["severity"], finding["stage_ids"]) == ("driver_lost", "critical", [0])
         assert "spill" in {each["kind"] for each in watch.findings(app_name="lost")}
-        assert watch.metric("active_findings", kind="run_failed") == 1
+        assert watch.metric("active_findings", kind="run_failed") == ask(watch, "jobs")["failed_runs"] == 1
 
         lost.wait(1200).job().write(logs / "lost.inprogress")
         wait_for(lambda: statuses(watch)["lost"] == "running" and not failures(watch.findings()))
-        assert watch.metric("active_findings", kind="run_failed") == 0
+        assert watch.metric("active_findings", kind="run_failed") == ask(watch, "jobs")["failed_runs"] == 0
 
 
 def test_a_log_that_is_given_up_has_failed_only_with_work_open(tmp_path):
