@@ -55,6 +55,7 @@ Finding LoopLedger::Problem::finding() const {
 void LoopLedger::assign_ids(OpenQuery& open, const Run& run, const Query& query,
                             const std::vector<Finding>& findings) const {
   std::vector<const Finding*> in_order;
+  in_order.reserve(findings.size());
   for (const Finding& finding : findings) in_order.push_back(&finding);
   std::ranges::stable_sort(in_order, [](const Finding* a, const Finding* b) { return a->stage_ids < b->stage_ids; });
   for (const Finding* finding : in_order) {

@@ -46,7 +46,7 @@ class RankTable {
       : in_money_(fleet.totals.cost.has_value()) {
     table.columns = {{std::move(heading)}, {"Runs", true}, {"Failed", true},     {"Slow", true},
                      {"Core-h", true},     {"Busy", true}, {"Recoverable", true}};
-    if (in_money_) table.columns.insert(table.columns.end(), {{currency, true}, {"Recoverable", true}});
+    if (in_money_) table.columns.insert(table.columns.end(), {{currency, true}, {"To save", true}});
     table.columns.push_back({"Top fix"});
   }
 

@@ -54,7 +54,7 @@ Explanation explain_error(const Error& error, const SparkSettings& settings) {
     case FailureKind::exception:
       return {"exception",
               error.name.empty() ? "with an error" : fmt::format("with `{}`", error.name),
-              {"fix the code or the data that the error names; its message is in the report and on the run's page"}};
+              {"fix the code or the data that the error's message names"}};
     default:
       return {"unknown", "with an error that the log does not name", {"read the driver's log"}};
   }
