@@ -82,14 +82,12 @@ StageRow stage_row(const Run& run, const ShownStage& shown) {
 
 }  // namespace
 
-int64_t unit_of(const Query& query) { return query.id.value_or(-1 - query.job_id.value_or(0)); }
-
 Timestamp observed_at(const Finding& finding, const Query& query) {
   return finding.observed_at != 0 ? finding.observed_at : query.latest_event_at;
 }
 
 QueryChange query_rows(const Run& run, const Query& query) {
-  QueryChange change{.row = {.key = unit_of(query),
+  QueryChange change{.row = {.key = query.key(),
                              .id = query.id,
                              .job_id = query.job_id,
                              .batch = query.batch ? std::optional(query.batch->number) : std::nullopt,
@@ -131,7 +129,7 @@ std::string query_page(const Run& run, const HistoryLinks& history, const Query&
   json.key("stages").begin_array();
   for (const ShownStage& shown : shown_stages(query, findings)) {
     add_stage(json.begin_object(), summarise(*shown.stage, *shown.attempt));
-    add_stage_row(json, unit_of(query), stage_row(run, shown))
+    add_stage_row(json, query.key(), stage_row(run, shown))
         .member("finding_ids", shown.finding_ids)
         .member("history_url", history.stage(shown.stage->id, shown.attempt->number));
     if (shown.sampled) {

@@ -15,9 +15,6 @@ namespace sparkwatch {
 
 constexpr size_t kMostListed = 200;  // of a run's slowest queries, and of its worst findings
 
-// A query's key. It tells an application's executions and its jobs without SQL from each other.
-int64_t unit_of(const Query& query);
-
 Timestamp observed_at(const Finding& finding, const Query& query);
 
 // Its row and its stages, which need no plan.

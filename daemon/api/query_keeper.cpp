@@ -54,7 +54,7 @@ void QueryKeeper::on_review(const Review& review, bool is_replay) {
   if (!review.final) return note_running(review);
   const Run& run = review.run;
   const Query& query = review.query;
-  const int64_t key = unit_of(query);
+  const int64_t key = query.key();
   std::vector<Finding> findings = query.batch ? move_stream_faults(review) : shown_on_its_query(review);
   // One whose findings have all been withdrawn stays too, since an alert may link to it.
   const bool has_findings = running_.erase(key) > 0 || (!findings.empty() && !query.batch);
@@ -90,7 +90,7 @@ void QueryKeeper::flush(const Run& run) {
 int64_t QueryKeeper::query_of(const Finding& finding, const Query& reviewed) const {
   if (const auto round = earlier_rounds_.find(finding.id); round != earlier_rounds_.end()) return round->second;
   const auto fault = faults_.find(finding.id);
-  return fault == faults_.end() ? unit_of(reviewed) : fault->second.key;
+  return fault == faults_.end() ? reviewed.key() : fault->second.key;
 }
 
 void QueryKeeper::note_page_gone(const std::string& id) {
@@ -112,7 +112,7 @@ std::vector<Finding> QueryKeeper::shown_on_its_query(const Review& review) {
 }
 
 void QueryKeeper::note_running(const Review& review) {
-  Running& running = running_[unit_of(review.query)];
+  Running& running = running_[review.query.key()];
   running.query = &review.query;
   running.changed |= !is_replay_;
   std::erase_if(running.findings, [&](const Finding& earlier) {
@@ -125,7 +125,7 @@ void QueryKeeper::note_running(const Review& review) {
 
 // Returns the findings that are shown on this batch from now on.
 std::vector<Finding> QueryKeeper::move_stream_faults(const Review& review) {
-  const int64_t key = unit_of(review.query);
+  const int64_t key = review.query.key();
   const Run& run = review.run;
   std::vector<Finding> moved;
   for (const Finding& finding : review.findings) {

@@ -31,14 +31,14 @@ void RunStorage::on_review(const Review& review, bool is_replay) {
   }
   FindingState state = FindingState::tentative;
   if (review.final) {
-    withdraw_tentative(unit_of(query));
+    withdraw_tentative(query.key());
     // One without an end is judged again if its log grows.
     if (query.batch || query.status != Status::running) state = query.batch ? FindingState::open : FindingState::closed;
   }
   for (const Finding& finding : review.findings) {
     // What earlier rounds of a loop had stands, whatever comes of this one.
     const bool stands = !review.final && review.recurred.contains(finding.id);
-    put(finding, unit_of(query), query_key(finding, query), stands ? FindingState::open : state,
+    put(finding, query.key(), query_key(finding, query), stands ? FindingState::open : state,
         observed_at(finding, query));
   }
 }

@@ -31,7 +31,7 @@ class BacktestReceiver : public BatchReceiver {
   void on_run_review(const RunReview& review) override { log_.add_review(review); }
   void on_stage(const Run& /*run*/, const StageSummary& /*stage*/, Position /*position*/) override {}
   void on_skipped_line(const SkippedLine& /*line*/, Position /*position*/) override {}
-  void take_turn() override {}
+  void on_earlier_logs_done() override {}
 
   void finish(const Run& run) override {
     log_.add_end(run);

@@ -33,7 +33,7 @@ class FleetReceiver : public BatchReceiver {
   }
   void on_stage(const Run& /*run*/, const StageSummary& /*stage*/, Position /*position*/) override {}
   void on_skipped_line(const SkippedLine& /*line*/, Position /*position*/) override {}
-  void take_turn() override {}
+  void on_earlier_logs_done() override {}
   void finish(const Run& run) override { archive_.add(run, path_, take_worst()); }
 
  private:

@@ -18,7 +18,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kStopPatience = 2s;
+constexpr auto kStopTimeout = 2s;
 constexpr auto kTidyEvery = 5s;
 constexpr auto kTidyAgainAfter = 100ms;
 constexpr auto kJudgeEvery = 1s;
@@ -130,7 +130,7 @@ class Daemon {
   }
 
   void stop_watching() {
-    if (!watch_ || watch_->stop(kStopPatience)) return;
+    if (!watch_ || watch_->stop(kStopTimeout)) return;
     const std::scoped_lock lock(mutex_);
     stuck_.push_back(std::move(watch_));
   }

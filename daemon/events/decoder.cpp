@@ -95,7 +95,7 @@ Decoder::~Decoder() = default;
 
 Event Decoder::decode(std::string_view line, bool may_be_cut) {
   try {
-    return mending(line, [&](std::string_view text) { return read({text, filter_, *parser_}, may_be_cut); });
+    return with_text_repair(line, [&](std::string_view text) { return read({text, filter_, *parser_}, may_be_cut); });
   } catch (const simdjson::simdjson_error& fault) {
     return bad_line(fault);
   }

@@ -61,7 +61,7 @@ std::string with_valid_text(std::string_view line);
 
 // Runs `read` on the line, and again on a mended copy if it fails on text that is not Unicode.
 template <typename Read>
-auto mending(std::string_view padded_line, Read read) {
+auto with_text_repair(std::string_view padded_line, Read read) {
   try {
     return read(padded_line);
   } catch (const simdjson::simdjson_error& fault) {

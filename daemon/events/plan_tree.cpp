@@ -122,7 +122,7 @@ std::variant<Plan, BadLine> read_plan_tree(const std::string& plan) {
   if (plan.capacity() < plan.size() + simdjson::SIMDJSON_PADDING) return read_plan_tree(plan_copy(plan));
   simdjson::ondemand::parser parser;
   try {
-    return mending(plan, [&](std::string_view line) {
+    return with_text_repair(plan, [&](std::string_view line) {
       std::optional<Plan> tree;
       parse(parser, line, [&](Key key, Value& value) {
         if (key == "sparkPlanInfo")

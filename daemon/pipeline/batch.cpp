@@ -131,7 +131,7 @@ class Batch {
       Result& result = entry.mapped();
       report_problems(inputs_[head_], result);
       lock.unlock();
-      if (result.receiver && !result.has_turn) result.receiver->take_turn();
+      if (result.receiver && !result.has_turn) result.receiver->on_earlier_logs_done();
       if (result.receiver) result.receiver->finish(result.run);
       entry = {};
       lock.lock();
@@ -190,10 +190,10 @@ class Batch {
       const bool gets_turn = !result.has_turn && head_ == index && analysis.has_events();
       const unsigned helpers = std::clamp(threads_ / reading_, 1U, kMostHelpers + 1) - 1;
       lock.unlock();
-      if (gets_turn) result.receiver->take_turn();
+      if (gets_turn) result.receiver->on_earlier_logs_done();
       result.has_turn |= gets_turn;
       progress = analysis.advance({.bytes = bytes == 0 ? 1 : kBatchSliceBytes,
-                                   .patience = Patience::finish,
+                                   .gap_policy = GapPolicy::finish,
                                    .helpers = helpers,
                                    .memory = &memory});
       bytes += progress.bytes;

@@ -11,11 +11,12 @@
 
 namespace sparkwatch {
 
-// Receives one log of a batch. Logs are read side by side, so it must not write to anything shared before `take_turn`.
+// Receives one log of a batch. Logs are read side by side, so it must not write to anything shared before
+// `on_earlier_logs_done`.
 class BatchReceiver : public LogReceiver {
  public:
   // Every earlier log has finished. Comes once, before `finish`, and as early as it can.
-  virtual void take_turn() = 0;
+  virtual void on_earlier_logs_done() = 0;
   virtual void finish(const Run& run) = 0;
 };
 
@@ -29,7 +30,8 @@ struct InputProblem {
 struct BatchHandlers {
   // From any thread. A log that it turns down is not opened. If it is empty, all are read.
   std::function<bool(const LogLocation&)> wants;
-  // From any thread. A log that turns out to be unreadable has its receiver dropped without `take_turn` or `finish`.
+  // From any thread. A log that turns out to be unreadable has its receiver dropped without `on_earlier_logs_done` or
+  // `finish`.
   std::function<std::unique_ptr<BatchReceiver>(const std::string& log_path)> open;
   std::function<void(const InputProblem&)> on_problem;
   std::function<void(int64_t done_bytes, int64_t total_bytes)> on_progress;  // of stored bytes; may be empty

@@ -109,7 +109,7 @@ class ParallelDecoder {
     }
     progress_.caught_up = true;  // also if the read throws, so that no other thread reads past the hole
     if (memory != nullptr) memory->set_waiting_for_source(true);
-    progress_.caught_up = !reader_.read(chunk, options_.patience);
+    progress_.caught_up = !reader_.read(chunk, options_.gap_policy);
     if (memory != nullptr) memory->set_waiting_for_source(false);
     if (progress_.caught_up) return std::nullopt;
     bytes_waiting_ += chunk.lines.size();

@@ -42,7 +42,7 @@ struct ReadProgress {
 
 struct ReadOptions {
   int64_t bytes = 0;  // about this many are read
-  Patience patience = Patience::wait;
+  GapPolicy gap_policy = GapPolicy::wait;
   unsigned helpers = 0;
   MemoryShare* memory = nullptr;  // null for no limit
 };

@@ -62,7 +62,7 @@ Slice Follower::run_slice(const Request& request) {
     return slice;
   } catch (const SourceError&) {
     // A file that was renamed since the listing is no fault.
-    if (!request.log.surveyed || !std::exchange(trusts_listing_, false)) throw;
+    if (!request.log.listed_files || !std::exchange(trusts_listing_, false)) throw;
     return {.next = Slice::Next::read_more, .finished = request.finished};
   }
 }
@@ -79,9 +79,9 @@ std::optional<LogFiles> Follower::current_files(const Request& request, SteadyTi
     if (!idle && !polling_.is_due(log, facts, now)) return std::nullopt;
   }
   // A listing can be older than the poll that finished the log, so it is not enough to have the log read again.
-  const bool listing_will_do = log.surveyed && trusts_listing_ && !analysis_ &&
-                               (!request.finished || was_finished_as(request.finished, *log.surveyed));
-  LogFiles files = listing_will_do ? *log.surveyed : list_files(*log.source, log);
+  const bool listing_will_do = log.listed_files && trusts_listing_ && !analysis_ &&
+                               (!request.finished || was_finished_as(request.finished, *log.listed_files));
+  LogFiles files = listing_will_do ? *log.listed_files : list_files(*log.source, log);
   polling_.note_poll(log, now);  // one that failed is still due
   return files;
 }
@@ -153,9 +153,9 @@ Slice Follower::read(bool changed, unsigned helpers, SteadyTime now) {
   bool needs_memory = false;
   if (changed || !caught_up_ || reader.is_held_up() || idle) {
     const bool waited = held_up_since_ && now - std::min(*held_up_since_, changed_at_) >= kWaitForCopy;
-    const Patience patience = idle ? Patience::finish : waited ? Patience::skip_gaps : Patience::wait;
+    const GapPolicy gap_policy = idle ? GapPolicy::finish : waited ? GapPolicy::skip : GapPolicy::wait;
     const ReadProgress progress =
-        analysis_->advance({.bytes = kSliceBytes, .patience = patience, .helpers = helpers, .memory = &memory_});
+        analysis_->advance({.bytes = kSliceBytes, .gap_policy = gap_policy, .helpers = helpers, .memory = &memory_});
     // So little is lost by starting again that any number of new logs can wait, and hold nothing meanwhile.
     if (std::exchange(is_first_slice_, false) && progress.needs_memory) {
       dropped_for_memory_ = {.next = Slice::Next::wait_for_memory, .bytes_behind = reader.files().size()};

@@ -14,8 +14,8 @@ constexpr int64_t kSilencePerPause = 4;
 }  // namespace
 
 bool RemotePolling::is_due(const LogLocation& log, const Facts& facts, SteadyTime now) const {
-  const LogFiles* listed = log.surveyed.get();
-  if (listed != nullptr && log.surveyed != listing_at_last_poll_ &&
+  const LogFiles* listed = log.listed_files.get();
+  if (listed != nullptr && log.listed_files != listing_at_last_poll_ &&
       (listed->parts != facts.known.parts || listed->in_progress != facts.known.in_progress)) {
     return true;
   }

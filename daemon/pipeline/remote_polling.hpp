@@ -22,7 +22,7 @@ class RemotePolling {
   [[nodiscard]] bool is_due(const LogLocation& log, const Facts& facts, SteadyTime now) const;
 
   void note_poll(const LogLocation& log, SteadyTime now) {
-    listing_at_last_poll_ = log.surveyed;
+    listing_at_last_poll_ = log.listed_files;
     polled_at_ = now;
   }
 

@@ -29,7 +29,7 @@ bool starts_as(const std::string& id_or_name, const LogLocation& log, const Anal
     analysis.reader().refresh(list_files(log));
     ReadProgress progress;
     for (int64_t bytes = 0; !progress.caught_up && bytes < kMostBytesBeforeStart; bytes += progress.bytes) {
-      progress = analysis.advance({.bytes = 1, .patience = Patience::finish});
+      progress = analysis.advance({.bytes = 1, .gap_policy = GapPolicy::finish});
     }
     return false;
   } catch (const StartFinder::Found&) {

@@ -35,9 +35,9 @@ SteadyTime::duration remote_pause_after(SteadyTime::duration scan_time, int64_t 
 }
 
 bool is_newer(const LogLocation& listed, const WatchedLog& known) {
-  // Asks the source itself: `known.location.surveyed` is under the scheduler's lock.
-  const Timestamp known_at =
-      listed.surveyed ? known.surveyed_modified_at : list_files(*known.location.source, known.location).modified_ms();
+  // Asks the source itself: `known.location.listed_files` is under the scheduler's lock.
+  const Timestamp known_at = listed.listed_files ? known.surveyed_modified_at
+                                                 : list_files(*known.location.source, known.location).modified_ms();
   return list_files(listed).modified_ms() > known_at;
 }
 
@@ -188,11 +188,11 @@ void Scanner::schedule_change(ListedLog listed, SteadyTime now) {
   // Two files share the name: a run that is overwriting an earlier one, or a rename done as a copy.
   if (log.listed_at == now && !is_newer(listed.location, log)) return;
   const LogLocation& location = listed.location;
-  const bool urgent =
-      has_reported_ || location.path.ends_with(".inprogress") || (location.surveyed && location.surveyed->in_progress);
+  const bool urgent = has_reported_ || location.path.ends_with(".inprogress") ||
+                      (location.listed_files && location.listed_files->in_progress);
   log.listed_at = now;
   log.version = listed.version;
-  if (location.surveyed) log.surveyed_modified_at = location.surveyed->modified_ms();
+  if (location.listed_files) log.surveyed_modified_at = location.listed_files->modified_ms();
   scheduler_.relocate(log, std::move(listed.location));
   scheduler_.check(log, urgent ? Scheduler::Urgency::now : Scheduler::Urgency::later);
 }

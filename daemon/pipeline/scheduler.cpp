@@ -141,9 +141,9 @@ void Scheduler::run_slice(std::unique_lock<std::mutex>& lock, const ReadQueue::T
     after_slice(log, slice);
   }
   // Another file took the name during the slice, which therefore judged the old one.
-  const bool moved = log.location.path != request.log.path || log.location.surveyed != request.log.surveyed;
+  const bool moved = log.location.path != request.log.path || log.location.listed_files != request.log.listed_files;
   if (!log.scheduled && moved) enqueue(log, Urgency::now);
-  if (!log.scheduled) log.location.surveyed.reset();
+  if (!log.scheduled) log.location.listed_files.reset();
   if (queue_.next_poll() != next_poll) work_changed_.notify_all();
 }
 

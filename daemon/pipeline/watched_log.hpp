@@ -16,7 +16,7 @@ enum class LogState : uint8_t { unseen, finished, waiting, live, unreadable };
 // What the daemon holds for each log in a watched directory, so it is kept small.
 struct WatchedLog {
   // Only its directory's scanner writes these, and `location` only under the scheduler's lock. The scheduler drops
-  // `location.surveyed` once it is used, so that field is also read only under the lock.
+  // `location.listed_files` once it is used, so that field is also read only under the lock.
   const std::string* name = nullptr;
   size_t directory = 0;
   LogLocation location;  // without a source until a scan has found it

@@ -29,7 +29,7 @@ class Profiler : public BatchReceiver {
 
   void on_stage(const Run& /*run*/, const StageSummary& /*stage*/, Position /*position*/) override {}
   void on_skipped_line(const SkippedLine& /*line*/, Position /*position*/) override {}
-  void take_turn() override {}
+  void on_earlier_logs_done() override {}
 
   void finish(const Run& run) override {
     std::vector<QueryProfile> queries;

@@ -31,7 +31,7 @@ void Section::on_skipped_line(const SkippedLine& line, Position /*position*/) {
   if (first_skipped_.size() < kSkippedLinesShown) first_skipped_.push_back(line);
 }
 
-void Section::take_turn() {
+void Section::on_earlier_logs_done() {
   has_turn_ = true;
   emit(separator(report_.applications == 0));
   waiting_.drain(report_.outlet.write);

@@ -54,7 +54,7 @@ class Section : public BatchReceiver {
 
   void on_stage(const Run& /*run*/, const StageSummary& /*stage*/, Position /*position*/) override {}
   void on_skipped_line(const SkippedLine& line, Position position) final;
-  void take_turn() final;
+  void on_earlier_logs_done() final;
   void finish(const Run& run) final;
 
  protected:

@@ -92,8 +92,8 @@ Catalog& Discovery::catalog_of(const Scan& scan, const std::shared_ptr<Source>& 
 
 void Discovery::report(const Scan& scan, LogLocation log, uint64_t version) const {
   if (scan.survey && log.source == source_) {
-    log.surveyed = std::make_shared<const LogFiles>(list_files(*scan.survey, log));
-    version = log.surveyed->signature() + (log.surveyed->in_progress ? 1 : 0);
+    log.listed_files = std::make_shared<const LogFiles>(list_files(*scan.survey, log));
+    version = log.listed_files->signature() + (log.listed_files->in_progress ? 1 : 0);
   }
   scan.on_log(std::move(log), version);
 }

@@ -105,7 +105,9 @@ uint64_t LogFiles::signature() const {
   return hash;
 }
 
-LogFiles list_files(const LogLocation& log) { return log.surveyed ? *log.surveyed : list_files(*log.source, log); }
+LogFiles list_files(const LogLocation& log) {
+  return log.listed_files ? *log.listed_files : list_files(*log.source, log);
+}
 
 LogFiles list_files(Catalog& catalog, const LogLocation& log) {
   LogFiles files;

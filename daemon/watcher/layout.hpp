@@ -46,10 +46,10 @@ struct LogLocation {
   std::shared_ptr<Source> source;
   std::string path;  // the file of a single log, otherwise the folder
   Layout layout = Layout::single;
-  std::shared_ptr<const LogFiles> surveyed;  // as the scan that found it saw it, where that came for free
+  std::shared_ptr<const LogFiles> listed_files;  // as the scan that found it saw it, where that came for free
 };
 
-// What was surveyed, if anything. Otherwise it asks the source.
+// What was listed_files, if anything. Otherwise it asks the source.
 LogFiles list_files(const LogLocation& log);
 LogFiles list_files(Catalog& catalog, const LogLocation& log);
 

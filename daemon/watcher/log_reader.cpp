@@ -67,7 +67,7 @@ bool LogReader::follows_directly(const Part& next) const {
   return log_.layout != Layout::rolling || next.compact || next.number - 1 <= position_.part;
 }
 
-bool LogReader::read(Chunk& chunk, Patience patience) {
+bool LogReader::read(Chunk& chunk, GapPolicy gap_policy) {
   chunk.gap.clear();
   chunk.precedes_damage = false;
   chunk.long_line = {};
@@ -86,9 +86,9 @@ bool LogReader::read(Chunk& chunk, Patience patience) {
       }
     }
     const Part* next = next_part();
-    if (next == nullptr && patience != Patience::finish) return false;
+    if (next == nullptr && gap_policy != GapPolicy::finish) return false;
     if (next != nullptr && next->compact && stream_) return false;  // the next refresh asks for a new start
-    if (next != nullptr && patience == Patience::wait) {
+    if (next != nullptr && gap_policy == GapPolicy::wait) {
       const bool ragged = stream_ && (pending_.size() > 0 || stream_->ends_abruptly() || stream_->stored_offset() == 0);
       if (ragged || !follows_directly(*next)) return false;
     }

@@ -33,10 +33,10 @@ struct Chunk {
 };
 
 // How far a reader goes past a place where more may yet arrive.
-enum class Patience : uint8_t {
-  wait,       // stop at a missing part, or at the ragged end of a part: a copy may be under way
-  skip_gaps,  // stop only at the end of the last part
-  finish,     // nothing more will come, so give even a last line without its line feed
+enum class GapPolicy : uint8_t {
+  wait,    // stop at a missing part, or at the ragged end of a part: a copy may be under way
+  skip,    // stop only at the end of the last part
+  finish,  // nothing more will come, so give even a last line without its line feed
 };
 
 // Turns a log's files into chunks of whole lines, following them as they grow, roll and are renamed.
@@ -49,7 +49,7 @@ class LogReader {
   bool refresh(LogFiles files);
 
   // False when there is nothing more for now. A step within a long line gives a chunk with no lines.
-  bool read(Chunk& chunk, Patience patience);
+  bool read(Chunk& chunk, GapPolicy gap_policy);
 
   // Closes the file and gives back the buffers.
   void rest();

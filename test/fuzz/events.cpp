@@ -46,7 +46,7 @@ void check(std::string_view text) {
   LogAnalysis analysis(log, options, receiver);
   analysis.reader().refresh(list_files(log));
   try {
-    analysis.advance({.bytes = kGiB, .patience = Patience::finish});
+    analysis.advance({.bytes = kGiB, .gap_policy = GapPolicy::finish});
   } catch (const NotALog&) {
     return;
   }

@@ -94,7 +94,7 @@ Sighting sight_in(const SightingContext& context, const Run& run, const Query& q
 
 Sighting sight(const SightingContext& context, const Review& review, const Finding& finding, int64_t query_key) {
   Sighting sighting = sight_in(context, review.run, review.query, finding, observed_at(finding, review.query));
-  sighting.version.unit = unit_of(review.query);
+  sighting.version.unit = review.query.key();
   if (!context.links.own.empty()) {
     sighting.annotations["sparkwatch_url"] = finding_url(context.links.own, context.run_key, query_key, finding.id);
   }
