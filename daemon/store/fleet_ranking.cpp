@@ -45,6 +45,7 @@ struct RunSums {
   int64_t priced = 0;
   double busy_core_ms = 0;
   Spending core_ms;
+  Spending priced_core_ms;
   Spending money;
   std::array<Spending, kMostPeriods> core_ms_by_age{};
   std::string_view currency;
@@ -55,6 +56,7 @@ struct RunSums {
     }
     busy_core_ms += more.busy_core_ms;
     core_ms.add(more.core_ms);
+    priced_core_ms.add(more.priced_core_ms);
     money.add(more.money);
     for (size_t age = 0; age < core_ms_by_age.size(); ++age) core_ms_by_age[age].add(more.core_ms_by_age[age]);
     if (more.priced > 0) currency = more.currency;
@@ -130,6 +132,7 @@ RunSums sums_of(const RankedJob& job, const Periods& periods) {
     sums.regressed += run.regressed ? 1 : 0;
     if (!run.priced) continue;
     ++sums.priced;
+    sums.priced_core_ms.add(core_ms);
     sums.money.add({run.cost, run.cost * run.lost_core_ms / std::max(run.allocated_core_ms, 1.0)});
   }
   return sums;
@@ -144,8 +147,10 @@ FleetTotals totals_from(const RunSums& sums, const Periods& periods) {
                      .busy_core_ms = whole(sums.busy_core_ms),
                      .lost_core_ms = whole(sums.core_ms.lost)};
   if (sums.priced > 0) {
-    totals.cost = sums.money.allocated;
-    totals.lost_cost = sums.money.lost;
+    // Runs that were read before there were prices count at the others' mean rate.
+    const double rate = sums.money.allocated / std::max(sums.priced_core_ms.allocated, 1.0);
+    totals.cost = sums.money.allocated + rate * (sums.core_ms.allocated - sums.priced_core_ms.allocated);
+    totals.lost_cost = sums.money.lost + rate * (sums.core_ms.lost - sums.priced_core_ms.lost);
     totals.currency = sums.currency;
   }
   for (int64_t age = periods.count - 1; age >= 0; --age) {

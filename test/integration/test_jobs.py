@@ -129,3 +129,14 @@ def test_text_from_a_log_stays_text(tmp_path, name):
 def test_unread_input_is_named(tmp_path):
     answer = report(MadeRun("orders", MONDAY).write(tmp_path), tmp_path / "missing", status=3)
     assert names(answer) == ["orders"] and "missing" in answer["unread"][0]
+
+
+def test_runs_from_before_the_prices_are_not_left_out_of_the_cost(tmp_path):
+    first, second = nightly("orders", 2)
+    first.write(tmp_path / "logs")
+    with Watch(tmp_path) as watch:
+        assert ask(watch.finished(1), "jobs")["cost"] is None
+    second.write(tmp_path / "logs")
+    with Watch(tmp_path, config={"prices": {"core_hour": 0.5}}) as watch:
+        fleet = ask(watch.finished(2), "jobs")
+    assert fleet["cost"] == pytest.approx(0.5 * fleet["allocated_core_seconds"] / 3600, rel=0.01)
