@@ -220,7 +220,6 @@ class Parser {
             [](const std::string& label) { return label.find('=') == std::string::npos ? "expected NAME=VALUE" : ""; });
     jobs.add_option("--team-label", result_.fleet.team_label, "The label that groups jobs into teams (default team)")
         ->type_name("NAME");
-    add_shard(jobs);
   }
 
   void add_explain() {
