@@ -23,6 +23,7 @@ void FindingLedger::record(std::span<const Finding> findings,
     entry.caused_by = finding.caused_by;
     entry.severity = finding.severity;
     entry.accepted = !finding.accepted.empty();
+    entry.is_urgent = detector_for(finding.kind)->always_notifies;
     entry.lost_seconds = finding.lost_seconds;
   }
 }
@@ -32,6 +33,7 @@ std::vector<const FindingLedger::Entry*> FindingLedger::by_cost() const {
   ordered.reserve(entries_.size());
   for (const auto& [id, entry] : entries_) ordered.push_back(&entry);
   std::ranges::sort(ordered, [](const Entry* left, const Entry* right) {
+    if (left->is_urgent != right->is_urgent) return left->is_urgent;
     const Finding first{.severity = left->severity, .lost_seconds = left->lost_seconds};
     const Finding second{.severity = right->severity, .lost_seconds = right->lost_seconds};
     return more_costly(first, second) || (!more_costly(second, first) && left->arrival < right->arrival);

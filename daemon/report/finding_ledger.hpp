@@ -21,6 +21,7 @@ class FindingLedger {
     std::string caused_by;
     Severity severity = Severity::info;
     bool accepted = false;
+    bool is_urgent = false;  // as a failure is, whatever it cost
     std::optional<double> lost_seconds;
     size_t arrival = 0;
     Spool::Extent first_text;

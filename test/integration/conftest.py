@@ -69,7 +69,7 @@ def conf(bucket: "Bucket", tmp_path: Path) -> Path:
 def started_browser(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator["Browser"]:
     from browser import Chromium, Firefox
     profile = tmp_path_factory.mktemp("profile")
-    with Firefox(profile) if request.config.getoption("--firefox") else Chromium(profile) as started:
+    with Firefox(profile) if request.config.getoption("--firefox", False) else Chromium(profile) as started:
         yield started
 
 

@@ -212,7 +212,7 @@ def test_a_straggler_in_the_first_wave_is_found_when_its_neighbours_warmed_up_qu
 def test_a_task_that_never_finished_is_judged_too(found, last, verdict):
     findings = found([reading(10)] * 199 + [last], plan=reading_shuffle())
     assert verdicts(finding for finding in findings if not finding["caused_by"]) == [
-        verdict, ("run_failed", "exception", "critical")]
+        ("run_failed", "exception", "critical"), verdict]
 
 
 def test_the_ordinary_tasks_of_an_aborted_query_are_not(found):
