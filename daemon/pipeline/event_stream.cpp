@@ -70,7 +70,8 @@ class ParallelDecoder {
   }
 
  private:
-  static constexpr size_t kMostBytesWaiting = size_t{8} << 20;
+  // Of text, whose events are far smaller. It lets one thread decode while another judges a large query.
+  static constexpr size_t kMostBytesWaiting = size_t{32} << 20;
   static constexpr size_t kLargeChunk = size_t{8} << 20;
 
   void work(const std::function<void(int64_t ticket)>& after_read) {

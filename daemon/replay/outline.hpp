@@ -39,7 +39,7 @@ struct StageOutline {
 };
 
 // How finely tasks are kept while their query is judged, and afterwards.
-constexpr size_t kGroupsOfOpenStage = 1024;
+constexpr size_t kGroupsOfOpenStage = 4096;
 constexpr size_t kGroupsOfEndedStage = 64;
 
 // A stage that is still running stops at `now`.
