@@ -35,7 +35,7 @@ for sanitizer; do
     -DCMAKE_CXX_FLAGS="-g1 $flags"
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target sparkwatch unit_tests
   "$build/unit_tests" || status=1
-  SPARKWATCH=$build/sparkwatch /usr/bin/python3 -m pytest -q "${tests[@]}" || status=1
+  SPARKWATCH=$build/sparkwatch /usr/bin/python3 -m pytest -q --numprocesses "$(nproc)" "${tests[@]}" || status=1
 done
 
 for report in "$reports"/*; do
