@@ -93,7 +93,8 @@ Slice Follower::follow(const Request& request, LogFiles files, SteadyTime now) {
   Slice slice{.finished = request.finished, .changed_at = modified_at};
   if (!analysis_) {
     if (!files.exists || was_finished_as(request.finished, files)) return slice;
-    if (now - modified_at > kRecent && !request.may_begin_old_log) {
+    const bool is_large = files.size() > kSliceBytes / 32;  // when it is unpacked
+    if ((now - modified_at > kRecent && !request.may_begin_old_log) || (is_large && !request.may_begin_large_log)) {
       return {.next = Slice::Next::backlog, .bytes_behind = files.size(), .changed_at = modified_at};
     }
   }

@@ -52,6 +52,7 @@ class Follower {
     LogLocation log;
     std::optional<uint64_t> finished;
     bool may_begin_old_log = false;
+    bool may_begin_large_log = true;
     unsigned helpers = 0;
     SteadyTime scanned_at;  // its directory, with success
   };

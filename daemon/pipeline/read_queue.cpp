@@ -3,14 +3,20 @@
 #include <algorithm>
 
 namespace sparkwatch {
+namespace {
+
+// Each log that is part read holds its running queries in memory, so only a few are begun at a time: more of those
+// that have just been written, since they may alert.
+constexpr size_t kMostLongReads = 8;
+constexpr size_t kMostLongReadsWithRecent = 24;
+
+}  // namespace
 
 std::optional<SteadyTime> ReadQueue::next_poll() const {
   return polls_.empty() ? std::nullopt : std::optional(polls_.begin()->first);
 }
 
 bool ReadQueue::has_work(Lane lane, SteadyTime now) const {
-  // Each log that is part read holds its running queries in memory, so only a few old ones are begun at a time.
-  constexpr size_t kMostLongReads = 8;
   if (lane == Lane::polls) return !polls_.empty() && polls_.begin()->first <= now;
   if (lane == Lane::new_logs) return !checks_.empty() || (!backlog_.empty() && long_reads_.size() < kMostLongReads);
   return !long_reads_.empty();
@@ -31,7 +37,8 @@ std::optional<ReadQueue::Ticket> ReadQueue::take(SteadyTime now) {
   if (*chosen == Lane::polls) return Ticket{polls_.extract(polls_.begin()).mapped(), *chosen};
   if (*chosen == Lane::new_logs && checks_.empty()) return Ticket{backlog_.extract(backlog_.begin()).mapped(), *chosen};
   std::deque<WatchedLog*>& line = *chosen == Lane::new_logs ? checks_ : long_reads_;
-  const Ticket ticket{line.front(), *chosen, *chosen == Lane::long_reads};
+  const bool has_begun = *chosen == Lane::long_reads;
+  const Ticket ticket{line.front(), *chosen, has_begun, has_begun || long_reads_.size() < kMostLongReadsWithRecent};
   line.pop_front();
   return ticket;
 }

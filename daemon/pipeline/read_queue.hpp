@@ -20,6 +20,7 @@ class ReadQueue {
     WatchedLog* log = nullptr;
     Lane lane = Lane::polls;
     bool may_begin_old_log = true;
+    bool may_begin_large_log = true;
   };
 
   void poll_at(WatchedLog& log, SteadyTime time) { polls_.emplace(time, &log); }

@@ -115,6 +115,7 @@ void Scheduler::run_slice(std::unique_lock<std::mutex>& lock, const ReadQueue::T
       .log = log.location,
       .finished = log.finished,
       .may_begin_old_log = ticket.may_begin_old_log,
+      .may_begin_large_log = ticket.may_begin_large_log,
       .helpers = static_cast<unsigned>(queue_.has_backlog() ? 0 : cores_ - running),
       .scanned_at = scanned_at_.contains(log.directory) ? scanned_at_[log.directory] : SteadyTime()};
   LogKey key{status_.directories[log.directory].path, *log.name};

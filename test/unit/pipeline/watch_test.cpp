@@ -145,4 +145,15 @@ TEST_CASE("polls go before a backlog, the newest of it goes first, and a long re
   CHECK(!queue.take(now));
 }
 
+TEST_CASE("no further large log is begun while many are part read") {
+  std::array<WatchedLog, 101> logs;
+  const SteadyTime now = std::chrono::steady_clock::now();
+  ReadQueue queue;
+  queue.check(logs.back(), true);
+  CHECK(queue.take(now).value().may_begin_large_log);
+  for (size_t at = 0; at < 100; ++at) queue.read_more(logs.at(at));
+  queue.check(logs.back(), true);
+  CHECK_FALSE(queue.take(now).value().may_begin_large_log);
+}
+
 }  // namespace sparkwatch::test
