@@ -23,7 +23,8 @@ void FindingLedger::record(std::span<const Finding> findings,
     entry.caused_by = finding.caused_by;
     entry.severity = finding.severity;
     entry.accepted = !finding.accepted.empty();
-    entry.is_urgent = detector_for(finding.kind)->always_notifies;
+    const Detector* detector = detector_for(finding.kind);
+    entry.is_urgent = detector != nullptr && detector->always_notifies;
     entry.lost_seconds = finding.lost_seconds;
   }
 }
