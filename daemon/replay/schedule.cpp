@@ -20,12 +20,19 @@ class Linker {
 
   void link(std::span<const StageOutline> stages) {
     std::vector<const StageOutline*> in_order;
-    for (const StageOutline& stage : stages) {
-      in_order.push_back(&stage);
-      ++queries_[stage.query_key].stages_left;
-    }
+    in_order.reserve(stages.size());
+    for (const StageOutline& stage : stages) in_order.push_back(&stage);
     std::ranges::stable_sort(in_order, {}, [](const StageOutline* stage) { return stage->ran.from; });
+    // A stage that never got a slot beside others, until all were cancelled, took no time of its own.
+    Timestamp busy_until = 0;
+    std::vector<const StageOutline*> kept;
     for (const StageOutline* stage : in_order) {
+      if (stage->tasks.empty() && stage->ran.from < busy_until && stage->ran.to <= busy_until + kSecondMs) continue;
+      if (!stage->tasks.empty()) busy_until = std::max(busy_until, stage->ran.to);
+      kept.push_back(stage);
+      ++queries_[stage->query_key].stages_left;
+    }
+    for (const StageOutline* stage : kept) {
       end_stages(stage->ran.from);
       const int32_t step = add_after(parents_of(*stage), stage->ran, stage);
       schedule_.by_stage[stage_key(stage->id, stage->attempt)] = step;

@@ -194,3 +194,14 @@ def test_runs_and_core_time_are_counted_once_across_restarts(tmp_path):
                                           ("SparkR", "completed"), ("livy-session-7", "completed")])
 def test_only_a_shells_own_name_excuses_a_bad_last_query(tmp_path, name, status):
     assert analyze(MadeRun(name).query(BY_ZERO).end().write(tmp_path / "log"))[0]["status"] == status
+
+
+def test_a_cancelled_stage_that_never_got_a_slot_takes_no_time_in_the_replay(tmp_path):
+    run = MadeRun()
+    starved = {"Stage ID": 99, "Number of Tasks": 8, "Submission Time": run.now + 10}
+    run.add("SparkListenerJobStart", **{"Job ID": 99, "Submission Time": run.now, "Stage Infos": [starved]})
+    run.add("SparkListenerStageSubmitted", **{"Stage Info": starved}).job(tasks=16, seconds=50)
+    cancelled = starved | {"Completion Time": run.now, "Failure Reason": "Job 99 cancelled"}
+    [app] = analyze(run.add("SparkListenerStageCompleted", **{"Stage Info": cancelled}).end().write(tmp_path / "log"))
+    seconds = {size["cores"]: size["seconds"] for size in app["account"]["scaling"]}
+    assert (seconds[8], seconds[16]) == pytest.approx((100, 50), abs=2)
