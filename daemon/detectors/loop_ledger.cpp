@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
+#include <utility>
 
 #include "model/hash.hpp"
 #include "model/statistics.hpp"
@@ -119,12 +121,20 @@ std::map<std::string, Recurred> LoopLedger::fold(const Run& run, const Query& qu
   }
 
   if (final) open_.erase(query.key());
-  while (problems_.size() > kMostLoopProblems) {
-    problems_.erase(std::ranges::min_element(problems_, {}, [](const auto& each) {
-      return std::pair(each.second.latest_at, each.second.occurrences.worst().lost_seconds);
-    }));
-  }
+  forget_oldest();
   return recurred;
+}
+
+// All at once, since one query can have thousands of findings.
+void LoopLedger::forget_oldest() {
+  if (problems_.size() <= kMostLoopProblems) return;
+  std::vector<std::tuple<Timestamp, double, uint64_t>> ranks;
+  ranks.reserve(problems_.size());
+  for (const auto& [key, problem] : problems_)
+    ranks.emplace_back(problem.latest_at, problem.occurrences.worst().lost_seconds.value_or(0), key);
+  const auto first_kept = ranks.end() - kMostLoopProblems;
+  std::ranges::nth_element(ranks, first_kept);
+  for (auto rank = ranks.begin(); rank != first_kept; ++rank) problems_.erase(std::get<2>(*rank));
 }
 
 }  // namespace sparkwatch

@@ -48,6 +48,7 @@ class LoopLedger {
   };
 
   void assign_ids(OpenQuery& open, const Run& run, const Query& query, const std::vector<Finding>& findings) const;
+  void forget_oldest();
 
   std::unordered_map<uint64_t, Problem> problems_;
   std::map<int64_t, OpenQuery> open_;  // by query key
