@@ -1,6 +1,7 @@
 #include "http/url.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/url/encode.hpp>
 #include <boost/url/grammar/ci_string.hpp>
 #include <boost/url/parse.hpp>
@@ -15,7 +16,8 @@ std::optional<Url> parse_url(std::string_view text) {
   // 10.0.0.1.example.com for an address and then fails.
   const boost::urls::grammar::lut_chars ascii([](char letter) { return static_cast<unsigned char>(letter) < 0x80; });
   const bool is_ipv6 = contains(text, "//[") || contains(text, "@[");
-  const std::string encoded = boost::urls::encode(text, is_ipv6 ? ascii - '%' : ascii - "%[].");
+  std::string encoded = boost::urls::encode(text, is_ipv6 ? ascii - '%' : ascii - "%[].");
+  boost::replace_all(encoded, "%25", "%");  // the text's own escapes must be valid as they stand
   const auto parsed = boost::urls::parse_uri(encoded);
   if (!parsed || (!is_ipv6 && parsed->host().find_first_of("[]") != std::string::npos)) return std::nullopt;
   // Boost 1.81 takes "host:name" for an empty port before a path, and lets a port overflow.

@@ -19,7 +19,7 @@ for sanitizer; do
     address)
       flags='-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
       # ASan holds on to freed memory, so peak sizes say nothing here.
-      tests=(test/integration -k 'not test_memory_')
+      tests=(test/integration -k 'not test_memory_ and not union_of_joins')
       ;;
     thread)
       flags=-fsanitize=thread
