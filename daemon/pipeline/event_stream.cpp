@@ -70,7 +70,8 @@ class ParallelDecoder {
   }
 
  private:
-  // Of text, whose events are far smaller. It lets one thread decode while another judges a large query.
+  // These let one thread decode while another judges a large query. A short line's event is larger than its text.
+  static constexpr int64_t kMostLinesWaiting = 10'000;
   static constexpr size_t kMostBytesWaiting = size_t{32} << 20;
   static constexpr size_t kLargeChunk = size_t{8} << 20;
 
@@ -98,7 +99,8 @@ class ParallelDecoder {
   std::optional<int64_t> read(Chunk& chunk) {
     {
       std::unique_lock lock(apply_mutex_);
-      drained_.wait(lock, [&] { return failure_ || bytes_waiting_ < kMostBytesWaiting; });
+      drained_.wait(
+          lock, [&] { return failure_ || (bytes_waiting_ < kMostBytesWaiting && lines_waiting_ < kMostLinesWaiting); });
       if (failure_) return std::nullopt;
     }
     const std::scoped_lock lock(read_mutex_);
@@ -120,9 +122,11 @@ class ParallelDecoder {
 
   void deliver(int64_t ticket, EventBatch batch) {
     std::unique_lock lock(apply_mutex_);
+    lines_waiting_ += batch.lines;
     decoded_.emplace(ticket, std::move(batch));
     // While a batch is being applied it is out of the map, so other threads find nothing to do.
     while (auto next = decoded_.extract(applied_)) {
+      lines_waiting_ -= next.mapped().lines;
       lock.unlock();
       apply_(next.mapped());
       bytes_waiting_ -= next.mapped().bytes;
@@ -146,6 +150,7 @@ class ParallelDecoder {
   std::mutex apply_mutex_;
   std::condition_variable drained_;
   std::map<int64_t, EventBatch> decoded_;
+  int64_t lines_waiting_ = 0;
   int64_t applied_ = 0;
   std::exception_ptr failure_;
 };
