@@ -18,10 +18,10 @@ from recorded_events import LOGS, text_of
 
 sys.path.append(str(LOGS.parent / "integration"))
 from measured_daemon import MB, MeasuredDaemon  # noqa: E402
+from runs import run  # noqa: E402
 from servers import Webhook, wait_for  # noqa: E402
 
 ZSTD = ["zstd", "-1"]  # Spark's level, which sets the window that a reader must keep
-SAMPLE = LOGS / "samples" / "skewed-join.zstd"
 
 
 @dataclass
@@ -157,17 +157,17 @@ def idle(home: Path) -> Iterator[Figure]:
 
 def new_logs(daemon: Daemon, alertmanager: Webhook, when: str) -> Iterator[Figure]:
     """Each log appears right after the last was found, which is the worst moment: a scan has just ended."""
-    head, query, rest = text_of(SAMPLE).partition(b'{"Event":"SparkListenerJobStart"')
     found, alerted, logs = [], [], []
     for letter in "abc":
         name = f"{when} {letter}"
-        logs.append((name, daemon.logs / f"{name}.inprogress"))
+        head, query, rest = run(name=name).partition(b'{"Event":"SparkListenerJobStart"')
+        logs.append((name, daemon.logs / f"{name}.inprogress", query + rest))
         read = daemon.metric("read_bytes_total")
-        logs[-1][1].write_bytes(head.replace(b"nightly-orders", name.encode()))
+        logs[-1][1].write_bytes(head)
         found.append(seconds_until(lambda: daemon.metric("read_bytes_total") > read))
-    for name, log in logs:
+    for name, log, tail in logs:
         with log.open("ab") as file:
-            file.write(query + rest)
+            file.write(tail)
         alerted.append(seconds_until(lambda: name in str(alertmanager.posts)))
         log.rename(log.with_suffix(""))
     daemon.wait_until(0, "logs", state="live")
