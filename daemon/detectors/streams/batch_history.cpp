@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
 
+#include "model/statistics.hpp"
 #include "model/units.hpp"
 
 namespace sparkwatch {
@@ -70,10 +72,7 @@ double BatchHistory::batch_time_noise() const {
   std::vector<double> steps;
   for (size_t at = 1; at < samples_.size(); ++at)
     steps.push_back(std::abs(std::log1p(samples_[at].batch_ms) - std::log1p(samples_[at - 1].batch_ms)));
-  if (steps.empty()) return 0;
-  const auto middle = steps.begin() + std::ssize(steps) / 2;
-  std::ranges::nth_element(steps, middle);
-  return *middle / kMedianStepInDeviations;
+  return median(std::move(steps)) / kMedianStepInDeviations;
 }
 
 void BatchHistory::learn_trigger(const BatchProgress& batch, bool waited) {
