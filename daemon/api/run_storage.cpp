@@ -75,6 +75,7 @@ void RunStorage::save(Database& database, const Run& run, const ProgressById& pr
   if (run.skipped_lines > 0) save_gaps(database, key, gap_sentences(run));
   for (auto& [id, stored] : findings_) {
     if (stored) stored->run_key = key;
+    if (stored && ended) stored->state = FindingState::closed;  // which spares writing it twice
     if (stored && progress.contains(id)) stored->progress = progress.at(id);
     stored ? save_finding(database, *stored) : delete_finding(database, key, id);
   }

@@ -236,11 +236,13 @@ void Follower::finish(Slice& slice, uint64_t signature, std::optional<int64_t> s
   const bool may_be_retried = run.attempt && (!run.has_ended() || analysis_->has_failed());
   analysis_->close(
       {.gives_up = true, .silent_ms = silent_ms, .was_retried = may_be_retried && receiver_->has_later_attempt(run)});
-  receiver_->commit(analysis_->run(), analysis_->reader().position(), signature);
-  drop_reading();
-  slice.next = Slice::Next::nothing;
+  slice.next = Slice::Next::commit;
   slice.finished = signature;
   slice.bytes_behind = 0;
+}
+
+void Follower::commit_end(const Slice& slice) {
+  receiver_->commit(analysis_->run(), analysis_->reader().position(), slice.finished);
 }
 
 void Follower::drop_reading() {

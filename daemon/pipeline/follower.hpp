@@ -24,6 +24,7 @@ struct Slice {
     read_more,
     wait_for_memory,
     poll,
+    commit,   // it is finished, once `commit_end` has been called
     nothing,  // it is finished, or gone
   };
 
@@ -62,6 +63,8 @@ class Follower {
 
   // Whatever it throws, the next slice carries on or starts again.
   Slice run_slice(const Request& request);
+  // After a slice that asks for it, with that slice. It is the last call.
+  void commit_end(const Slice& slice);
 
  private:
   std::optional<LogFiles> current_files(const Request& request, SteadyTime now);

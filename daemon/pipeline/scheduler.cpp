@@ -14,6 +14,9 @@ using namespace std::chrono_literals;
 
 constexpr auto kStuckAfter = 250ms;
 constexpr size_t kMostWorkers = 256;
+// A commit costs more than reading a small log does, so in a backlog many logs share one.
+constexpr size_t kMostInACommit = 100;
+constexpr auto kLongestWaitToCommit = 50ms;
 constexpr uint8_t kMostFailuresCounted = 8;
 constexpr int64_t kMostUnreadableLogsNamed = 20;
 
@@ -91,12 +94,15 @@ void Scheduler::work() {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     const SteadyTime now = steady_now();
-    if (running_slices(now) >= cores_) {
+    if (!ended_.empty() && (ended_.size() >= kMostInACommit || now >= ended_due_at_ || !queue_.has_backlog())) {
+      commit_ends(lock, std::exchange(ended_, {}));
+    } else if (running_slices(now) >= cores_) {
       work_changed_.wait_for(lock, kStuckAfter);
     } else if (const std::optional<ReadQueue::Ticket> ticket = queue_.take(now)) {
       run_slice(lock, *ticket);
     } else {
-      work_changed_.wait_until(lock, queue_.next_poll().value_or(now + 1h));
+      const SteadyTime next_poll = queue_.next_poll().value_or(now + 1h);
+      work_changed_.wait_until(lock, ended_.empty() ? next_poll : std::min(next_poll, ended_due_at_));
     }
   }
 }
@@ -120,29 +126,53 @@ void Scheduler::run_slice(std::unique_lock<std::mutex>& lock, const ReadQueue::T
       .scanned_at = scanned_at_.contains(log.directory) ? scanned_at_[log.directory] : SteadyTime()};
   LogKey key{status_.directories[log.directory].path, *log.name};
   lock.unlock();
-  Slice slice;
-  std::optional<std::string> failure;
+  Turn turn{.log = &log, .location = request.log};
   try {
     if (!log.follower) log.follower = std::make_unique<Follower>(context_, std::move(key));
-    slice = log.follower->run_slice(request);
-    if (slice.next == Slice::Next::nothing || slice.next == Slice::Next::backlog) log.follower.reset();
+    turn.slice = log.follower->run_slice(request);
+    if (turn.slice.next == Slice::Next::nothing || turn.slice.next == Slice::Next::backlog) log.follower.reset();
   } catch (const SourceError& error) {
-    failure = error.what();
+    turn.failure = error.what();
   } catch (const std::exception& error) {
-    failure = request.log.path + ": " + error.what();
+    turn.failure = request.log.path + ": " + error.what();
   }
   lock.lock();
   queue_.charge(ticket.lane, std::min<SteadyTime::duration>(steady_now() - *start, kStuckAfter));
   slice_starts_.erase(start);
-  const std::optional<SteadyTime> next_poll = queue_.next_poll();
+  if (turn.slice.next != Slice::Next::commit) return end_turn(turn);
+  // One that has failed goes alone, or it could take others with it each time.
+  if (log.failures > 0) return commit_ends(lock, {std::move(turn)});
+  ended_.push_back(std::move(turn));
+  if (ended_.size() > 1) return;
+  ended_due_at_ = steady_now() + kLongestWaitToCommit;
+  if (queue_.has_backlog()) work_changed_.notify_all();  // in case this worker's next slice hangs
+}
+
+void Scheduler::commit_ends(std::unique_lock<std::mutex>& lock, std::vector<Turn> turns) {
+  lock.unlock();
+  try {
+    context_.registry.commit_together([&] {
+      for (const Turn& turn : turns) turn.log->follower->commit_end(turn.slice);
+    });
+  } catch (const std::exception& error) {
+    for (Turn& turn : turns) turn.failure = turn.location.path + ": " + error.what();
+  }
+  for (const Turn& turn : turns) turn.log->follower.reset();
+  lock.lock();
+  for (const Turn& turn : turns) end_turn(turn);
+}
+
+void Scheduler::end_turn(const Turn& turn) {
   if (stopping_) return;
-  if (failure) {
-    after_failure(log, *failure);
+  WatchedLog& log = *turn.log;
+  const std::optional<SteadyTime> next_poll = queue_.next_poll();
+  if (turn.failure) {
+    after_failure(log, *turn.failure);
   } else {
-    after_slice(log, slice);
+    after_slice(log, turn.slice);
   }
   // Another file took the name during the slice, which therefore judged the old one.
-  const bool moved = log.location.path != request.log.path || log.location.listed_files != request.log.listed_files;
+  const bool moved = log.location.path != turn.location.path || log.location.listed_files != turn.location.listed_files;
   if (!log.scheduled && moved) enqueue(log, Urgency::now);
   if (!log.scheduled) log.location.listed_files.reset();
   if (queue_.next_poll() != next_poll) work_changed_.notify_all();
@@ -171,6 +201,7 @@ void Scheduler::after_slice(WatchedLog& log, const Slice& slice) {
     case Slice::Next::poll:
       set_state(log, LogState::live, slice.bytes_behind);
       return queue_.poll_at(log, next_poll_time(slice.changed_at, status_.live_logs, context_.watching));
+    case Slice::Next::commit:
     case Slice::Next::nothing:
       set_state(log, LogState::finished, 0);
       log.scheduled = false;

@@ -40,9 +40,19 @@ class Scheduler {
   [[nodiscard]] const Follower::Context& context() const { return context_; }
 
  private:
+  // What came of a time slice.
+  struct Turn {
+    WatchedLog* log = nullptr;
+    LogLocation location;  // as it was at the start
+    Slice slice;
+    std::optional<std::string> failure;
+  };
+
   void start_thread(std::function<void()> body);
   void work();
   void run_slice(std::unique_lock<std::mutex>& lock, const ReadQueue::Ticket& ticket);
+  void commit_ends(std::unique_lock<std::mutex>& lock, std::vector<Turn> turns);
+  void end_turn(const Turn& turn);
   void after_slice(WatchedLog& log, const Slice& slice);
   void after_failure(WatchedLog& log, const std::string& message);
   void enqueue(WatchedLog& log, Urgency urgency);
@@ -57,6 +67,8 @@ class Scheduler {
   std::condition_variable work_changed_;
   std::condition_variable stop_changed_;
   ReadQueue queue_;
+  std::vector<Turn> ended_;  // logs that wait to be committed together
+  SteadyTime ended_due_at_;
   WatchStatus status_;
   std::map<size_t, SteadyTime> scanned_at_;  // by directory; the epoch if no scan of it has succeeded
   std::multiset<SteadyTime> slice_starts_;

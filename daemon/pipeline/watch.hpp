@@ -63,6 +63,8 @@ class LogRegistry {
   virtual void on_scan(const std::string& directory, const std::vector<std::string>& added,
                        const std::vector<std::string>& removed) = 0;
   virtual std::unique_ptr<FollowReceiver> open(const LogKey& log) = 0;
+  // The commits that `commits` makes all hold, or none does.
+  virtual void commit_together(const std::function<void()>& commits) { commits(); }
 };
 
 struct WatchOptions {

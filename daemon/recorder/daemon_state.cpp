@@ -48,24 +48,42 @@ std::shared_ptr<const DaemonSettings> DaemonState::settings() const {
   return settings_;
 }
 
-void DaemonState::transact(const std::function<void(Database&)>& work) {
-  const std::scoped_lock lock(database_mutex_);
+void DaemonState::transact(const std::function<void(Database&)>& work, std::function<void()> committed) {
+  std::unique_lock lock(database_mutex_);
+  if (after_commit_ != nullptr) {
+    after_commit_->push_back(std::move(committed));
+    return work(database_);
+  }
+  std::vector<std::function<void()>> actions{std::move(committed)};
+  after_commit_ = &actions;
   try {
-    std::vector<RunIndex::Change> changed_runs;
-    const bool wrote = database_.transact([&] {
-      work(database_);
-      alerts_->take_unsaved(unsaved_alerts_);
-      save_alerts(database_, unsaved_alerts_);
-      changed_runs = RunIndex::take_changes(database_);
-    });
-    run_index_->apply(changed_runs);
-    if (!std::exchange(unsaved_alerts_, {}).empty()) alerts_->wake();
-    if (wrote && failing_.exchange(false) && !damaged_) spdlog::info("the state can be written again");
-  } catch (const StateError& error) {
-    note_failure(error);
-    alerts_->wake();
+    commit(work);
+  } catch (...) {
+    after_commit_ = nullptr;
     throw;
   }
+  after_commit_ = nullptr;
+  lock.unlock();
+  for (const std::function<void()>& action : actions) {
+    if (action) action();
+  }
+}
+
+void DaemonState::commit(const std::function<void(Database&)>& work) try {
+  std::vector<RunIndex::Change> changed_runs;
+  const bool wrote = database_.transact([&] {
+    work(database_);
+    alerts_->take_unsaved(unsaved_alerts_);
+    save_alerts(database_, unsaved_alerts_);
+    changed_runs = RunIndex::take_changes(database_);
+  });
+  run_index_->apply(changed_runs);
+  if (!std::exchange(unsaved_alerts_, {}).empty()) alerts_->wake();
+  if (wrote && failing_.exchange(false) && !damaged_) spdlog::info("the state can be written again");
+} catch (const StateError& error) {
+  note_failure(error);
+  alerts_->wake();
+  throw;
 }
 
 void DaemonState::read(const std::function<void(Database&)>& work) try {

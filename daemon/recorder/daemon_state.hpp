@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "config/daemon_settings.hpp"
 #include "exporters/metrics/job_metrics.hpp"
@@ -27,7 +28,8 @@ class DaemonState {
 
   // One transaction, which also stores what `work` has done to the alerts. Throws StateError. Alerts are then still
   // sent, and stored by a later one: a full disk is no reason to keep quiet, and the policy ignores a repeat.
-  void transact(const std::function<void(Database&)>& work);
+  // Called from another one's `work`, it is a part of that. `committed` runs once the whole has been committed.
+  void transact(const std::function<void(Database&)>& work, std::function<void()> committed = {});
 
   // Sees one committed state. It waits for no commit and no other read, and works on a full disk. Throws StateError.
   void read(const std::function<void(Database&)>& work);
@@ -48,6 +50,7 @@ class DaemonState {
   [[nodiscard]] int64_t errors() const { return errors_; }
 
  private:
+  void commit(const std::function<void(Database&)>& work);
   void note_failure(const StateError& error);
   // For work that nothing waits on: the error is logged and counted, and goes no further.
   bool try_transact(const std::function<void(Database&)>& work);
@@ -55,7 +58,8 @@ class DaemonState {
   const std::string database_path_;
   mutable std::mutex settings_mutex_;
   std::shared_ptr<const DaemonSettings> settings_;
-  std::mutex database_mutex_;  // a scrape never takes it
+  std::recursive_mutex database_mutex_;                         // a scrape never takes it
+  std::vector<std::function<void()>>* after_commit_ = nullptr;  // set while a transaction is open
   Database database_;
   std::unique_ptr<RunIndex> run_index_;
   std::mutex idle_readers_mutex_;

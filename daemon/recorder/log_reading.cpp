@@ -23,7 +23,7 @@ bool goes_beyond(const RunMark& reached, const RunMark& mark) {
 }  // namespace
 
 LogReading::LogReading(DaemonState& state, LogKey key) : state_(state), key_(std::move(key)) {
-  state_.transact([&](Database& database) {
+  state_.read([&](Database& database) {
     log_ = load_log(database, key_).value_or(LogRecord{.found_at = wall_clock()});
     mark_ = load_mark(database, log_.run_key);
   });
@@ -49,6 +49,7 @@ void LogReading::on_run_review(const RunReview& review) {
   refresh(review.run);
   const bool is_replay = was_recorded(review.position, review.final);
   alerts_.on_run_review(review, is_replay);
+  if (review.final) storage_.flush(review.run);  // so that no page is drawn while other logs wait to commit
   if (is_replay) return;
   storage_.on_run_review(review);
   counts_.on_run_review(review, job_of(review.run, {}));
@@ -91,7 +92,7 @@ bool LogReading::has_later_attempt(const Run& run) {
             key_.name.substr(0, key_.name.size() - attempt.size()) + std::to_string(number + int64_t{1})};
   }
   bool found = false;
-  state_.transact([&](Database& database) {
+  state_.read([&](Database& database) {
     found = (next && load_log(database, *next)) || sparkwatch::has_later_attempt(database, run);
   });
   return found;
@@ -107,11 +108,14 @@ void LogReading::commit(const Run& run, Position end, std::optional<uint64_t> fi
     for (const std::string& gap : run.gaps) spdlog::warn("{}/{}: {}", key_.directory, key_.name, gap);
   }
   log_.finished = finished;
-  state_.transact([&](Database& database) { save(database, run, reached); });
+  state_.transact([&](Database& database) { save(database, run, reached); }, [this] { announce(); });
+}
+
+void LogReading::announce() {
   counts_.publish(state_.metrics());
   alerts_.print();
   clear();
-  if (finished) state_.continue_trimming();
+  if (log_.finished) state_.continue_trimming();
 }
 
 void LogReading::pass_over(uint64_t finished) {
@@ -132,7 +136,7 @@ void LogReading::identify(const Run& run) {
   }
   // The key of a run that has no id, and the one that schema 1 gave to every run.
   const uint64_t by_place = stable_hash(run.identity(), stable_hash(key_.name, stable_hash(key_.directory)));
-  state_.transact([&](Database& database) {
+  state_.read([&](Database& database) {
     // A log whose first part has been cleaned away no longer says which run it is.
     if (log_.run_key != by_place && (log_.run_key == 0 || !run.id.empty())) {
       const uint64_t run_key = run.id.empty() ? by_place : key_of_run(database, run.identity());

@@ -39,6 +39,7 @@ class LogReading : public FollowReceiver {
   void refresh(const Run& run);
   void save(Database& database, const Run& run, const RunMark& reached);
   void record(Database& database, const Run& run, bool ended);
+  void announce();
   void clear();
 
   DaemonState& state_;

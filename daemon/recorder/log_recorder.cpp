@@ -32,4 +32,8 @@ std::unique_ptr<FollowReceiver> LogRecorder::open(const LogKey& log) {
   return std::make_unique<LogReading>(state_, log);
 }
 
+void LogRecorder::commit_together(const std::function<void()>& commits) {
+  state_.transact([&](Database&) { commits(); });
+}
+
 }  // namespace sparkwatch

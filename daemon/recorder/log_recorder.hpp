@@ -14,6 +14,7 @@ class LogRecorder : public LogRegistry {
   void on_scan(const std::string& directory, const std::vector<std::string>& added,
                const std::vector<std::string>& removed) override;
   std::unique_ptr<FollowReceiver> open(const LogKey& log) override;
+  void commit_together(const std::function<void()>& commits) override;
 
  private:
   DaemonState& state_;

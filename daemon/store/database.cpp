@@ -1,6 +1,5 @@
 #include "store/database.hpp"
 
-#include <SQLiteCpp/Transaction.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sqlite3.h>
@@ -132,9 +131,14 @@ Database::Database(const std::string& path, ReadOnly /*tag*/, const RunIndex* ru
 
 bool Database::transact(const std::function<void()>& work) try {
   const int changes = connection_.getTotalChanges();
-  SQLite::Transaction transaction(connection_);
-  work();
-  transaction.commit();
+  execute("BEGIN");
+  try {
+    work();
+    execute("COMMIT");
+  } catch (...) {
+    connection_.tryExec("ROLLBACK");
+    throw;
+  }
   return connection_.getTotalChanges() != changes;
 } catch (const SQLite::Exception& error) {
   throw explain(path_, error);

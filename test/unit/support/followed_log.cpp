@@ -70,10 +70,16 @@ bool MemoryRegistry::wait_for(const std::string& name, const std::function<bool(
 }
 
 Slice::Next FollowedLog::poll() {
+  if (!follower_) follower_.emplace(context_, LogKey{"", "log"});
   for (;;) {
     const Slice slice =
-        follower_.run_slice({.log = location_, .finished = finished_, .may_begin_old_log = true, .helpers = 1});
+        follower_->run_slice({.log = location_, .finished = finished_, .may_begin_old_log = true, .helpers = 1});
     finished_ = slice.finished;
+    if (slice.next == Slice::Next::commit) {
+      follower_->commit_end(slice);
+      follower_.reset();
+      return Slice::Next::nothing;
+    }
     if (slice.next != Slice::Next::read_more) return slice.next;
   }
 }

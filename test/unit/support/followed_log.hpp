@@ -58,7 +58,7 @@ class FollowedLog {
   MemoryRegistry registry_;
   MemoryBudget budget_;
   Follower::Context context_{watching, analysis_, registry_, budget_};
-  Follower follower_{context_, {"", "log"}};
+  std::optional<Follower> follower_;
   std::optional<uint64_t> finished_;
 };
 
