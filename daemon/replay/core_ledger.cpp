@@ -19,16 +19,17 @@ void CoreLedger::Totals::advance(Timestamp to) {
 }
 
 void CoreLedger::Totals::take_samples(Timestamp to) {
-  constexpr size_t kMostSteps = 200;
+  constexpr int64_t kMostSteps = 200;
   constexpr int64_t kLongestStepMs = int64_t{1} << 32;
   if (samples.empty()) sampled_from = time;
-  while (std::ssize(samples) * step_ms < to - sampled_from && step_ms < kLongestStepMs) {
+  for (; kMostSteps * step_ms < std::max(to, horizon) - sampled_from && step_ms < kLongestStepMs; step_ms *= 2) {
+    const size_t kept = (samples.size() + 1) / 2;
+    for (size_t at = 0; at < kept; ++at) samples[at] = samples[2 * at];
+    samples.resize(kept);
+  }
+  while (std::ssize(samples) * step_ms < to - sampled_from && std::ssize(samples) < kMostSteps) {
     charge_until(sampled_from + std::ssize(samples) * step_ms);
     samples.push_back(core_ms);
-    if (samples.size() <= kMostSteps) continue;
-    for (size_t at = 0; at <= kMostSteps / 2; ++at) samples[at] = samples[2 * at];
-    samples.resize(kMostSteps / 2 + 1);
-    step_ms *= 2;
   }
 }
 
@@ -94,6 +95,7 @@ void CoreLedger::add_task(const Task& task, int32_t cpus) {
 
 void CoreLedger::fill(Account& account, CoreSeries& series, Timestamp end) const {
   Totals totals = totals_;
+  totals.horizon = end;
   std::vector<Change> changes = unsorted_;
   std::ranges::stable_sort(changes, {}, &Change::time);
   for (const Change& change : changes) {

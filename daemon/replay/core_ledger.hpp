@@ -64,6 +64,7 @@ class CoreLedger {
     std::vector<CoreTimes> samples;
     Timestamp sampled_from = 0;
     int64_t step_ms = 10;
+    Timestamp horizon = 0;  // the run lasts at least until then, so samples that it would thin out are not taken
 
     void advance(Timestamp to);
     void take_samples(Timestamp to);
