@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/json/serialize.hpp>
+#include <charconv>
 #include <cmath>
 #include <utility>
 
@@ -34,8 +35,12 @@ void JsonWriter::grow(size_t more) {
 std::string JsonWriter::take() { return text_.substr(0, std::exchange(size_, 0)); }
 
 JsonWriter& JsonWriter::integer(int64_t number) {
-  const fmt::format_int digits(number);
-  return raw({digits.data(), digits.size()});
+  constexpr size_t kLongest = 20;
+  raw("");
+  if (text_.size() - size_ < kLongest) grow(kLongest);
+  char* const digits = text_.data() + size_;
+  size_ += std::to_chars(digits, digits + kLongest, number).ptr - digits;
+  return *this;
 }
 
 }  // namespace sparkwatch

@@ -1,5 +1,6 @@
 #include "model/hash.hpp"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 namespace sparkwatch {

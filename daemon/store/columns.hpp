@@ -40,17 +40,15 @@ void read_list(std::string_view text, std::vector<std::string>& items);
 
 template <std::integral Number>
 std::string list_text(const std::vector<Number>& numbers) {
-  std::vector<std::string> items;
-  std::ranges::transform(numbers, std::back_inserter(items), [](Number number) { return std::to_string(number); });
-  return list_text(items);
+  std::string text;
+  for (const Number number : numbers) text.append(std::to_string(number)).push_back(kItemEnd);
+  return text;
 }
 
 template <std::integral Number>
 void read_list(std::string_view text, std::vector<Number>& numbers) {
-  std::vector<std::string> items;
-  read_list(text, items);
   numbers.clear();
-  for (const std::string& item : items) std::from_chars(item.data(), item.data() + item.size(), numbers.emplace_back());
+  each_item(text, [&](std::string_view item) { std::from_chars(item.begin(), item.end(), numbers.emplace_back()); });
 }
 
 // Inserts or updates one row, with a parameter for each of the comma-separated columns. An update leaves the `kept`
