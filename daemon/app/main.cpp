@@ -4,14 +4,15 @@
 #include <system_error>
 
 #include "app/commands.hpp"
-#include "app/heap.hpp"
 #include "app/logging.hpp"
 #include "config/user_input.hpp"
+
+// jemalloc's settings. A thread gives freed memory back soon, so that a daemon shrinks after a large log.
+extern "C" const char* const malloc_conf = "background_thread:true,dirty_decay_ms:250,narenas:2";
 
 int main(int count, char** arguments) {
   using namespace sparkwatch;
   std::signal(SIGPIPE, SIG_IGN);
-  keep_free_memory();
   start_logging(LogStyle::command);
   try {
     return run(parse_command_line(count, arguments));

@@ -6,7 +6,6 @@
 #include "app/api.hpp"
 #include "app/commands.hpp"
 #include "app/daemon_commands.hpp"
-#include "app/heap.hpp"
 #include "exporters/metrics/health_metrics.hpp"
 #include "pipeline/clock.hpp"
 #include "recorder/history_judge.hpp"
@@ -213,7 +212,6 @@ int run_watch(const std::function<DaemonConfig()>& load) {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes is then one more kind of full disk
 
-  const std::jthread trimming = return_free_memory();
   Daemon daemon(std::move(config));
   for (int signal = 0; signal != SIGTERM && signal != SIGINT;) {
     if (signal == SIGHUP) daemon.reload(load);

@@ -28,6 +28,16 @@ void note_task_event(StageAttempt& attempt, const events::TaskStart& event) {
   attempt.task_event_bytes += static_cast<int64_t>(event.line_size);
 }
 
+// Room grows towards the planned number and stops there, without trusting a number that no tasks bear out.
+Task& add_task(StageAttempt& attempt, const Task& task) {
+  constexpr size_t kGrowth = 4;
+  std::vector<Task>& tasks = attempt.tasks;
+  if (tasks.size() == tasks.capacity() && std::ssize(tasks) < attempt.planned_tasks) {
+    tasks.reserve(std::min<size_t>(attempt.planned_tasks, kGrowth * (tasks.size() + kGrowth)));
+  }
+  return tasks.emplace_back(task);
+}
+
 }  // namespace
 
 StageAttempt& attempt_of(Stage& stage, int32_t number) {
@@ -71,7 +81,7 @@ void record_task_end(Stage& stage, const events::TaskEnd& end, bool counts_for_s
   note_task_event(attempt, end);
   attempt.open_tasks.erase(end.task_id);
   attempt.volume += end.task.volume;
-  Task& task = attempt.tasks.emplace_back(end.task);
+  Task& task = add_task(attempt, end.task);
   if (task.outcome == TaskOutcome::failed) {
     add_failures(attempt.failures,
                  {end.resubmitted ? Failure{FailureKind::output_lost} : end.failure, 1, task.duration_ms});

@@ -45,7 +45,7 @@ class ZstdDecompressor : public Decompressor {
 
  private:
   static constexpr size_t kLongestReplay = size_t{512} << 10;
-  static constexpr int kManyContexts = 48;
+  static constexpr int kManyContexts = 32;
   static inline std::atomic<int> contexts = 0;
 
   struct Release {
