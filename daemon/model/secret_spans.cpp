@@ -39,26 +39,15 @@ std::optional<TextSpan> match_from(std::string_view text, size_t at, const RE2& 
   return TextSpan{begin, begin + found.size()};
 }
 
-enum RuleSet : uint8_t { kUrls = 1, kCrypto = 2, kOptions = 4, kAnnouncements = 8 };
+enum RuleSet : uint8_t { kUrls = 1, kCrypto = 2, kOptions = 4, kAnnouncements = 8, kCommands = 16 };
 
 // Three letters out of each word that a rule looks for. Most plan strings have none, and so meet no regex.
 constexpr auto kHints = std::to_array<std::pair<std::string_view, RuleSet>>({
-    {"://", kUrls},
-    {"dbc", kUrls},
-    {"ryp", kCrypto},
-    {"hma", kCrypto},
-    {"pas", kOptions},
-    {"pwd", kOptions},
-    {"ecr", kOptions},
-    {"tok", kOptions},
-    {"ede", kOptions},
-    {"key", kOptions},
-    {"sas", kOptions},
-    {"sig", kOptions},
-    {"uth", kOptions},
-    {"rer", kAnnouncements},
-    {"ied", kAnnouncements},
-    {"beg", kAnnouncements},
+    {"://", kUrls},          {"dbc", kUrls},     {"ryp", kCrypto},   {"hma", kCrypto},        {"pas", kOptions},
+    {"pwd", kOptions},       {"ecr", kOptions},  {"tok", kOptions},  {"ede", kOptions},       {"key", kOptions},
+    {"sas", kOptions},       {"sig", kOptions},  {"uth", kOptions},  {"rer", kAnnouncements}, {"ied", kAnnouncements},
+    {"beg", kAnnouncements}, {"ysq", kCommands}, {"iad", kCommands}, {"ngo", kCommands},      {"eel", kCommands},
+    {"lcm", kCommands},      {"s-c", kCommands}, {"url", kCommands}, {"shp", kCommands},
 });
 
 constexpr uint32_t add_to_trigram(uint32_t trigram, char letter) {
@@ -305,6 +294,80 @@ void add_announced(std::string_view text, Spans& spans) {
   }
 }
 
+// ---- Command lines, as a shell takes them or as a list of arguments ----
+
+// A short option means a password only to some programs.
+struct Program {
+  enum class Syntax : uint8_t {
+    usual,
+    only_attached,    // `-p x` asks for the password, and x is something else
+    wraps_a_command,  // whose options are not its own
+  };
+  static constexpr const char* kGap = R"(\\?['"]?,?([ \t]|\\\r?\n)+)";
+
+  Program(const std::string& names, const std::string& options, Syntax its_syntax = Syntax::usual)
+      : name(R"(\b()" + names + R"()(\.exe)?)" + kGap, RE2::Latin1),
+        password_option("(" + options + ")(" + kGap + ")?", RE2::Latin1),
+        syntax(its_syntax) {}
+
+  RE2 name;
+  RE2 password_option;
+  Syntax syntax;
+};
+
+// Returns where the command that has its arguments at `at` ends.
+size_t add_passwords_of(const Program& program, std::string_view text, size_t at, Spans& spans) {
+  // As in `find /var/lib/mysql -print`.
+  static const RE2 kLookAlike(R"((-p(rint[0f]?|rune|erm|ath)|--user-agent)([\s'",;]|$))", RE2::Latin1);
+  static const RE2 kOpeningQuote(R"(\\?['"])", RE2::Latin1);
+  for (char quote = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    const char before = text[at - 1];
+    const bool starts_word = is_blank(before) || before == quote;
+    if (letter == '-' && starts_word) {
+      const auto option = match_from(text, at, program.password_option);
+      if (!option || match_from(text, at, kLookAlike)) continue;
+      const bool is_apart = is_blank(text[option->end - 1]);
+      if (is_apart && program.syntax == Program::Syntax::only_attached) continue;
+      TextSpan value{option->end, 0};
+      if (before == quote && !is_apart) {
+        value.end = quoted_value(text, at - 1).end;
+      } else if (const auto opening = match_from(text, value.begin, kOpeningQuote)) {
+        value = quoted_value(text, opening->end - 1);
+        quote = quote == 0 ? text[opening->end - 1] : quote;
+      } else {
+        value.end = bare_value_end(text, value.begin, " \t\r\n");
+      }
+      at = std::max(at, spans.emplace_back(value).end - 1);
+    } else if (program.syntax == Program::Syntax::wraps_a_command && starts_word && is_name_letter(letter)) {
+      break;
+    } else if (quote != 0) {
+      quote = letter == quote ? '\0' : quote;
+    } else if (is_one_of(letter, "'\"") && is_one_of(before, " \t=\\")) {
+      quote = letter;
+    } else if (letter == '\n' ? before != '\\' : is_one_of(letter, ";|&") && is_blank(letter_at(text, at + 1))) {
+      break;
+    }
+  }
+  return at;
+}
+
+void add_command_passwords(std::string_view text, Spans& spans) {
+  using enum Program::Syntax;
+  static const std::array<Program, 6> kPrograms{{
+      {R"(mysql[a-z_]*|mariadb[a-z-]*)", "-p", only_attached},
+      {"beeline|mongo(sh|dump|restore|export|import)?", "-p"},
+      {"sqlcmd", "-P"},
+      {"redis-cli", "-a"},
+      {"curl", R"(-[fiksvLS]*[uU]|--(proxy-)?user\b)"},
+      {"sshpass", "-p", wraps_a_command},
+  }};
+  for (const Program& program : kPrograms) {
+    for (size_t at = 0; const auto name = match_from(text, at, program.name, RE2::UNANCHORED);)
+      at = add_passwords_of(program, text, name->end, spans);
+  }
+}
+
 // Any property can be a password, whatever its name.
 void add_set_value(std::string_view text, Spans& spans) {
   static const RE2 kSet(R"((?is)(\s|--[^\n]*\n|/\*.*?\*/)*set\s[^=]*=)", RE2::Latin1);
@@ -371,6 +434,7 @@ std::vector<TextSpan> secret_spans(std::string_view text) {
   if ((rules & kCrypto) != 0) add_crypto_keys(text, spans);
   if ((rules & kOptions) != 0) add_options(text, spans);
   if ((rules & kAnnouncements) != 0) add_announced(text, spans);
+  if ((rules & kCommands) != 0) add_command_passwords(text, spans);
   return spans;
 }
 

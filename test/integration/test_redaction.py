@@ -1,10 +1,12 @@
 """Credentials in a log reach no output, and ordinary literals do."""
 import json
+import re
 
 import pytest
-from conftest import sparkwatch
+from conftest import analyze, sparkwatch
 from made_logs import SQL, operator, write_log
 from made_queries import page_of, small_query
+from made_steps import MadeRun
 from runs import arrive
 from servers import Watch, get
 
@@ -84,3 +86,22 @@ def test_the_configurations_patterns_apply_to_a_plan_whose_start_was_dropped(tmp
     log.write_text(log.read_text().replace(SQL + "SQLExecutionStart", SQL + "SQLAdaptiveExecutionUpdate"))
     shown = everything_shown(log, "--config", config)
     assert "555-0100" not in shown and "= ***" in shown
+
+
+@pytest.mark.parametrize("command", [
+    "mysql -uroot -p{} -P3306 shop", "/usr/bin/mysqldump -h db -p'{} {}' shop", 'mariadb -e "use a; select 1" -p{}',
+    "Command '['mysql', '-uroot', '-p{} {}', 'shop']' returned 1", "Command 'mariadb-dump -p{}' returned 1",
+    "sshpass -p {} ssh -p 22 db mysql -p{}", "['sshpass', '-p', '{}', 'ssh', '-p', '22']", "sshpass -v -p{} scp -p a b",
+    "curl -sS -u {}:{} host/a", "curl --user-agent job --user '{}:{}' host/a", "['curl', '--user', '{}:{}']",
+    "redis-cli -h db -a {} ping", "beeline -n mysql -p {} -f a.sql; mkdir -p dir", 'sqlcmd -S db -P "{}" -p',
+    "mongodump -p {} && mkdir -p dir",
+    "mkdir -p dir", "ssh -p 22 db", "find /var/lib/mysql -print", "mysql -p shop", "['mysql', '-p', 'shop']",
+    "sshpass -e ssh -p 22 db", "curl host/a | sort -u names", "Command 'beeline -f a' failed; 'mkdir -p dir' too",
+])
+def test_a_password_in_a_command_line_is_masked_and_nothing_else(tmp_path, command):
+    text = command.replace("{}", "HUNTER2")
+    run = MadeRun()
+    log = run.finish(run.begin(text), f"java.io.IOException: {text}").end().write(tmp_path / "log")
+    [failure] = analyze(log)[0]["findings"]
+    assert failure["evidence"]["message"].endswith(re.sub(r"\{}([ :]\{})?", "***", command))
+    assert "HUNTER2" not in everything_shown(log)
