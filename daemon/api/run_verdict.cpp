@@ -45,9 +45,7 @@ std::pair<ApplicationVerdict::Outcome, std::string> outcome_and_summary(Database
   if (const int64_t count = verdict.tally.at_least(min_severity); count > 0) {
     return {findings, fmt::format("{}, with {}.{}", how, counted(count, "finding"), worst)};
   }
-  // What the fixes would save outlasts the findings that proposed them.
-  const bool has_any = verdict.tally.at_least(Severity::info) + verdict.tally.accepted > 0;
-  if (!latest.listed || (run.account.lost_ms + run.account.lost_core_ms > 0 && !has_any)) {
+  if (!latest.listed || has_expired_findings(database, latest.entry.key, min_severity)) {
     return {unknown, how + ", but its findings are no longer kept."};
   }
   if (is_complete(run)) return {clean, fmt::format("{}, with no finding from `{}` up.", how, name_of(min_severity))};

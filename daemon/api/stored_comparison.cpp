@@ -19,6 +19,7 @@ struct ComparedRun {
   StoredRun stored;
   std::vector<ShapeRow> shapes;
   std::optional<RunTexts> texts;
+  bool has_all_findings = false;
 };
 
 ComparedRun load_compared(Database& database, uint64_t key) {
@@ -31,7 +32,8 @@ ComparedRun load_compared(Database& database, uint64_t key) {
   run.summary.peak_cores = static_cast<int32_t>(std::min<int64_t>(run.account.peak_cores, INT32_MAX));
   if (!side.texts)
     run.note_gap("Plans and settings are kept only of batch runs that completed, so they are not compared.");
-  if (!side.stored.listed) run.note_gap("Its findings have expired, so findings are not compared.");
+  side.has_all_findings = side.stored.listed && !has_expired_findings(database, key, Severity::info);
+  if (!side.has_all_findings) run.note_gap("Its findings have expired, so findings are not compared.");
   return side;
 }
 
@@ -58,7 +60,7 @@ compare::Profile stored_profile(Database& database, const ComparedRun& side, con
   constexpr size_t kMostFindings = 1000;
   const uint64_t key = side.stored.entry.key;
   std::multimap<std::string, Finding> findings;
-  if (side.stored.listed && other.stored.listed) {
+  if (side.has_all_findings && other.has_all_findings) {
     for (const StoredFinding& each : load_worst_findings(database, key, std::nullopt, kMostFindings)) {
       if (each.query_key) findings.emplace(each.finding.shape, each.finding);
     }

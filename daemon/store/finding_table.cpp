@@ -130,12 +130,23 @@ void expire_finding(Database& database, int64_t sequence) {
       "WHERE sequence = ? AND state != 0",
       kProgressColumns);
   database.execute(kRemember.c_str(), sequence);
+  // The row without an id has the worst severity that the run has lost, and lasts as long as the run.
+  database.execute(
+      "INSERT INTO expired_findings SELECT run, '', severity, 0, 0, 0, 0, 0, 0 FROM findings JOIN runs USING (run) "
+      "WHERE sequence = ? AND coalesce(accepted, '') = '' "
+      "ON CONFLICT DO UPDATE SET severity = max(severity, excluded.severity)",
+      sequence);
   database.execute("DELETE FROM findings WHERE sequence = ?", sequence);
 }
 
 void close_findings(Database& database, uint64_t run_key) {
   database.execute("UPDATE findings SET state = 0 WHERE run = ? AND state != 0", run_key);
-  database.execute("DELETE FROM expired_findings WHERE run = ?", run_key);
+  database.execute("DELETE FROM expired_findings WHERE run = ? AND id != ''", run_key);
+}
+
+bool has_expired_findings(Database& database, uint64_t run_key, Severity min_severity) {
+  return database.number("SELECT 1 FROM expired_findings WHERE run = ? AND id = '' AND severity >= ?", run_key,
+                         min_severity) != 0;
 }
 
 std::optional<FindingProgress> load_progress(Database& database, uint64_t run_key, const std::string& id) {

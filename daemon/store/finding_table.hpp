@@ -60,6 +60,8 @@ void save_finding(Database& database, const StoredFinding& stored);
 void delete_finding(Database& database, uint64_t run_key, const std::string& id);
 // For retention. The progress of one that is not closed stays, so that it does not count twice if it comes again.
 void expire_finding(Database& database, int64_t sequence);
+// Accepted ones do not count.
+bool has_expired_findings(Database& database, uint64_t run_key, Severity min_severity);
 void close_findings(Database& database, uint64_t run_key);
 
 std::optional<FindingProgress> load_progress(Database& database, uint64_t run_key, const std::string& id);

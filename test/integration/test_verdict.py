@@ -102,6 +102,20 @@ def test_expired_findings_are_no_all_clear(tmp_path):
         assert ask(watch, "verdict", 404, application_id=run.id)["verdict"] == "unknown"
 
 
+def test_a_run_that_has_lost_its_warning_and_kept_an_info_is_not_clean(tmp_path):
+    run = MadeRun(app_id="long").job(spill=2**30)
+    log = run.write(tmp_path / "logs" / "long.inprogress")
+    with Watch(tmp_path) as watch:
+        assert [each["severity"] for each in wait_for(watch.findings)] == ["warning"]
+        watch.reload({"retention": {"max_age": "1ms"}})
+        wait_for(lambda: not watch.findings(), 20)
+        watch.reload({})
+        run.wait(10).job().end().write(log).rename(log.with_suffix(""))
+        assert [each["severity"] for each in watch.finished(1).findings()] == ["info"]
+        wait_for(lambda: ask(watch, "verdict", application_id="long", min_severity="critical")["verdict"] == "clean")
+        assert ask(watch, "verdict", 404, application_id="long")["verdict"] == "unknown"
+
+
 @pytest.fixture
 def logs(tmp_path):
     for attempt in 1, 2:
