@@ -58,6 +58,16 @@ void write_runs(JsonWriter& json, const QueryProfile* query) {
   json.end_object().end_object();
 }
 
+void write_findings(JsonWriter& json, const std::vector<FindingChange>& changes) {
+  json.key("findings").begin_array();
+  const auto text_of = [](const Finding* finding) { return finding == nullptr ? "null" : finding_json(*finding); };
+  for (const auto& [verdict, before, after] : changes) {
+    json.begin_object().member("change", name_of(verdict));
+    json.key("before").raw(text_of(before)).key("after").raw(text_of(after)).end_object();
+  }
+  json.end_array();
+}
+
 const char* pairing_of(const QueryChange& query) {
   if (!query.is_paired()) return query.before == nullptr ? "only_after" : "only_before";
   return query.before->shape == query.after->shape ? "same" : "similar";
@@ -82,13 +92,8 @@ void write_query(JsonWriter& json, const QueryChange& query) {
         .end_object();
   }
   write_settings(json.end_array(), query.setting_changes);
-  json.key("findings").begin_array();
-  const auto text_of = [](const Finding* finding) { return finding == nullptr ? "null" : finding_json(*finding); };
-  for (const auto& [verdict, before, after] : query.findings) {
-    json.begin_object().member("change", name_of(verdict));
-    json.key("before").raw(text_of(before)).key("after").raw(text_of(after)).end_object();
-  }
-  json.end_array().end_object();
+  write_findings(json, query.findings);
+  json.end_object();
 }
 
 }  // namespace
@@ -100,6 +105,7 @@ std::string sparkwatch::comparison_json(const compare::Comparison& comparison) {
   compare::write_side(json.key("before"), comparison.before);
   compare::write_side(json.key("after"), comparison.after);
   compare::write_settings(json, comparison.setting_changes);
+  compare::write_findings(json, comparison.findings);
   json.key("queries").begin_array();
   for (const compare::QueryChange& query : comparison.queries) compare::write_query(json, query);
   return json.end_array().end_object().take() + "\n";

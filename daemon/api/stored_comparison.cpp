@@ -59,13 +59,16 @@ compare::QueryProfile query_profile(Database& database, uint64_t run_key, const 
 compare::Profile stored_profile(Database& database, const ComparedRun& side, const ComparedRun& other) {
   constexpr size_t kMostFindings = 1000;
   const uint64_t key = side.stored.entry.key;
+  compare::Profile profile;
   std::multimap<std::string, Finding> findings;
   if (side.has_all_findings && other.has_all_findings) {
     for (const StoredFinding& each : load_worst_findings(database, key, std::nullopt, kMostFindings)) {
       if (each.query_key) findings.emplace(each.finding.shape, each.finding);
+      const Detector* detector = detector_for(each.finding.kind);
+      if (each.finding.scope == Scope::run && detector != nullptr)
+        profile.add_run_finding(each.finding, detector->depends_on(each.finding, false));
     }
   }
-  compare::Profile profile;
   profile.add_run(key_text(key), side.stored.run);
   const bool with_texts = side.texts && other.texts;
   JobTexts texts(database, with_texts ? side.texts->job : 0);

@@ -60,10 +60,14 @@ const char* name_of(Verdict verdict) {
   return kNames.at(static_cast<size_t>(verdict));
 }
 
+std::vector<FindingChange> Comparison::all_findings() const {
+  std::vector<FindingChange> all = findings;
+  for (const QueryChange& query : queries) all.insert(all.end(), query.findings.begin(), query.findings.end());
+  return all;
+}
+
 int64_t Comparison::count(Verdict verdict) const {
-  int64_t sum = 0;
-  for (const QueryChange& query : queries) sum += std::ranges::count(query.findings, verdict, &FindingChange::verdict);
-  return sum;
+  return std::ranges::count(all_findings(), verdict, &FindingChange::verdict);
 }
 
 int64_t Comparison::newly_failing() const {

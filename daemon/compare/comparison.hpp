@@ -42,8 +42,11 @@ struct Comparison {
   const Profile& before;
   const Profile& after;
   std::vector<SettingChange> setting_changes;
-  std::vector<QueryChange> queries;  // regressions first, and then by the time gained or lost
+  std::vector<QueryChange> queries;     // regressions first, and then by the time gained or lost
+  std::vector<FindingChange> findings;  // about whole runs
 
+  // Those about whole runs, and then the queries'.
+  [[nodiscard]] std::vector<FindingChange> all_findings() const;
   [[nodiscard]] int64_t count(Verdict verdict) const;
   // The queries that always fail after, and never did before.
   [[nodiscard]] int64_t newly_failing() const;

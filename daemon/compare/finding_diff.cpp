@@ -1,6 +1,10 @@
 #include "compare/finding_diff.hpp"
 
 #include <algorithm>
+#include <initializer_list>
+
+#include "model/statistics.hpp"
+#include "model/units.hpp"
 
 namespace sparkwatch::compare {
 namespace {
@@ -109,6 +113,83 @@ FindingChange judge(const Earlier& was, const Comparison& comparison) {
   return {by_chance ? Verdict::chance : Verdict::gone, &finding};
 }
 
+void sort_for_report(std::vector<FindingChange>& changes) {
+  std::ranges::stable_sort(changes, [](const FindingChange& left, const FindingChange& right) {
+    return left.verdict != right.verdict ? left.verdict < right.verdict : more_costly(left.latest(), right.latest());
+  });
+}
+
+// ---- Findings about whole runs ----
+
+// Whether `side` idled longer for these reasons, by over half of what the finding cost. Slower machines do not count,
+// and show in the tasks too.
+bool idled_longer(const Profile& side, const Profile& other, std::initializer_list<Idle> reasons,
+                  const Finding& finding) {
+  const auto idle_ms = [&](const Profile& profile) {
+    double sum = 0;
+    for (const Idle reason : reasons)
+      sum += static_cast<double>(profile.mean_total([&](const Run& run) { return run.account.idle(reason); }));
+    return sum;
+  };
+  const double slowness = ratio(side.mean_total(Measure::task_time), other.mean_total(Measure::task_time));
+  const double cost_ms = finding.lost_core_seconds.value_or(0) * kSecondMs;
+  return cost_ms > 0 && idle_ms(side) - std::max(slowness, 1.0) * idle_ms(other) > cost_ms / 2;
+}
+
+// Whether more than luck can explain that `side` has the finding, or has it worse. Each such finding must cost a
+// minimum of time, which one of two equal runs can just miss.
+bool has_reason(const RecurringFinding& found, const Profile& side, const Comparison& comparison) {
+  const bool is_later = &side == &comparison.after;
+  const Profile& other = is_later ? comparison.before : comparison.after;
+  if (found.depends_on == DependsOn::chance) return false;
+  // No plan shows the driver's own code, or whether it runs its queries one by one.
+  if (found.depends_on == DependsOn::timing)
+    return idled_longer(side, other, {Idle::no_job, Idle::driver}, found.worst);
+  if (idled_longer(side, other, {Idle::few_tasks}, found.worst)) return true;
+  const bool settings_count = found.depends_on == DependsOn::resources;
+  const auto has_changed = [&](const QueryChange& query) {
+    return !query.is_paired() || !query.plan_changes.empty() || query.data_went(is_later ? Trend::up : Trend::down) ||
+           (settings_count && !query.setting_changes.empty());
+  };
+  const auto queries = [](const Run& run) { return run.summary.queries; };
+  return std::ranges::any_of(comparison.queries, has_changed) ||
+         (settings_count ? !comparison.setting_changes.empty() : side.mean_total(queries) != other.mean_total(queries));
+}
+
+const RecurringFinding* counterpart(const RecurringFinding& found, const Profile& other) {
+  for (const auto fits : {is_same, names_nest, names_overlap}) {
+    for (const auto& [key, each] : other.findings) {
+      if (each.worst.kind == found.worst.kind && each.worst.cause == found.worst.cause && fits(each, found))
+        return &each;
+    }
+  }
+  return nullptr;
+}
+
+void diff_run_findings(Comparison& comparison) {
+  const Profile& before = comparison.before;
+  const Profile& after = comparison.after;
+  const auto alone = [&](const RecurringFinding& found, const Profile& side, const Profile& other, Verdict if_real) {
+    if (other.stopped_early && found.depends_on != DependsOn::chance) return Verdict::unknown;
+    return has_reason(found, side, comparison) ? if_real : Verdict::chance;
+  };
+  for (const auto& [key, now] : after.findings) {
+    if (const RecurringFinding* was = counterpart(now, before)) {
+      const bool worse = now.worst.severity > was->worst.severity &&
+                         now.worst.lost_core_seconds.value_or(0) >= 2 * was->worst.lost_core_seconds.value_or(0) &&
+                         has_reason(now, after, comparison);
+      comparison.findings.push_back({worse ? Verdict::worse : Verdict::kept, &was->worst, &now.worst});
+    } else {
+      comparison.findings.push_back({alone(now, after, before, Verdict::added), nullptr, &now.worst});
+    }
+  }
+  for (const auto& [key, was] : before.findings) {
+    if (counterpart(was, after) == nullptr)
+      comparison.findings.push_back({alone(was, before, after, Verdict::gone), &was.worst});
+  }
+  sort_for_report(comparison.findings);
+}
+
 }  // namespace
 
 void diff_findings(Comparison& comparison) {
@@ -134,11 +215,8 @@ void diff_findings(Comparison& comparison) {
   for (const Earlier& was : earlier) {
     if (!was.is_matched()) was.query->findings.push_back(judge(was, comparison));
   }
-  for (QueryChange& query : comparison.queries) {
-    std::ranges::stable_sort(query.findings, [](const FindingChange& left, const FindingChange& right) {
-      return left.verdict != right.verdict ? left.verdict < right.verdict : more_costly(left.latest(), right.latest());
-    });
-  }
+  for (QueryChange& query : comparison.queries) sort_for_report(query.findings);
+  diff_run_findings(comparison);
 }
 
 }  // namespace sparkwatch::compare

@@ -41,12 +41,9 @@ std::vector<std::string> Gate::failures(const Comparison& comparison) const {
   if (!is_set()) return reasons;
   if (comparison.after.stopped_early) reasons.emplace_back("A run failed or did not finish.");
   if (comparison.newly_failing() > 0) reasons.emplace_back("A query that used to complete now fails.");
-  int64_t findings = 0;
-  for (const QueryChange& query : comparison.queries) {
-    findings += std::ranges::count_if(query.findings, [&](const FindingChange& change) {
-      return fail_on && may_fail_gate(change) && change.after->severity >= *fail_on;
-    });
-  }
+  const int64_t findings = std::ranges::count_if(comparison.all_findings(), [&](const FindingChange& change) {
+    return fail_on && may_fail_gate(change) && change.after->severity >= *fail_on;
+  });
   if (fail_on && findings > 0) {
     reasons.push_back(fmt::format("{} reached `{}`.", counted(findings, "new or worse finding"), name_of(*fail_on)));
   }

@@ -90,6 +90,11 @@ void Profile::add_run(const std::string& path, const Run& run) {
   brief.charts = {};
 }
 
+void Profile::add_run_finding(const Finding& finding, DependsOn depends_on) {
+  // `stopped_early` tells of a failure, and allows for retries.
+  if (finding.kind != kRunFailed) add_finding(findings, finding, depends_on);
+}
+
 const QueryProfile* Profile::find(const std::string& shape) const {
   const auto found = by_shape_.find(shape);
   return found == by_shape_.end() ? nullptr : &queries[found->second];

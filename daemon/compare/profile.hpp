@@ -47,7 +47,8 @@ struct LoggedRun {
 
 struct Profile {
   std::vector<LoggedRun> runs;
-  std::vector<QueryProfile> queries;  // in the order in which they first ended
+  std::vector<QueryProfile> queries;                 // in the order in which they first ended
+  std::map<std::string, RecurringFinding> findings;  // about whole runs
   SettingValues settings;
   int32_t cores = 0;                // the most that a stage had
   bool stopped_early = false;       // some run did; set by `compare_profiles`
@@ -56,6 +57,7 @@ struct Profile {
   // Throws std::invalid_argument past a limit on the number of shapes.
   void add(QueryProfile query);
   void add_run(const std::string& path, const Run& run);
+  void add_run_finding(const Finding& finding, DependsOn depends_on);
   [[nodiscard]] const QueryProfile* find(const std::string& shape) const;
   // Time is that of the runs, from start to end.
   [[nodiscard]] int64_t total(Measure measure) const;

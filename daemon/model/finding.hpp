@@ -26,6 +26,8 @@ struct Evidence {
 // The evidence that holds the masked message of an error.
 constexpr std::string_view kErrorMessageEvidence = "message";
 
+constexpr std::string_view kRunFailed = "run_failed";
+
 // What a finding is about.
 enum class Scope : uint8_t { stage, query, run, job };
 

@@ -27,6 +27,7 @@ class Profiler : public BatchReceiver {
     }
   }
 
+  void on_run_review(const RunReview& review) override { run_findings_ = review.findings; }
   void on_stage(const Run& /*run*/, const StageSummary& /*stage*/, Position /*position*/) override {}
   void on_skipped_line(const SkippedLine& /*line*/, Position /*position*/) override {}
   void on_earlier_logs_done() override {}
@@ -41,12 +42,15 @@ class Profiler : public BatchReceiver {
     std::ranges::sort(queries, {}, &QueryProfile::order);
     for (QueryProfile& query : queries) whole_.add(std::move(query));
     whole_.add_run(path_, run);
+    for (const Finding& finding : run_findings_)
+      whole_.add_run_finding(finding, detector_for(finding.kind)->depends_on(finding, false));
   }
 
  private:
   Profile& whole_;
   std::string path_;
   std::map<std::string, QueryProfile> by_shape_;
+  std::vector<Finding> run_findings_;
 };
 
 }  // namespace

@@ -42,9 +42,7 @@ std::string new_findings_markdown(const Comparison& comparison) {
   constexpr size_t kMostShown = 10;
   constexpr size_t kMostBytes = kCommentBytes / 3;
   std::vector<FindingChange> changes;
-  for (const QueryChange& query : comparison.queries) {
-    std::ranges::copy_if(query.findings, std::back_inserter(changes), may_fail_gate);
-  }
+  std::ranges::copy_if(comparison.all_findings(), std::back_inserter(changes), may_fail_gate);
   std::ranges::stable_sort(changes, std::greater(), [](const FindingChange& each) { return each.after->severity; });
   const size_t shown = std::min(changes.size(), kMostShown);
   std::string text;

@@ -27,6 +27,8 @@ class ComparisonText {
       add_heading("Settings");
       text_ += setting_lines(comparison_.setting_changes, terminal_);
     }
+    if (!comparison_.findings.empty()) add_heading("The whole run");
+    for (const FindingChange& change : comparison_.findings) text_ += finding_lines(change, terminal_);
     add_changed_queries();
     add_list("Only the time differs", [](const QueryChange& query) {
       return query.is_paired() && query.trend(info_of(Measure::time)) != Trend::level;

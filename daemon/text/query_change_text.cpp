@@ -66,25 +66,6 @@ std::string figure_lines(const QueryChange& query, const Terminal& terminal) {
   return text;
 }
 
-std::string finding_lines(const FindingChange& change, const Terminal& terminal) {
-  constexpr std::array kColours{Colour::red, Colour::red, Colour::green, Colour::faint, Colour::faint, Colour::faint};
-  const Colour colour = kColours.at(static_cast<size_t>(change.verdict));
-  Finding shown = change.latest();
-  // Only what needs doing comes with its advice.
-  shown.notes.clear();
-  if (!change.is_regression()) shown.advice.clear();
-  if (change.verdict == Verdict::worse) {
-    shown.notes = {fmt::format("before, it was {}: {}", name_of(change.before->severity), change.before->summary)};
-  }
-  const char* side = change.after != nullptr ? "after" : "before";
-  if (change.verdict == Verdict::chance) {
-    shown.notes = {fmt::format("seen only {}, which timing or chance can explain", side)};
-  } else if (change.verdict == Verdict::unknown) {
-    shown.notes = {fmt::format("seen only {}, but the other run did not get this far", side)};
-  }
-  return brief_finding_text(shown, fmt::format("  {} ", name_of(change.verdict)), colour, terminal);
-}
-
 std::string place_of(const QueryChange& query) {
   const auto number = [](const QueryProfile& side) { return side.execution_id ? side.execution_id : side.job_id; };
   const QueryProfile& latest = query.latest();
@@ -129,6 +110,25 @@ std::string setting_lines(const std::vector<SettingChange>& changes, const Termi
     text += diff_line(key, before.value_or("not set"), after.value_or("not set"), "", terminal);
   }
   return text;
+}
+
+std::string finding_lines(const FindingChange& change, const Terminal& terminal) {
+  constexpr std::array kColours{Colour::red, Colour::red, Colour::green, Colour::faint, Colour::faint, Colour::faint};
+  const Colour colour = kColours.at(static_cast<size_t>(change.verdict));
+  Finding shown = change.latest();
+  // Only what needs doing comes with its advice.
+  shown.notes.clear();
+  if (!change.is_regression()) shown.advice.clear();
+  if (change.verdict == Verdict::worse) {
+    shown.notes = {fmt::format("before, it was {}: {}", name_of(change.before->severity), change.before->summary)};
+  }
+  const char* side = change.after != nullptr ? "after" : "before";
+  if (change.verdict == Verdict::chance) {
+    shown.notes = {fmt::format("seen only {}, which timing or chance can explain", side)};
+  } else if (change.verdict == Verdict::unknown) {
+    shown.notes = {fmt::format("seen only {}, but the other run did not get this far", side)};
+  }
+  return brief_finding_text(shown, fmt::format("  {} ", name_of(change.verdict)), colour, terminal);
 }
 
 std::string query_title(const QueryChange& query, const Terminal& terminal) {

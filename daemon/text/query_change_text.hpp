@@ -24,6 +24,7 @@ std::string figure_row(const MeasureInfo& info, int64_t before, int64_t after, s
                        const Terminal& terminal);
 
 std::string setting_lines(const std::vector<SettingChange>& changes, const Terminal& terminal);
+std::string finding_lines(const FindingChange& change, const Terminal& terminal);
 
 // "Audit parcels (execution 2)"
 std::string query_title(const QueryChange& query, const Terminal& terminal);

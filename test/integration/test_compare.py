@@ -8,6 +8,7 @@ import pytest
 from conftest import LOGS, analyze, sparkwatch
 from made_logs import execution, on_terminal, operator, write_log
 from made_stages import MB, Task, node, query_log
+from made_steps import MadeRun
 from runs import arrive, recorded
 
 BEFORE, REPEAT, AFTER = (LOGS / f"changes/{name}.zstd" for name in ("before", "repeat", "after"))
@@ -204,6 +205,33 @@ def test_a_bad_host_is_not_new(tmp_path, case):
     report = compare(write_log(tmp_path / "empty"), LOGS / f"cases/{case}.zstd", "--fail-on", "warning")
     assert {change for change, kind in findings(*report["queries"]) if kind in ("straggler", "task_failures")} == {
         "chance"}
+
+
+def test_a_new_finding_about_the_whole_run_fails_the_gate(tmp_path):
+    fixed, waiting = (LOGS / f"pairs/{name}.zstd" for name in ("driver-work-fixed", "driver-work"))
+    gate = "--fail-on", "warning"
+    assert findings(compare(fixed, waiting, *gate, status=1)) == [("new", "driver_time")]
+    assert findings(compare(waiting, fixed, *gate)) == [("gone", "driver_time")]
+    assert findings(compare(waiting, waiting, *gate)) == [("kept", "driver_time")]
+    assert "The whole run\n  new warning[driver_time]" in sparkwatch("compare", fixed, waiting).stdout
+    assert "driver_time" in sparkwatch("compare", fixed, waiting, "--format", "markdown").stdout.split("<details>")[0]
+    accept = [{"app_name": analyze(waiting)[0]["app_name"], "kind": "driver_time", "reason": "Known"}]
+    (tmp_path / "config").write_text(json.dumps({"accept": accept}))
+    compare(fixed, waiting, *gate, "--config", tmp_path / "config")
+
+
+def test_queries_that_now_run_one_by_one_fail_the_gate():
+    logs = [LOGS / f"pairs/{name}.zstd" for name in ("region-loop-fixed", "region-loop")]
+    assert findings(compare(*logs, "--fail-on", "warning", status=1)) == [("new", "low_parallelism")]
+
+
+@pytest.mark.parametrize(("before", "after", "change"), [
+    ((20, 7), (20, 9), "chance"), ((20, 29), (20, 32), "kept"), ((2, 4), (20, 40), "chance"),
+    ((20, 10), (20, 60), "worse")], ids=["just shown", "just a warning", "slower machines", "longer wait"])
+def test_the_drivers_time_fails_the_gate_only_if_it_grew_by_itself(tmp_path, before, after, change):
+    logs = [MadeRun().job(seconds=task).wait(gap).job(seconds=task).end().write(tmp_path / str(gap))
+            for task, gap in (before, after)]
+    assert findings(compare(*logs, "--fail-on", "info", status=int(change == "worse"))) == [(change, "driver_time")]
 
 
 def test_a_query_that_now_fails_is_new(tmp_path):

@@ -11,8 +11,6 @@
 
 namespace sparkwatch {
 
-constexpr std::string_view kRunFailed = "run_failed";
-
 // Public base URLs, without a final slash. Links under an empty one are left out.
 struct Links {
   std::string own;

@@ -12,7 +12,7 @@ import { Failure, Remote } from "../parts/remote";
 import { amend, link, Route, setTitle } from "../route";
 import { jobName, runId } from "../words";
 import { MeasureTable, Row, rowsOf } from "./measures";
-import { ChangeLine, hasNews, QueryCard } from "./query_change";
+import { ChangeLine, findingLine, hasNews, QueryCard } from "./query_change";
 
 const LISTED_QUERIES = 30;
 const LEAST_SAID = 0.05;
@@ -48,7 +48,7 @@ function Totals({ pair, comparison }: { pair: Pair; comparison?: Comparison }) {
 }
 
 function differences(pair: Pair, comparison: Comparison) {
-  const { before, after, setting_changes, queries } = comparison;
+  const { before, after, setting_changes, findings, queries } = comparison;
   const gaps = Object.entries({ Before: before, After: after }).flatMap(([name, { applications }]) =>
     applications.flatMap((run) => run.gaps.map((gap) => `${name}: ${gap}`)));
   const changed = queries.filter(hasNews);
@@ -64,6 +64,12 @@ function differences(pair: Pair, comparison: Comparison) {
             {setting_changes.map((change) =>
               <ChangeLine subject={`\`${change.key}\``} change={change} absent="not set" />)}
           </ul>
+        </section>
+      )}
+      {findings.length > 0 && (
+        <section class="card">
+          <header><h2>The whole run</h2></header>
+          <ul class="changes">{findings.map(findingLine)}</ul>
         </section>
       )}
       {changed.slice(0, LISTED_QUERIES).map((query) => <QueryCard query={query} />)}

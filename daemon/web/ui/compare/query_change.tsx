@@ -26,7 +26,7 @@ export function ChangeLine({ subject, change, absent }: { subject: string; chang
   return <li><Prose text={`${subject}:`} /> {side(change.before)} → {side(change.after)}</li>;
 }
 
-function findingLine({ change, before, after }: FindingChange) {
+export function findingLine({ change, before, after }: FindingChange) {
   const finding = after ?? before;
   const [word, kind] = VERDICTS[change];
   return finding && (

@@ -46,5 +46,6 @@ export interface Comparison {
   before: ComparedSide;
   after: ComparedSide;
   setting_changes: SettingChange[];
+  findings: FindingChange[];
   queries: QueryChange[];
 }
