@@ -90,6 +90,7 @@ struct Finding {
   std::string paid_with;    // the id of the finding that notifies for that group, if it is another
   bool intended = false;    // the job most likely means to do this, so it notifies nobody
   bool is_over = false;     // it lasted a while and has passed, so its alert resolves
+  bool is_failure = false;  // of its query, which `run_failed` tells again if the run ends there
   int64_t occurrences = 1;  // within its run
   std::string caused_by;    // the id of its root, if it is an effect
   std::string accepted;     // the reason, if the configuration accepts it or its root

@@ -31,8 +31,9 @@ bool covers(const Acceptance& acceptance, const Finding& finding, const Job& job
   const auto is_among = [](const std::string& name, const std::vector<std::string>& names, auto key) {
     return name.empty() || std::ranges::count(names, key(name), key) > 0;
   };
-  return acceptance.kind == finding.kind && logged_at < acceptance.ends_at &&
-         std::ranges::includes(job.all, acceptance.labels) &&
+  // Not the other way round: to live with failed tasks is not to live with a run that fails.
+  const bool is_of_kind = acceptance.kind == finding.kind || (acceptance.kind == kRunFailed && finding.is_failure);
+  return is_of_kind && logged_at < acceptance.ends_at && std::ranges::includes(job.all, acceptance.labels) &&
          is_among(acceptance.table, finding.subjects.tables, table_key) &&
          is_among(acceptance.column, finding.subjects.columns, column_key);
 }

@@ -60,6 +60,19 @@ def test_the_effects_of_an_accepted_finding_fail_no_gate_in_any_format(tmp_path)
         assert "Known" in sparkwatch("analyze", log, "--format", form, "--fail-on", "info", *flags).stdout
 
 
+def test_accepting_a_failed_run_covers_the_tasks_that_failed_it_and_not_the_reverse(tmp_path):
+    def accepted(log, kind):
+        return config(tmp_path, {"app_name": analyze(log)[0]["app_name"], "kind": kind, "reason": "Known"})
+
+    failed, flaky = LOGS / "failures/failed-cast.zstd", LOGS / "cases/flaky-tasks.zstd"
+    [app] = analyze(failed, *accepted(failed, "run_failed"))
+    assert {each["kind"] for each in app["findings"] if each["accepted"]} == {"run_failed", "task_failures"}
+    sparkwatch("analyze", failed, *GATE, *accepted(failed, "run_failed"))
+    sparkwatch("analyze", failed, *GATE, *accepted(failed, "task_failures"), status=1)
+    [app] = analyze(flaky, *accepted(flaky, "run_failed"))
+    assert {each["accepted"] for each in app["findings"] if each["kind"] == "task_failures"} == {None}
+
+
 def test_an_accepted_finding_is_stored_with_its_reason_and_notifies_nobody(tmp_path):
     with Watch(tmp_path) as watch:
         watch.ready().reload({"accept": [SKEW]})

@@ -199,6 +199,7 @@ void report_stage(Inspection& inspection, StageRef ref, const std::vector<Failur
   finding.impact = {.much_data = inspection.reaches(own_fault, kWarningTasks),
                     .failed_query = inspection.query().status == Status::failed &&
                                     ref.attempt.status == Status::failed && !ref.attempt.cancelled};
+  finding.is_failure = finding.impact.failed_query;
   finding.add("failed_attempts", tasks);
   finding.add("wasted_task_ms", wasted_ms);
   describe(
