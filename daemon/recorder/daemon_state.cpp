@@ -143,7 +143,17 @@ bool DaemonState::tidy() {
 void DaemonState::continue_trimming() {
   if (!more_to_trim_) return;
   const Retention retention = settings()->config.retention;
-  if (!try_transact([&](Database& database) { more_to_trim_ = trim(database, retention); })) more_to_trim_ = false;
+  Trimmed trimmed;
+  if (!try_transact([&](Database& database) { trimmed = trim(database, retention); })) trimmed = {};
+  more_to_trim_ = trimmed.any;
+  const auto warn = [&](std::string_view loss) {
+    spdlog::warn("the state has reached retention.max_size ({}), so {}; raise it to keep them",
+                 format_bytes(retention.max_bytes), loss);
+  };
+  if (trimmed.early_pages && !warned_of_early_pages_.exchange(true))
+    warn("findings and queries are removed before retention.max_age");
+  if (trimmed.early_history && !warned_of_early_history_.exchange(true))
+    warn("runs are removed from the history before they are 13 months old");
 }
 
 }  // namespace sparkwatch

@@ -66,6 +66,8 @@ class DaemonState {
   std::list<Database> idle_readers_;  // closed first, so that `database_` can fold the write-ahead log in
   AlertRows unsaved_alerts_;
   std::atomic<bool> more_to_trim_ = false;
+  std::atomic<bool> warned_of_early_pages_ = false;
+  std::atomic<bool> warned_of_early_history_ = false;
   std::atomic<bool> failing_ = false;
   std::atomic<bool> damaged_ = false;  // for good, since writes to other pages can still succeed
   std::atomic<int64_t> errors_ = 0;

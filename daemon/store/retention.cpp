@@ -98,21 +98,27 @@ int remove_oldest_page(Database& database, const std::optional<std::string>& app
   return 1;
 }
 
-int make_room(Database& database, int64_t max_bytes) {
+Trimmed make_room(Database& database, int64_t max_bytes) {
   constexpr int kBatch = 100;
-  if (database.used_bytes() <= max_bytes) return 0;
+  if (database.used_bytes() <= max_bytes) return {};
+  Trimmed trimmed;
   LargestJob largest = largest_job(database);
   int removed = 0;
   while (removed < kBatch && database.used_bytes() > max_bytes) {
     const bool history_is_over = database.number("SELECT history_bytes FROM totals") > max_bytes / 2;
     int more = history_is_over ? forget_history(database, INT64_MAX) : 0;
     const bool was_over = is_over_its_share(database, largest);
-    if (more == 0) more = remove_oldest_page(database, was_over ? std::optional(largest.app_name) : std::nullopt);
+    trimmed.early_history |= more > 0;
+    if (more == 0) {
+      more = remove_oldest_page(database, was_over ? std::optional(largest.app_name) : std::nullopt);
+      trimmed.early_pages |= more > 0;
+    }
     if (was_over && !is_over_its_share(database, largest)) largest = largest_job(database);
     if (more == 0) break;
     removed += more;
   }
-  return removed;
+  trimmed.any = removed > 0;
+  return trimmed;
 }
 
 }  // namespace
@@ -125,13 +131,13 @@ void advance_retention_clock(Database& database, const Retention& retention, Tim
                    std::max(retention.max_age_ms / kLeastStepsToExpire, kMinuteMs));
 }
 
-bool trim(Database& database, const Retention& retention) {
+Trimmed trim(Database& database, const Retention& retention) {
   const Timestamp now = retention_clock(database);
   int removed = remove_expired(database, now - retention.max_age_ms);
   if (removed == 0) removed = forget_history(database, now - kHistoryMs);
-  if (removed == 0) removed = make_room(database, retention.max_bytes);
-  if (removed > 0) database.release_free_pages();
-  return removed > 0;
+  const Trimmed trimmed = removed > 0 ? Trimmed{.any = true} : make_room(database, retention.max_bytes);
+  if (trimmed.any) database.release_free_pages();
+  return trimmed;
 }
 
 }  // namespace sparkwatch

@@ -20,7 +20,14 @@ struct Retention {
 Timestamp retention_clock(Database& database);
 void advance_retention_clock(Database& database, const Retention& retention, Timestamp wall_time);
 
-// Removes one small batch of what is past the limits, and returns whether there was any.
-bool trim(Database& database, const Retention& retention);
+struct Trimmed {
+  bool any = false;
+  // What went for lack of room, before its age.
+  bool early_pages = false;
+  bool early_history = false;
+};
+
+// Removes one small batch of what is past the limits.
+Trimmed trim(Database& database, const Retention& retention);
 
 }  // namespace sparkwatch

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from conftest import SAMPLES, analyze
+from made_history import nightly
 from made_logs import write_log
 from made_queries import ask, marked, page_of, small_query
 from runs import HOUR, append, arrive, run, split_at_skew
@@ -47,6 +48,20 @@ def test_killed_drivers_make_room_for_a_new_alerts_finding(tmp_path):
             wait_for(lambda: state.execute("SELECT page_count * page_size <= 400 << 10 "
                                            "FROM pragma_page_count, pragma_page_size").fetchone()[0], 30)
         assert marked(page_of(watch, fresh), fresh) and 5 < len(watch.findings(kind="skew")) < 40
+    assert watch.log().count("removed before retention.max_age") == 1
+
+
+def test_the_size_limit_says_once_that_it_cuts_the_history_short(tmp_path):
+    for night in nightly("orders", 130):  # more than one batch of removals
+        night.write(tmp_path / "logs")
+    with Watch(tmp_path) as watch:
+        watch.finished(130).reload({"retention": {"max_age": "1ms"}})
+        wait_for(lambda: ask(watch, "applications")["applications"] == [])
+        assert "retention.max_size" not in watch.log()
+        watch.reload({"retention": {"max_size": "1KB"}})
+        wait_for(lambda: ask(watch, "runs")["runs"] == [], 30)
+    [warning] = [line for line in watch.log().splitlines() if "retention.max_size" in line]
+    assert "history before they are 13 months old" in warning
 
 
 def test_a_step_of_the_clock_deletes_nothing(tmp_path, monkeypatch):

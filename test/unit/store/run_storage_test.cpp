@@ -31,7 +31,7 @@ struct StoredRuns {
 
   void pass_days(int days, const Retention& retention = {}) {
     for (int day = 0; day < days; ++day) advance_retention_clock(database, retention, now += kDayMs);
-    while (trim(database, retention)) continue;
+    while (trim(database, retention).any) continue;
   }
 
   size_t runs(bool with_history) { return find_runs(database, {with_history, {}, {}, 0, {.limit = 9999}}).rows.size(); }
