@@ -2,10 +2,9 @@
 """Tries each way of deploying sparkwatch that docs/deploy.md gives. It needs root, for chroot."""
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
-from live_spark import check_each, chosen, expect
+from live_spark import expect, run_checks
 
 import deploy_history
 import deploy_kubernetes
@@ -30,13 +29,5 @@ CHECKS = {"chart": deploy_kubernetes.chart, "bucket": deploy_kubernetes.bucket, 
           "deb": deploy_packages.deb, "source": deploy_packages.source, "image": deploy_packages.image}
 
 
-def check(name: str) -> None:
-    work = Path(tempfile.mkdtemp(prefix="sparkwatch-deploy-"))
-    print(f"{name}; a failure leaves its files in {work}", flush=True)
-    CHECKS[name](work)
-    shutil.rmtree(work)
-
-
 if __name__ == "__main__":
-    check_each(chosen(__doc__, CHECKS), check)
-    print("passed")
+    run_checks(__doc__, CHECKS)

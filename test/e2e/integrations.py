@@ -5,10 +5,9 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
-from live_spark import check_each, chosen, expect
+from live_spark import expect, run_checks
 
 from conftest import BINARY, LOGS, ROOT
 from made_steps import MadeRun
@@ -108,13 +107,5 @@ def mcp(work: Path) -> None:
 CHECKS = {"airflow": airflow, "ci": ci, "mcp": mcp}
 
 
-def check(name: str) -> None:
-    work = Path(tempfile.mkdtemp(prefix="sparkwatch-integrations-"))
-    print(f"{name}; a failure leaves its files in {work}", flush=True)
-    CHECKS[name](work)
-    shutil.rmtree(work)
-
-
 if __name__ == "__main__":
-    check_each(chosen(__doc__, CHECKS), check)
-    print("passed")
+    run_checks(__doc__, CHECKS)

@@ -70,6 +70,18 @@ def check_each(names: Sequence[str], check: Callable[[str], None]) -> None:
         sys.exit("\n".join(failed))
 
 
+def run_checks(description: str | None, checks: Mapping[str, Callable[[Path], None]]) -> None:
+    """Runs those that the command line names, each in a directory of its own."""
+    def check(name: str) -> None:
+        work = Path(tempfile.mkdtemp(prefix=f"sparkwatch-{name}-"))
+        print(f"{name}; a failure leaves its files in {work}", flush=True)
+        checks[name](work)
+        shutil.rmtree(work)
+
+    check_each(chosen(description, checks), check)
+    print("passed")
+
+
 def show(finding: Json) -> None:
     print(f"  {finding['severity']}[{finding['kind']}/{finding['cause']}]: {finding['summary']}")
     for advice in finding["advice"]:
