@@ -13,7 +13,7 @@
 #include "config/daemon_settings.hpp"
 #include "mcp/protocol.hpp"
 #include "model/text.hpp"
-#include "report/formats.hpp"
+#include "report/storing_report.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -34,7 +34,7 @@ class McpLogs {
     const std::string unread = gap_lines("incomplete:", report_->unread_sentences(), {});
     if (report_->applications == 0) throw std::runtime_error("No run could be read.\n" + unread);
     std::string answer;
-    archive_->read([&](Database& database) { answer = question(database); });
+    report_->transact([&](Database& database) { answer = question(database); });
     return answer + unread;
   }
 
@@ -49,21 +49,16 @@ class McpLogs {
   void read(std::span<const std::string> paths, const DaemonConfig& config, Console& console) {
     AnalysisOptions options = DaemonSettings(config).config.analysis;
     options.max_shapes = kShapesForHistory;
-    // The one-file report stores logs as the daemon does, plans included. Its page is never written.
-    HtmlOptions storing = html_options(config);
-    storing.history = {options};
-    archive_ = storing.archive;
-    report_ = html_report(
-        {.write = [](std::string_view /*text*/) {}, .warn = [&](std::string_view text) { console.warn(text); }},
-        storing);
+    Outlet outlet{.write = [](std::string_view /*text*/) {},
+                  .warn = [&](std::string_view text) { console.warn(text); }};
+    report_ = std::make_unique<StoringReport>(std::move(outlet), html_options(config).history_server, options);
     report_->unread = read_logs(
         paths, options, console, [&](const std::string& path) { return report_->open(path); },
         [&](const LogLocation& /*log*/) { return is_wanted_.load(); });
-    if (is_wanted_) archive_->judge(options);
+    if (is_wanted_) report_->close();
   }
 
-  std::shared_ptr<RunArchive> archive_;
-  std::unique_ptr<Report> report_;
+  std::unique_ptr<StoringReport> report_;
   std::atomic<bool> is_wanted_ = true;
   std::shared_future<void> reading_;  // last, since it waits for the thread that uses the rest
 };

@@ -7,7 +7,7 @@
 #include "pipeline/notification_rule.hpp"
 #include "report/html_shell.hpp"
 #include "report/report.hpp"
-#include "report/run_archive.hpp"
+#include "report/storing_report.hpp"
 #include "store/fleet.hpp"
 
 namespace sparkwatch {
@@ -22,14 +22,11 @@ struct ReportHistory {
   FleetFilter fleet;
 };
 
-// The function is called from any thread.
 struct HtmlOptions {
   PageAssets assets;
-  std::function<std::string(const std::string& log_path)> history_server;  // as HistoryLinks takes it
+  HistoryServerOf history_server;
   NotificationRule rule;
   std::optional<ReportHistory> history;
-  // The logs are stored here as they are read. Only `close` writes the page.
-  std::shared_ptr<RunArchive> archive = std::make_shared<RunArchive>();
 };
 
 std::unique_ptr<Report> html_report(Outlet outlet, HtmlOptions options);

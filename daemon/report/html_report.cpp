@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <mutex>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -12,13 +11,12 @@
 #include "api/answers.hpp"
 #include "api/finding_json.hpp"
 #include "api/links.hpp"
-#include "api/run_storage.hpp"
-#include "model/hash.hpp"
 #include "model/units.hpp"
 #include "report/formats.hpp"
 #include "report/html_fleet.hpp"
-#include "report/run_archive.hpp"
+#include "report/storing_report.hpp"
 #include "store/database.hpp"
+#include "store/query_table.hpp"
 #include "text/verdict.hpp"
 
 namespace sparkwatch {
@@ -28,7 +26,6 @@ namespace {
 constexpr size_t kReportFindings = 2000;
 constexpr size_t kReportApplicationBytes = 4 * kMiB;
 constexpr size_t kReportQueryBytes = 12 * kMiB;
-constexpr size_t kMostUnsavedRows = 200;
 
 auto weight_of(const FindingTally& findings, int64_t lost_ms, int64_t duration_ms) {
   return std::tuple(findings.exactly(Severity::critical) > 0, findings.at_least(Severity::warning) > 0, lost_ms,
@@ -114,57 +111,31 @@ void write_report_data(const Report& report, Database& database, const HtmlOptio
   write(json.end_object().end_object().take());
 }
 
-// Stores the logs as the daemon would, in a temporary database, and then writes out the API's answers.
-class HtmlReport : public Report {
+// Writes out the API's answers about the stored logs.
+class HtmlReport : public StoringReport {
  public:
-  HtmlReport(Outlet destination, HtmlOptions chosen) : Report(std::move(destination)), options(std::move(chosen)) {}
-
-  std::unique_ptr<BatchReceiver> open(const std::string& log_path) override;
+  HtmlReport(Outlet destination, HtmlOptions options)
+      : StoringReport(std::move(destination), options.history_server,
+                      options.history ? std::optional(options.history->analysis) : std::nullopt),
+        options_(std::move(options)) {}
 
   void close() override {
-    outlet.write(page_opening(options.assets, PageData::embedded));
-    if (options.history) archive_.judge(options.history->analysis);
+    outlet.write(page_opening(options_.assets, PageData::embedded));
+    StoringReport::close();
     transact([&](Database& database) {
-      write_report_data(*this, database, options, chosen_runs(database),
+      write_report_data(*this, database, options_, chosen_runs(database),
                         [this](std::string_view json) { outlet.write(embeddable(json)); });
     });
-    outlet.write(page_closing(options.assets, PageData::embedded));
+    outlet.write(page_closing(options_.assets, PageData::embedded));
   }
-
-  // From any thread.
-  void transact(const std::function<void(Database&)>& work) {
-    const std::scoped_lock lock(mutex_);
-    archive_.read(work);
-  }
-
-  // In a section's turn. A log that is named twice is shown once, and so in a history is a run with several logs.
-  void add(uint64_t key, const Run& run) {
-    transact([&](Database& database) {
-      const bool has_identity = options.history && !run.id.empty();
-      const auto [place, is_new] = places_.try_emplace(has_identity ? run.identity() : key_text(key), keys_.size());
-      if (is_new) {
-        keys_.push_back(key);
-        findings += count_findings(database, key);
-      } else if (uint64_t& copy = keys_[place->second]; copy == key) {
-        return;
-      } else if (goes_further(run, load_run(database, copy).value().run)) {
-        forget_run(database, std::exchange(copy, key));
-      } else {
-        return forget_run(database, key);
-      }
-      save_to_history(database, key, run, {}, 0);
-    });
-  }
-
-  const HtmlOptions options;
 
  private:
   // The others are taken off the pages.
   std::vector<StoredRun> chosen_runs(Database& database) const {
     std::vector<StoredRun> runs;
-    for (const uint64_t key : keys_) {
+    for (const uint64_t key : run_keys()) {
       StoredRun stored = load_run(database, key).value();
-      if (!options.history || options.history->fleet.admits(stored.run.job)) {
+      if (!options_.history || options_.history->fleet.admits(stored.run.job)) {
         runs.push_back(std::move(stored));
       } else {
         unlist_run(database, key);
@@ -173,52 +144,8 @@ class HtmlReport : public Report {
     return runs;
   }
 
-  std::mutex mutex_;
-  RunArchive& archive_ = *options.archive;
-  std::vector<uint64_t> keys_;
-  std::map<std::string, size_t> places_;  // in `keys_`, by a run's identity
+  HtmlOptions options_;
 };
-
-class HtmlSection : public Section {
- public:
-  HtmlSection(HtmlReport& whole, const std::string& path)
-      : Section(whole, path),
-        whole_(whole),
-        path_hash_(stable_hash(path)),
-        context_{.history_server = whole.options.history_server(path)} {}
-
-  void on_review(const Review& review) override {
-    storage_.on_review(review, false);
-    if (storage_.unsaved_rows() > kMostUnsavedRows) save(review.run);
-  }
-
-  void on_run_review(const RunReview& review) override { storage_.on_run_review(review); }
-
- private:
-  [[nodiscard]] std::string_view separator(bool /*first*/) const override { return ""; }
-
-  void conclude(const Run& run) override {
-    warn_of_gaps(run);
-    save(run);
-    whole_.add(context_.key, run);
-  }
-
-  void save(const Run& run) {
-    if (context_.key == 0) context_.key = stable_hash(run.identity(), path_hash_);
-    storage_.flush(run);
-    whole_.transact([&](Database& database) { storage_.save(database, run, {}, false); });
-    storage_.clear();
-  }
-
-  HtmlReport& whole_;
-  uint64_t path_hash_;
-  RunContext context_;
-  RunStorage storage_{context_};
-};
-
-std::unique_ptr<BatchReceiver> HtmlReport::open(const std::string& log_path) {
-  return std::make_unique<HtmlSection>(*this, log_path);
-}
 
 }  // namespace
 
