@@ -24,15 +24,19 @@ std::vector<StageOutline> outlines_for(const Subject& subject, std::span<const S
       indices.insert(fix.at_first_try.begin(), fix.at_first_try.end());
     }
   }
-  std::vector<StageOutline> outlines;
   Timestamp from = latest.empty() ? 0 : INT64_MAX;
   for (const StageRef& ref : latest) from = std::min(from, ref.attempt.submitted_at);
+  std::vector<StageRef> replayed;
   for (const auto& stage : subject.query.stages) {
     for (const StageAttempt& attempt : stage->attempts) {
-      if (attempt.submitted_at == 0 || attempt.latest_event_at <= from) continue;
-      outlines.push_back(outline_of(subject.run, subject.query.key(), *stage, attempt, subject.query.latest_event_at,
-                                    kGroupsOfOpenStage, named[stage_key(stage->id, attempt.number)]));
+      if (attempt.submitted_at != 0 && attempt.latest_event_at > from) replayed.push_back({*stage, attempt});
     }
+  }
+  std::vector<StageOutline> outlines;
+  outlines.reserve(replayed.size());
+  for (const auto& [stage, attempt] : replayed) {
+    outlines.push_back(outline_of(subject.run, subject.query.key(), stage, attempt, subject.query.latest_event_at,
+                                  groups_for_each_of(replayed.size()), named[stage_key(stage.id, attempt.number)]));
   }
   return outlines;
 }

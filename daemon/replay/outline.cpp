@@ -53,6 +53,12 @@ std::vector<StageOutline::Cores> cores_during(const Run& run, const StageOutline
 
 }  // namespace
 
+size_t groups_for_each_of(size_t stages) {
+  constexpr size_t kMostInAStage = 4096;
+  constexpr size_t kMostInAQuery = 32 * kMostInAStage;  // which is replayed a few dozen times
+  return std::clamp(kMostInAQuery / std::max<size_t>(stages, 1), kGroupsOfEndedStage / 2, kMostInAStage);
+}
+
 StageOutline outline_of(const Run& run, int64_t query_key, const Stage& stage, const StageAttempt& attempt,
                         Timestamp now, size_t most_groups, const std::unordered_set<int32_t>& named_tasks) {
   const Timestamp end =

@@ -39,7 +39,7 @@ struct StageOutline {
 };
 
 // How finely tasks are kept while their query is judged, and afterwards.
-constexpr size_t kGroupsOfOpenStage = 4096;
+size_t groups_for_each_of(size_t stages);
 constexpr size_t kGroupsOfEndedStage = 64;
 
 // A stage that is still running stops at `now`.

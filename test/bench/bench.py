@@ -15,6 +15,7 @@ import daemon_rows  # noqa: E402
 import fleet_day  # noqa: E402
 import peer_rows  # noqa: E402
 import remote_rows  # noqa: E402
+import replay_rows  # noqa: E402
 import serving_rows  # noqa: E402
 from bench_logs import Logs  # noqa: E402
 from conftest import BINARY  # noqa: E402
@@ -26,7 +27,8 @@ GROUPS = {
     "history": peer_rows.history_rows, "duckdb": peer_rows.duckdb_rows, "limit": peer_rows.limit_rows,
     "analyze": command_rows.analyze_rows, "codecs": command_rows.codec_rows, "small-logs": command_rows.small_log_rows,
     "plan": command_rows.plan_rows, "compare": command_rows.compare_rows, "jobs": command_rows.jobs_rows,
-    "mcp": command_rows.mcp_rows, "catch-up": daemon_rows.catch_up_rows, "alerts": daemon_rows.alert_rows,
+    "mcp": command_rows.mcp_rows, "replay": replay_rows.replay_rows,
+    "catch-up": daemon_rows.catch_up_rows, "alerts": daemon_rows.alert_rows,
     "small-state": serving_rows.small_state_rows, "serving": serving_rows.serving_rows,
     "fleet-day": fleet_day.fleet_day_rows, "remote": remote_rows.remote_rows, "extra": command_rows.extra_rows}
 
