@@ -119,6 +119,8 @@ Database::Database(Temporary /*tag*/)
   add_masking_functions(connection_);
   connection_.exec("PRAGMA cache_size = -16000");  // in KiB
   connection_.exec("PRAGMA journal_mode = OFF;" + script_from(0, kMigrations) + "; PRAGMA foreign_keys = ON");
+  // Nothing here can be undone or needs to last, and each commit would walk through the whole cache.
+  execute("BEGIN");
 }
 
 Database::Database(const std::string& path, ReadOnly /*tag*/, const RunIndex* run_index) try
@@ -131,12 +133,13 @@ Database::Database(const std::string& path, ReadOnly /*tag*/, const RunIndex* ru
 
 bool Database::transact(const std::function<void()>& work) try {
   const int changes = connection_.getTotalChanges();
-  execute("BEGIN");
+  const bool is_outermost = sqlite3_get_autocommit(connection_.getHandle()) != 0;
+  if (is_outermost) execute("BEGIN");
   try {
     work();
-    execute("COMMIT");
+    if (is_outermost) execute("COMMIT");
   } catch (...) {
-    connection_.tryExec("ROLLBACK");
+    if (is_outermost) connection_.tryExec("ROLLBACK");
     throw;
   }
   return connection_.getTotalChanges() != changes;
