@@ -434,7 +434,7 @@ std::vector<TextSpan> secret_spans(std::string_view text) {
   if ((rules & kCrypto) != 0) add_crypto_keys(text, spans);
   if ((rules & kOptions) != 0) add_options(text, spans);
   if ((rules & kAnnouncements) != 0) add_announced(text, spans);
-  if ((rules & kCommands) != 0) add_command_passwords(text, spans);
+  if ((rules & kCommands) != 0 && contains(text, "-")) add_command_passwords(text, spans);
   return spans;
 }
 
