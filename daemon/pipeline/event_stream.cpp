@@ -1,7 +1,7 @@
 #include "pipeline/event_stream.hpp"
 
-#include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <exception>
 #include <map>
 #include <mutex>
@@ -48,8 +48,8 @@ EventBatch decode_chunk(const Chunk& chunk, events::Decoder& decoder) {
   return batch;
 }
 
-// Each thread reads a chunk and decodes it while it is still in its cache. Whichever thread finds the next batch ready
-// applies it, so that none waits for another.
+// Reading and applying go in order, one thread at a time, and decoding goes side by side. A thread takes up whichever
+// is free, so that none waits for another.
 class ParallelDecoder {
  public:
   ParallelDecoder(LogReader& reader, const events::PropertyFilter& filter, const ReadOptions& options,
@@ -61,8 +61,8 @@ class ParallelDecoder {
     {
       std::vector<std::jthread> threads;
       // A small log is done before a thread could start.
-      work([&](int64_t ticket) {
-        for (; ticket >= 1 && helpers > 0; --helpers) threads.emplace_back([this] { work([](int64_t) {}); });
+      work([&] {
+        for (; tickets_ > 1 && helpers > 0; --helpers) threads.emplace_back([this] { work([] {}); });
       });
     }
     if (failure_) std::rethrow_exception(failure_);
@@ -70,70 +70,107 @@ class ParallelDecoder {
   }
 
  private:
+  using Lock = std::unique_lock<std::mutex>;
+
   // These let one thread decode while another judges a large query. A short line's event is larger than its text.
   static constexpr int64_t kMostLinesWaiting = 10'000;
   static constexpr size_t kMostBytesWaiting = size_t{32} << 20;
   static constexpr size_t kLargeChunk = size_t{8} << 20;
 
-  void work(const std::function<void(int64_t ticket)>& after_read) {
+  void work(const std::function<void()>& after_read) {
+    Lock lock(mutex_);
     try {
-      std::optional<events::Decoder> decoder(filter_);
-      Chunk chunk;
-      while (const std::optional<int64_t> ticket = read(chunk)) {
-        after_read(*ticket);
-        EventBatch batch = decode_chunk(chunk, *decoder);
-        // The buffers of a very long line go before its plan is built, or both would be held at once.
-        if (chunk.lines.size() > kLargeChunk) {
-          chunk = {};
-          decoder.emplace(filter_);
+      std::optional<events::Decoder> decoder;
+      while (!failure_ && !(is_read_ && undecoded_.empty())) {
+        if (may_read()) {
+          read(lock);
+          after_read();
+        } else if (!undecoded_.empty()) {
+          decode(lock, decoder);
+        } else {
+          starved_at_ = tickets_;
+          changed_.wait(lock);
         }
-        deliver(*ticket, std::move(batch));
       }
     } catch (...) {
-      const std::scoped_lock lock(apply_mutex_);
+      if (!lock.owns_lock()) lock.lock();
       if (!failure_) failure_ = std::current_exception();
-      drained_.notify_all();
+      changed_.notify_all();
     }
   }
 
-  std::optional<int64_t> read(Chunk& chunk) {
-    {
-      std::unique_lock lock(apply_mutex_);
-      drained_.wait(
-          lock, [&] { return failure_ || (bytes_waiting_ < kMostBytesWaiting && lines_waiting_ < kMostLinesWaiting); });
-      if (failure_) return std::nullopt;
+  // A thread decodes what it has just read, while that is in its cache. But if others have lately had to wait for the
+  // reader, as they do when it decompresses, it reads on and leaves the decoding to them.
+  [[nodiscard]] bool may_read() const {
+    constexpr size_t kMostReadAhead = 8;
+    constexpr int64_t kLately = 16;  // in chunks
+    const size_t most = starved_at_ && tickets_ - *starved_at_ < kLately ? kMostReadAhead : 1;
+    return !is_reading_ && !is_read_ && undecoded_.size() < most && bytes_waiting_ < kMostBytesWaiting &&
+           lines_waiting_ < kMostLinesWaiting;
+  }
+
+  void read(Lock& lock) {
+    is_reading_ = true;  // for good if the read throws, so that no other thread reads past the hole
+    Chunk chunk;
+    if (!spare_.empty()) {
+      chunk = std::move(spare_.back());
+      spare_.pop_back();
     }
-    const std::scoped_lock lock(read_mutex_);
-    if (progress_.caught_up || progress_.needs_memory || progress_.bytes >= options_.bytes) return std::nullopt;
+    lock.unlock();
+    const bool has_chunk = read_into(chunk);
+    lock.lock();
+    is_reading_ = false;
+    is_read_ = !has_chunk || progress_.bytes >= options_.bytes;
+    if (has_chunk) {
+      bytes_waiting_ += chunk.lines.size();
+      undecoded_.emplace_back(tickets_++, std::move(chunk));
+    }
+    changed_.notify_all();
+  }
+
+  bool read_into(Chunk& chunk) {
     MemoryShare* memory = options_.memory;
     if (memory != nullptr && reader_.unfinished_line_size() >= kLongLineStep && !memory->try_grow(kLongLineStep)) {
       progress_.needs_memory = true;
-      return std::nullopt;
+      return false;
     }
-    progress_.caught_up = true;  // also if the read throws, so that no other thread reads past the hole
     if (memory != nullptr) memory->set_waiting_for_source(true);
     progress_.caught_up = !reader_.read(chunk, options_.gap_policy);
     if (memory != nullptr) memory->set_waiting_for_source(false);
-    if (progress_.caught_up) return std::nullopt;
-    bytes_waiting_ += chunk.lines.size();
-    progress_.bytes += static_cast<int64_t>(chunk.lines.size());
-    return tickets_++;
+    if (!progress_.caught_up) progress_.bytes += static_cast<int64_t>(chunk.lines.size());
+    return !progress_.caught_up;
   }
 
-  void deliver(int64_t ticket, EventBatch batch) {
-    std::unique_lock lock(apply_mutex_);
+  void decode(Lock& lock, std::optional<events::Decoder>& decoder) {
+    auto [ticket, chunk] = std::move(undecoded_.front());
+    undecoded_.pop_front();
+    lock.unlock();
+    if (!decoder) decoder.emplace(filter_);
+    EventBatch batch = decode_chunk(chunk, *decoder);
+    // The buffers of a very long line go before its plan is built, or both would be held at once.
+    if (chunk.lines.size() > kLargeChunk) {
+      chunk = {};
+      decoder.reset();
+    }
+    lock.lock();
+    spare_.push_back(std::move(chunk));
+    deliver(lock, ticket, std::move(batch));
+  }
+
+  void deliver(Lock& lock, int64_t ticket, EventBatch batch) {
     lines_waiting_ += batch.lines;
     decoded_.emplace(ticket, std::move(batch));
     // While a batch is being applied it is out of the map, so other threads find nothing to do.
     while (auto next = decoded_.extract(applied_)) {
+      const size_t bytes = next.mapped().bytes;
       lines_waiting_ -= next.mapped().lines;
       lock.unlock();
       apply_(next.mapped());
-      bytes_waiting_ -= next.mapped().bytes;
       next = {};
       lock.lock();
+      bytes_waiting_ -= bytes;
       ++applied_;
-      drained_.notify_all();
+      changed_.notify_all();
     }
   }
 
@@ -141,15 +178,18 @@ class ParallelDecoder {
   const events::PropertyFilter& filter_;
   const ReadOptions options_;
   const std::function<void(EventBatch&)>& apply_;
+  ReadProgress progress_;  // belongs to the thread that is reading
 
-  std::atomic<size_t> bytes_waiting_ = 0;  // read and not yet applied
-  std::mutex read_mutex_;
-  ReadProgress progress_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool is_reading_ = false;
+  bool is_read_ = false;
   int64_t tickets_ = 0;
-
-  std::mutex apply_mutex_;
-  std::condition_variable drained_;
+  std::optional<int64_t> starved_at_;  // the ticket
+  std::deque<std::pair<int64_t, Chunk>> undecoded_;
+  std::vector<Chunk> spare_;
   std::map<int64_t, EventBatch> decoded_;
+  size_t bytes_waiting_ = 0;  // read and not yet applied
   int64_t lines_waiting_ = 0;
   int64_t applied_ = 0;
   std::exception_ptr failure_;
