@@ -1,5 +1,6 @@
 // Task ends are nearly all of a large log, so this file sets the speed of the whole program.
 #include <algorithm>
+#include <charconv>
 #include <cstring>
 #include <span>
 
@@ -10,35 +11,39 @@
 namespace sparkwatch::events {
 namespace {
 
+bool counts_rows(Key name) {
+  static const std::span<const std::string_view> kRowCounts = row_count_names();
+  return std::ranges::any_of(kRowCounts, [&](std::string_view each) { return name == each; });
+}
+
 // {"ID":342,"Name":"number of output rows","Update":"40","Value":"62243","Internal":true,...}
 // `Value` is the driver's running total, and Spark's internal accumulators repeat the task's metrics.
 void read_accumulable(Object accumulable, TaskEnd& end) {
   constexpr std::string_view kInternal = "internal.metrics.";
-  static const std::span<const std::string_view> kRowCounts = row_count_names();
-  std::optional<int64_t> id;
+  std::string_view id;  // most are internal, so it is read only at the end
+  Key name;
   std::optional<int64_t> update;
-  bool counts_rows = false;
   for (simdjson::ondemand::field field : accumulable) {
     const Key key = field.key();
     Value& value = field.value();
     if (key == "ID") {
-      id = integer(value);
+      id = value.raw_json_token();
     } else if (key == "Name") {
-      Key name;
       if (value.get_raw_json_string().get(name) != simdjson::SUCCESS) return;
       if (std::memcmp(name.raw(), kInternal.data(), kInternal.size()) == 0) return;
-      counts_rows = std::ranges::any_of(kRowCounts, [&](std::string_view each) { return name == each; });
     } else if (key == "Update") {
       int64_t number = 0;
       const bool quoted = value.type() == simdjson::ondemand::json_type::string;
       // A user's accumulator can hold any text.
       if ((quoted ? value.get_int64_in_string() : value.get_int64()).get(number) != simdjson::SUCCESS) return;
       update = number;
+      if (!id.empty() && name.raw() != nullptr) break;
     }
   }
-  if (!id || !update) return;
-  end.updates.push_back({*id, *update});
-  if (counts_rows) end.most_rows = std::max(end.most_rows, *update);
+  int64_t number = 0;
+  if (!update || std::from_chars(id.begin(), id.end(), number).ec != std::errc()) return;
+  end.updates.push_back({number, *update});
+  if (*update > end.most_rows && name.raw() != nullptr && counts_rows(name)) end.most_rows = *update;
 }
 
 // `end` is null for a start event, whose accumulables are not to be trusted.
