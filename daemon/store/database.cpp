@@ -15,8 +15,10 @@ namespace {
 constexpr int kBusyTimeoutMs = 1000;
 constexpr auto kOwnerOnly = std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
 
-// SQLite allocates for most steps, and would take a lock each time only to count the bytes.
-[[maybe_unused]] const int kConfigured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+// SQLite allocates for most steps, and would take a lock each time only to count the bytes. Many statements open a
+// scratch table, and each would set up twenty pages for it.
+[[maybe_unused]] const int kConfigured =
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) + sqlite3_config(SQLITE_CONFIG_PAGECACHE, nullptr, 0, 0);
 
 StateError explain(const std::string& path, const SQLite::Exception& error) {
   switch (error.getErrorCode()) {

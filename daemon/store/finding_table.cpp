@@ -42,7 +42,6 @@ auto finding_fields(auto& stored) {
 }
 
 void save_evidence(Database& database, int64_t sequence, const std::vector<Evidence>& evidence) {
-  database.execute("DELETE FROM evidence WHERE finding = ?", sequence);
   for (int position = 0; const Evidence& each : evidence) {
     const auto insert = [&](const auto& value) {
       database.execute("INSERT INTO evidence VALUES (?, ?, ?, ?, ?)", sequence, position++, each.name,
@@ -68,7 +67,6 @@ std::vector<Evidence> load_evidence(Database& database, int64_t sequence) {
 }
 
 void save_advice(Database& database, int64_t sequence, const std::vector<Advice>& advice) {
-  database.execute("DELETE FROM advice WHERE finding = ?", sequence);
   for (int position = 0; const Advice& each : advice) {
     std::vector<std::string> settings;
     for (const auto& [key, value] : each.settings) settings.insert(settings.end(), {key, value});
@@ -112,9 +110,15 @@ void save_finding(Database& database, const StoredFinding& stored) {
   read_row(*database.query("SELECT id, app_name, job, started_at FROM runs JOIN jobs USING (job) WHERE run = ?",
                            stored.run_key),
            of_run);
+  int64_t sequence = sequence_of(database, stored.run_key, stored.finding.id);
   database.execute(kSave.c_str(), finding_fields(stored), lost_ms_of(stored.finding), retention_clock(database),
                    of_run);
-  const int64_t sequence = sequence_of(database, stored.run_key, stored.finding.id);
+  if (sequence == 0) {
+    sequence = database.number("SELECT last_insert_rowid()");
+  } else {
+    database.execute("DELETE FROM evidence WHERE finding = ?", sequence);
+    database.execute("DELETE FROM advice WHERE finding = ?", sequence);
+  }
   save_evidence(database, sequence, stored.finding.evidence);
   save_advice(database, sequence, stored.finding.advice);
 }

@@ -56,7 +56,6 @@ int64_t id_of(Database& database, const Job& job) {
 void save_shapes(Database& database, uint64_t key, const RunSummary& summary) {
   static const std::string kSave =
       upsert_statement("shapes", "run, shape, execution_id, job_id, completed, failed, " + kMeasureColumns);
-  database.execute("DELETE FROM shapes WHERE run = ?", key);
   for (const auto& [shape, queries] : summary.by_shape) {
     database.execute(kSave.c_str(), key, shape, queries.execution_id, queries.job_id, queries.completed.runs(),
                      queries.failed_runs, totals_of(queries.completed));
@@ -94,8 +93,8 @@ void save_run(Database& database, const RunEntry& entry, const Run& run) {
       upsert_statement("runs", kRunColumns + ", job, failed, updated_at", {"run", "id", "started_at", "job"});
   Timestamp started_at = run.started_at;
   int64_t ended_queries = 0;
-  read_row(*database.query("SELECT started_at, ended_queries FROM runs WHERE run = ?", entry.key), started_at,
-           ended_queries);
+  const bool is_known = read_row(*database.query("SELECT started_at, ended_queries FROM runs WHERE run = ?", entry.key),
+                                 started_at, ended_queries);
   const Timestamp now = retention_clock(database);
   // A log whose first part has been cleaned away knows less of its run than the state does.
   if (started_at != run.started_at) {
@@ -114,9 +113,11 @@ void save_run(Database& database, const RunEntry& entry, const Run& run) {
         "AND started_at < (SELECT max(started_at) FROM runs WHERE id = ?1)",
         run.id);
   }
+  if (!is_known) return save_shapes(database, entry.key, run.summary);
   database.execute("UPDATE runs SET job = ?1, listed = 1 WHERE run = ?2 AND (job != ?1 OR NOT listed)", job, entry.key);
-  if (ended_queries != run.summary.queries || run.status != Status::running)
-    save_shapes(database, entry.key, run.summary);
+  if (ended_queries == run.summary.queries && run.status == Status::running) return;
+  database.execute("DELETE FROM shapes WHERE run = ?", entry.key);
+  save_shapes(database, entry.key, run.summary);
 }
 
 void save_charts(Database& database, uint64_t key, const Run& run, std::string_view charts) {
