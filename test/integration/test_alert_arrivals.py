@@ -5,9 +5,9 @@ import sqlite3
 import time
 from contextlib import closing
 from datetime import datetime
-from pathlib import Path
 
 import pytest
+from own_clock import watch_with_own_clock
 from runs import HOUR, append, arrive, healed, run, split_at_skew
 from servers import Watch, Webhook, wait_for
 
@@ -125,21 +125,10 @@ def test_two_copies_that_grow_in_turn_count_once(tmp_path):
         assert watch.printed().count("warning[skew]") == 2
 
 
-def watch_with_own_clock(home, monkeypatch, offset, *flags):
-    """A daemon whose wall clock is out by what the file home/offset says."""
-    arrive(home, offset.encode(), "offset")
-    with monkeypatch.context() as environment:
-        environment.setenv("LD_PRELOAD", str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))))
-        environment.setenv("FAKETIME_TIMESTAMP_FILE", str(home / "offset"))
-        environment.setenv("ASAN_OPTIONS", "verify_asan_link_order=0", prepend=":")
-        for name in "FAKETIME_NO_CACHE", "FAKETIME_DONT_FAKE_MONOTONIC", "NO_FAKE_STAT":
-            environment.setenv(name, "1")
-        return Watch(home, *flags)
-
-
 @pytest.mark.parametrize("before, after", [("+0", "+40d"), ("+0", "-2h"), ("-2h", "+0"), ("+40d", "+0")])
-def test_a_step_of_the_daemons_clock_ends_no_alert_and_loses_none(tmp_path, monkeypatch, before, after):
-    with Webhook() as peer, watch_with_own_clock(tmp_path, monkeypatch, before, "--alertmanager", peer.url) as watch:
+def test_a_step_of_the_daemons_clock_ends_no_alert_and_loses_none(tmp_path, before, after):
+    arrive(tmp_path, before.encode(), "offset")
+    with Webhook() as peer, watch_with_own_clock(tmp_path, "--alertmanager", peer.url) as watch:
         expected = {"later"} if before == "+40d" else {"earlier", "later"}  # that clock takes the first for history
         arrive(watch.ready().logs, run(name="earlier"))
         watch.finished(1)

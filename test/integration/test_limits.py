@@ -4,11 +4,11 @@ import json
 import resource
 import signal
 import socket
-from pathlib import Path
 
 import pytest
 
 from conftest import sparkwatch
+from own_clock import watch_with_own_clock
 from runs import append, arrive, run
 from servers import Watch, wait_for
 
@@ -79,18 +79,12 @@ def test_slow_clients_leave_descriptors_for_reading_and_room_for_a_scrape(tmp_pa
         assert watch.finished(1).metric("findings_total", kind="skew") == 1
 
 
-def test_a_step_of_the_clock_makes_no_live_log_silent_or_idle(tmp_path, monkeypatch):
+def test_a_step_of_the_clock_makes_no_live_log_silent_or_idle(tmp_path):
     offset = tmp_path / "offset"
     offset.write_text("+0")
     lines = run("cases/straggler-compute").splitlines(True)
     ends = [number for number, line in enumerate(lines) if b'TaskEnd","Stage ID":3,' in line]
-    with monkeypatch.context() as environment:
-        environment.setenv("LD_PRELOAD", str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))))
-        environment.setenv("FAKETIME_TIMESTAMP_FILE", str(offset))
-        environment.setenv("ASAN_OPTIONS", "verify_asan_link_order=0", prepend=":")
-        for name in "FAKETIME_NO_CACHE", "FAKETIME_DONT_FAKE_MONOTONIC", "NO_FAKE_STAT":
-            environment.setenv(name, "1")
-        watch = Watch(tmp_path)
+    watch = watch_with_own_clock(tmp_path)
 
     def clock():
         return watch.metric("last_good_poll_timestamp_seconds")

@@ -9,6 +9,7 @@ from conftest import SAMPLES, analyze
 from made_history import nightly
 from made_logs import write_log
 from made_queries import ask, marked, page_of, small_query
+from own_clock import watch_with_own_clock
 from runs import HOUR, append, arrive, run, split_at_skew
 from servers import Watch, wait_for
 
@@ -64,17 +65,12 @@ def test_the_size_limit_says_once_that_it_cuts_the_history_short(tmp_path):
     assert "history before they are 13 months old" in warning
 
 
-def test_a_step_of_the_clock_deletes_nothing(tmp_path, monkeypatch):
-    offset = tmp_path / "clock"
+def test_a_step_of_the_clock_deletes_nothing(tmp_path):
+    offset = tmp_path / "offset"
     offset.write_text("+0")
-    monkeypatch.setenv("LD_PRELOAD", str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))))
-    monkeypatch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0", prepend=":")
-    monkeypatch.setenv("NO_FAKE_STAT", "1")
-    for name, value in ("TIMESTAMP_FILE", str(offset)), ("NO_CACHE", "1"), ("DONT_FAKE_MONOTONIC", "1"):
-        monkeypatch.setenv(f"FAKETIME_{name}", value)
     arrive(tmp_path / "logs", run())
     for step in "+40d", "+80d":  # while it runs, and then across a restart too
-        with Watch(tmp_path) as watch:
+        with watch_with_own_clock(tmp_path) as watch:
             [finding] = watch.finished(1).findings(kind="skew")
             (tmp_path / "next").write_text(step)
             (tmp_path / "next").rename(offset)
