@@ -65,7 +65,7 @@ class ParallelDecoder {
         for (; tickets_ > 1 && helpers > 0; --helpers) threads.emplace_back([this] { work([] {}); });
       });
     }
-    if (failure_) std::rethrow_exception(failure_);
+    if (failure_ || read_failure_) std::rethrow_exception(failure_ ? failure_ : read_failure_);
     return progress_;
   }
 
@@ -110,7 +110,7 @@ class ParallelDecoder {
   }
 
   void read(Lock& lock) {
-    is_reading_ = true;  // for good if the read throws, so that no other thread reads past the hole
+    is_reading_ = true;
     Chunk chunk;
     if (!spare_.empty()) {
       chunk = std::move(spare_.back());
@@ -128,7 +128,7 @@ class ParallelDecoder {
     changed_.notify_all();
   }
 
-  bool read_into(Chunk& chunk) {
+  bool read_into(Chunk& chunk) try {
     MemoryShare* memory = options_.memory;
     if (memory != nullptr && reader_.unfinished_line_size() >= kLongLineStep && !memory->try_grow(kLongLineStep)) {
       progress_.needs_memory = true;
@@ -139,6 +139,9 @@ class ParallelDecoder {
     if (memory != nullptr) memory->set_waiting_for_source(false);
     if (!progress_.caught_up) progress_.bytes += static_cast<int64_t>(chunk.lines.size());
     return !progress_.caught_up;
+  } catch (...) {
+    read_failure_ = std::current_exception();
+    return false;
   }
 
   void decode(Lock& lock, std::optional<events::Decoder>& decoder) {
@@ -178,7 +181,10 @@ class ParallelDecoder {
   const events::PropertyFilter& filter_;
   const ReadOptions options_;
   const std::function<void(EventBatch&)>& apply_;
-  ReadProgress progress_;  // belongs to the thread that is reading
+
+  // These belong to the thread that is reading.
+  ReadProgress progress_;
+  std::exception_ptr read_failure_;  // thrown once all that came before it has been applied
 
   std::mutex mutex_;
   std::condition_variable changed_;
