@@ -1,6 +1,7 @@
 #include "exporters/alerts/daily_costs.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "model/units.hpp"
@@ -14,7 +15,9 @@ constexpr int64_t kHoursInDay = 24;
 constexpr int64_t kHoursKept = 2 * kHoursInDay;  // a log can come a day late
 constexpr size_t kMostProblemsOfJob = 200;
 constexpr size_t kMostRunsOfJob = 200;
-constexpr int64_t kMostEndedRuns = 4;  // enough to know a commit that is tried again
+// Ended runs are remembered so that they do not count twice if their commit, which many can share, is tried again.
+constexpr int64_t kRememberEndedMs = 2 * kMinuteMs;
+constexpr int64_t kMostEndedEarlier = 4;
 
 // Evenly over the time, so that a week-long run is not taken for one day's.
 void spread(ByHour& hours, double core_seconds, Timestamp from, Timestamp to) {
@@ -41,10 +44,14 @@ void drop_old_costs(DailyCosts& costs, int64_t hour) {
     costs.lost.erase(
         std::ranges::min_element(costs.lost, {}, [&](const auto& problem) { return day_until(problem.second, hour); }));
   }
-  const auto has_ended = [](const auto& run) { return run.second.ended; };
-  if (costs.counted.size() > kMostRunsOfJob || std::ranges::count_if(costs.counted, has_ended) > kMostEndedRuns) {
-    costs.counted.erase(std::ranges::min_element(
-        costs.counted, {}, [](const auto& run) { return std::pair(!run.second.ended, run.second.latest_at); }));
+  const auto ended_earlier = [&](const auto& run) {
+    return run.second.ended && run.second.added_at < costs.updated_at - kRememberEndedMs;
+  };
+  while (costs.counted.size() > kMostRunsOfJob ||
+         std::ranges::count_if(costs.counted, ended_earlier) > kMostEndedEarlier) {
+    costs.counted.erase(std::ranges::min_element(costs.counted, {}, [](const auto& run) {
+      return std::tuple(!run.second.ended, run.second.added_at, run.second.latest_at);
+    }));
   }
 }
 
@@ -53,6 +60,7 @@ void drop_old_costs(DailyCosts& costs, int64_t hour) {
 std::map<uint64_t, DailyCosts::Day> DailyCosts::add(uint64_t run_key, const RunCost& cost,
                                                     const NotificationRule& rule) {
   const RunCost before = std::exchange(counted[run_key], cost);
+  counted[run_key].added_at = updated_at;
   const Timestamp from = std::max(cost.started_at, before.latest_at);
   spread(allocated, cost.core_seconds - before.core_seconds, from, cost.latest_at);
   std::map<uint64_t, double> growth = cost.lost_core_seconds;

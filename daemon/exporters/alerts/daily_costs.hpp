@@ -8,13 +8,14 @@
 
 namespace sparkwatch {
 
-// A run's core time so far. Its times are on the log's clock.
+// A run's core time so far. It starts and goes on by the log's clock.
 struct RunCost {
   Timestamp started_at = 0;
   Timestamp latest_at = 0;
   bool ended = false;
   double core_seconds = 0;
   std::map<uint64_t, double> lost_core_seconds;  // by problem, which is its alert's key
+  Timestamp added_at = 0;                        // on the policy's clock, and not stored
 };
 
 // One job's core time in the last two days, and what each of its problems lost, by the hour.

@@ -127,4 +127,19 @@ TEST_CASE("a costly day is found in any order of arrival, across restarts, and w
   }
 }
 
+TEST_CASE("runs that shared a commit do not count twice when it is tried again") {
+  DailyCosts costs{.updated_at = kMidnight};
+  const auto add_run = [&](int64_t number) {
+    const Timestamp start = kMidnight - (number + 1) * kMinuteMs;
+    costs.add(static_cast<uint64_t>(number), {start, start + kMinuteMs, true, 100, {{1, 30}}}, {});
+  };
+  for (int attempt = 0; attempt < 2; ++attempt, costs.updated_at += 8 * kSecondMs) {
+    for (int64_t number = 0; number < 50; ++number) add_run(number);
+  }
+  CHECK(costs.lost.at(1).at(kMidnight / kHourMs - 1) == doctest::Approx(50 * 30));
+  costs.updated_at += kHourMs;
+  add_run(50);
+  CHECK(costs.counted.size() == 5);
+}
+
 }  // namespace sparkwatch
