@@ -236,9 +236,12 @@ void Follower::finish(Slice& slice, uint64_t signature, std::optional<int64_t> s
   const bool may_be_retried = run.attempt && (!run.has_ended() || analysis_->has_failed());
   analysis_->close(
       {.gives_up = true, .silent_ms = silent_ms, .was_retried = may_be_retried && receiver_->has_later_attempt(run)});
-  slice.next = Slice::Next::commit;
   slice.finished = signature;
   slice.bytes_behind = 0;
+  // The attempt before it is likely to be read next, and must find it stored.
+  const bool can_wait = run.attempt.value_or("1") == "1";
+  if (!can_wait) commit_end(slice);
+  slice.next = can_wait ? Slice::Next::commit : Slice::Next::nothing;
 }
 
 void Follower::commit_end(const Slice& slice) {

@@ -141,7 +141,7 @@ void Scheduler::run_slice(std::unique_lock<std::mutex>& lock, const ReadQueue::T
   slice_starts_.erase(start);
   if (turn.slice.next != Slice::Next::commit) return end_turn(turn);
   // One that has failed goes alone, or it could take others with it each time.
-  if (log.failures > 0) return commit_ends(lock, {std::move(turn)});
+  if (log.commit_has_failed) return commit_ends(lock, {std::move(turn)});
   ended_.push_back(std::move(turn));
   if (ended_.size() > 1) return;
   ended_due_at_ = steady_now() + kLongestWaitToCommit;
@@ -159,7 +159,10 @@ void Scheduler::commit_ends(std::unique_lock<std::mutex>& lock, std::vector<Turn
   }
   for (const Turn& turn : turns) turn.log->follower.reset();
   lock.lock();
-  for (const Turn& turn : turns) end_turn(turn);
+  for (const Turn& turn : turns) {
+    turn.log->commit_has_failed = turn.failure.has_value();
+    end_turn(turn);
+  }
 }
 
 void Scheduler::end_turn(const Turn& turn) {

@@ -38,7 +38,8 @@ class FollowReceiver : public LogReceiver {
 
   // After each time slice, and at most about 20 ms after a review: everything before `end` has been passed on.
   // `finished` is set, to a signature of the log's files, when the log has ended or is given up for idle. It is then
-  // the last call, and the log is not read again while its signature stays the same.
+  // the last call, which can wait a little for other logs, and the log is not read again while its signature stays the
+  // same.
   virtual void commit(const Run& run, Position end, std::optional<uint64_t> finished) = 0;
   // In place of the last commit, after OtherShardsLog.
   virtual void pass_over(uint64_t /*finished*/) {}

@@ -29,6 +29,7 @@ struct WatchedLog {
   bool scheduled = false;  // in a queue, or being read
   bool of_other_shard = false;
   bool warned_not_a_log = false;
+  bool commit_has_failed = false;  // at its end
   uint8_t failures = 0;
   uint32_t files_checked = 0;  // last time
   std::optional<uint64_t> finished;
