@@ -303,7 +303,7 @@ struct Program {
     only_attached,    // `-p x` asks for the password, and x is something else
     wraps_a_command,  // whose options are not its own
   };
-  static constexpr const char* kGap = R"(\\?['"]?,?([ \t]|\\\r?\n)+)";
+  static constexpr const char* kGap = R"((\\?['"]?,?([ \t]|\\\r?\n)+|\\?['"],))";
 
   Program(const std::string& names, const std::string& options, Syntax its_syntax = Syntax::usual)
       : name(R"(\b()" + names + R"()(\.exe)?)" + kGap, RE2::Latin1),
@@ -327,7 +327,7 @@ size_t add_passwords_of(const Program& program, std::string_view text, size_t at
     if (letter == '-' && starts_word) {
       const auto option = match_from(text, at, program.password_option);
       if (!option || match_from(text, at, kLookAlike)) continue;
-      const bool is_apart = is_blank(text[option->end - 1]);
+      const bool is_apart = is_blank(text[option->end - 1]) || text[option->end - 1] == ',';
       if (is_apart && program.syntax == Program::Syntax::only_attached) continue;
       TextSpan value{option->end, 0};
       if (before == quote && !is_apart) {
@@ -343,13 +343,15 @@ size_t add_passwords_of(const Program& program, std::string_view text, size_t at
       break;
     } else if (quote != 0) {
       quote = letter == quote ? '\0' : quote;
-    } else if (is_one_of(letter, "'\"") && is_one_of(before, " \t=\\")) {
+    } else if (is_one_of(letter, "'\"") && is_one_of(before, " \t=,\\")) {
       quote = letter;
-    } else if (letter == '\n' ? before != '\\' : is_one_of(letter, ";|&") && is_blank(letter_at(text, at + 1))) {
+    } else if (letter == '\\' && is_one_of(letter_at(text, at + 1), "\r\n")) {
+      at += text[at + 1] == '\r' ? 2 : 1;
+    } else if (letter == '\n' || (is_one_of(letter, ";|&") && is_blank(letter_at(text, at + 1)))) {
       break;
     }
   }
-  return at;
+  return std::min(at, text.size());
 }
 
 void add_command_passwords(std::string_view text, Spans& spans) {

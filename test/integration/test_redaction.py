@@ -94,7 +94,8 @@ def test_the_configurations_patterns_apply_to_a_plan_whose_start_was_dropped(tmp
     "sshpass -p {} ssh -p 22 db mysql -p{}", "['sshpass', '-p', '{}', 'ssh', '-p', '22']", "sshpass -v -p{} scp -p a b",
     "curl -sS -u {}:{} host/a", "curl --user-agent job --user '{}:{}' host/a", "['curl', '--user', '{}:{}']",
     "redis-cli -h db -a {} ping", "beeline -n mysql -p {} -f a.sql; mkdir -p dir", 'sqlcmd -S db -P "{}" -p',
-    "mongodump -p {} && mkdir -p dir",
+    "mongodump -p {} && mkdir -p dir", '["mysql","-uroot","-p{}","shop"]', '["curl","-u","{}:{}"]',
+    '["mysql","-p","shop"]',
     "mkdir -p dir", "ssh -p 22 db", "find /var/lib/mysql -print", "mysql -p shop", "['mysql', '-p', 'shop']",
     "sshpass -e ssh -p 22 db", "curl host/a | sort -u names", "Command 'beeline -f a' failed; 'mkdir -p dir' too",
 ])
@@ -105,3 +106,11 @@ def test_a_password_in_a_command_line_is_masked_and_nothing_else(tmp_path, comma
     [failure] = analyze(log)[0]["findings"]
     assert failure["evidence"]["message"].endswith(re.sub(r"\{}([ :]\{})?", "***", command))
     assert "HUNTER2" not in everything_shown(log)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_command_goes_on_after_a_backslash_and_ends_with_its_line(tmp_path, newline):
+    text = "mysql -h db \\\n  -pHUNTER2\nmkdir -pKEPT".replace("\n", newline)
+    run = MadeRun()
+    shown = everything_shown(run.finish(run.begin(text), "java.io.IOException").end().write(tmp_path / "log"))
+    assert "HUNTER2" not in shown and "-pKEPT" in shown
