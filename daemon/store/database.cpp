@@ -117,7 +117,8 @@ Database::Database(const std::string& path, std::span<const char* const> migrati
 
 Database::Database(Temporary /*tag*/)
     : path_("a temporary file (set TMPDIR to move it)"),
-      connection_("", SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX) {
+      connection_("", SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX),
+      is_temporary_(true) {
   add_masking_functions(connection_);
   connection_.exec("PRAGMA cache_size = -16000");  // in KiB
   connection_.exec("PRAGMA journal_mode = OFF;" + script_from(0, kMigrations) + "; PRAGMA foreign_keys = ON");
@@ -135,13 +136,12 @@ Database::Database(const std::string& path, ReadOnly /*tag*/, const RunIndex* ru
 
 bool Database::transact(const std::function<void()>& work) try {
   const int changes = connection_.getTotalChanges();
-  const bool is_outermost = sqlite3_get_autocommit(connection_.getHandle()) != 0;
-  if (is_outermost) execute("BEGIN");
+  if (!is_temporary_) execute("BEGIN");
   try {
     work();
-    if (is_outermost) execute("COMMIT");
+    if (!is_temporary_) execute("COMMIT");
   } catch (...) {
-    if (is_outermost) connection_.tryExec("ROLLBACK");
+    if (!is_temporary_) connection_.tryExec("ROLLBACK");
     throw;
   }
   return connection_.getTotalChanges() != changes;

@@ -47,6 +47,7 @@ class Database {
   Database(const std::string& path, ReadOnly /*tag*/, const RunIndex* run_index = nullptr);
 
   // An empty one that is gone once it is closed. What does not fit its cache goes to an unnamed file under $TMPDIR.
+  // It undoes nothing when a transaction fails.
   struct Temporary {};
   explicit Database(Temporary /*tag*/);
 
@@ -91,6 +92,7 @@ class Database {
   SQLite::Database connection_;
   std::unordered_map<const char*, SQLite::Statement> statements_;
   const RunIndex* run_index_ = nullptr;
+  bool is_temporary_ = false;
 };
 
 }  // namespace sparkwatch
