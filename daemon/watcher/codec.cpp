@@ -7,6 +7,7 @@
 
 #include <array>
 #include <atomic>
+#include <deque>
 #include <new>
 #include <string>
 
@@ -24,7 +25,7 @@ class ZstdDecompressor : public Decompressor {
     if (!context_) restore_context();
     const std::string_view offered = input;
     const size_t written = step(input, output);
-    if (frame_) frame_->append(offered.substr(0, offered.size() - input.size()));
+    if (frame_) frame_->insert(frame_->end(), offered.data(), input.data());
     if (frame_ && frame_->size() > kLongestReplay) frame_.reset();
     if (at_boundary_) frame_.emplace();
     return written;
@@ -37,7 +38,6 @@ class ZstdDecompressor : public Decompressor {
     if (!context_) return;
     if (at_boundary_ || (frame_ && !may_hold_output_ && contexts > kManyContexts)) {
       context_.reset();
-      if (frame_) frame_->shrink_to_fit();
     } else {
       frame_.reset();
     }
@@ -61,7 +61,8 @@ class ZstdDecompressor : public Decompressor {
     ++contexts;
     if (!frame_ || frame_->empty()) return;
     std::string discarded(ZSTD_DStreamOutSize(), '\0');
-    for (std::string_view again = *frame_; !again.empty() || may_hold_output_;) step(again, discarded);
+    const std::string frame(frame_->begin(), frame_->end());
+    for (std::string_view again = frame; !again.empty() || may_hold_output_;) step(again, discarded);
   }
 
   size_t step(std::string_view& input, std::span<char> output) {
@@ -76,7 +77,8 @@ class ZstdDecompressor : public Decompressor {
   }
 
   std::unique_ptr<ZSTD_DCtx, Release> context_;
-  std::optional<std::string> frame_ = "";  // the current frame so far, while the context could be made again from it
+  // The current frame so far, while the context could be made again from it. A deque grows without leaving holes.
+  std::optional<std::deque<char>> frame_{std::in_place};
   bool at_boundary_ = true;
   bool may_hold_output_ = false;
 };
