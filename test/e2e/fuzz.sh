@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # usage: fuzz.sh [TARGET...]
-# Runs libFuzzer targets one after another, each for FUZZ_SECONDS (600). Needs clang and libclang-rt-dev.
+# Runs libFuzzer targets one after another, each for FUZZ_SECONDS (600). Needs clang, libclang-rt-dev, and
+# `./dev prepare`.
 # An input that fails is left in build-fuzz/, and `build-fuzz/fuzz_TARGET FILE` runs it again.
 set -euo pipefail
 
@@ -17,7 +18,7 @@ for target; do
 done
 
 CC=clang CXX=clang++ cmake -S "$here/../.." -B "$build" -G Ninja --log-level WARNING -DSPARKWATCH_FUZZ=ON \
-  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only'
+  -DCMAKE_PREFIX_PATH="$here/../../build/unpacked/usr" -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only'
 cmake --build "$build" --target "${@/#/fuzz_}"
 
 for target; do

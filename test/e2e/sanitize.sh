@@ -32,7 +32,7 @@ for sanitizer; do
   esac
   build=build-$sanitizer
   cmake -B "$build" -G Ninja --log-level WARNING -DSPARKWATCH_TESTS=ON -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_CXX_FLAGS="-g1 $flags"
+    -DCMAKE_PREFIX_PATH="$PWD/build/unpacked/usr" -DCMAKE_CXX_FLAGS="-g1 $flags"
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target sparkwatch unit_tests
   "$build/unit_tests" || status=1
   SPARKWATCH=$build/sparkwatch /usr/bin/python3 -m pytest -q --numprocesses "$(nproc)" "${tests[@]}" || status=1
