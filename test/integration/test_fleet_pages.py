@@ -120,7 +120,7 @@ def test_any_two_runs_are_compared_in_one_click(front_page):
     choose(browser, "Compare with", 5)
     wait_for(lambda: not browser.texts(".runs tr:nth-child(5) .button"))
     browser.click(".runs tr:nth-child(9) .button")
-    browser.shows(".headline", "The later run failed")
+    browser.shows(".headline", "The second run failed")
     browser.shows(".query-change .badge", "failed after")
     browser.shows(".banner", "not compared")
     assert browser.texts(".moved, .settings") == []

@@ -21,12 +21,12 @@ const ENDINGS = { running: "is still running", failed: "failed", unfinished: "ha
 type Pair = [before: JobRun, after: JobRun];
 
 function headline([before, after]: Pair): string {
-  if (after.status !== "completed") return `The later run ${ENDINGS[after.status]}.`;
-  if (before.status !== "completed") return `The earlier run ${ENDINGS[before.status]}, and the later one completed.`;
+  if (after.status !== "completed") return `The second run ${ENDINGS[after.status]}.`;
+  if (before.status !== "completed") return `The first run ${ENDINGS[before.status]}, and the second completed.`;
   const change = after.duration_ms - before.duration_ms;
   const share = Math.abs(change) / Math.max(1, before.duration_ms);
   if (share < LEAST_SAID) return "The two runs took about as long.";
-  return `The later run took ${duration(Math.abs(change))} ${change > 0 ? "more" : "less"} (${percent(share)}).`;
+  return `The second run took ${duration(Math.abs(change))} ${change > 0 ? "more" : "less"} (${percent(share)}).`;
 }
 
 // The job's own list has the first figures of any two runs.
