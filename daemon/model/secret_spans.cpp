@@ -324,6 +324,9 @@ size_t add_passwords_of(const Program& program, std::string_view text, size_t at
     const char letter = text[at];
     const char before = text[at - 1];
     const bool starts_word = is_blank(before) || before == quote;
+    const bool is_separator = letter == '\n' || (is_one_of(letter, ";|&") && is_blank(letter_at(text, at + 1)));
+    const bool ends_command = (is_separator && quote == 0) || (program.syntax == Program::Syntax::wraps_a_command &&
+                                                               starts_word && is_name_letter(letter));
     if (letter == '-' && starts_word) {
       const auto option = match_from(text, at, program.password_option);
       if (!option || match_from(text, at, kLookAlike)) continue;
@@ -339,7 +342,7 @@ size_t add_passwords_of(const Program& program, std::string_view text, size_t at
         value.end = bare_value_end(text, value.begin, " \t\r\n");
       }
       at = std::max(at, spans.emplace_back(value).end - 1);
-    } else if (program.syntax == Program::Syntax::wraps_a_command && starts_word && is_name_letter(letter)) {
+    } else if (ends_command) {
       break;
     } else if (quote != 0) {
       quote = letter == quote ? '\0' : quote;
@@ -347,8 +350,6 @@ size_t add_passwords_of(const Program& program, std::string_view text, size_t at
       quote = letter;
     } else if (letter == '\\' && is_one_of(letter_at(text, at + 1), "\r\n")) {
       at += text[at + 1] == '\r' ? 2 : 1;
-    } else if (letter == '\n' || (is_one_of(letter, ";|&") && is_blank(letter_at(text, at + 1)))) {
-      break;
     }
   }
   return std::min(at, text.size());
