@@ -101,10 +101,13 @@ RcloneRemote azure_remote(const std::string& url, const HadoopConf& conf) {
   const AzureSettings azure(conf, account, suffix);
   refuse_unsupported(azure);
   std::string endpoint = fmt::format("https://{}.blob.{}", account, suffix);
-  const std::string host = azure["abfs.endpoint"];
+  std::string host = azure["abfs.endpoint"];
   if (!host.empty()) {
-    const bool plain = !parts.scheme.ends_with("ss") && parts.scheme != "wasbs" &&
-                       RE2::FullMatch(azure["always.use.https"], "(?i)false");
+    // Hadoop takes only a host here, but people write a URL, as they do for S3.
+    const bool plain = host.starts_with("http://") ||
+                       (!host.starts_with("https://") && !parts.scheme.ends_with("ss") && parts.scheme != "wasbs" &&
+                        RE2::FullMatch(azure["always.use.https"], "(?i)false"));
+    RE2::GlobalReplace(&host, "^https?://|/+$", "");
     const bool is_address = RE2::FullMatch(host, R"((localhost|[\d.]+)(:\d+)?)");
     endpoint = fmt::format("{}://{}{}", plain ? "http" : "https", host, is_address ? "/" + account : "");
     RE2::Replace(&endpoint, R"(\.dfs\.)", ".blob.");

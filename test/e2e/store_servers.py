@@ -109,13 +109,14 @@ class Azurite(Store):
                      "--inMemoryPersistence", "--skipApiVersionCheck", "--disableTelemetry"], {}, "/", 400)
         self.rclone("mkdir", "store:logs")
 
-    def conf_with(self, name: str, credentials: dict[str, str]) -> Path:
-        return write_conf(self.home / name, credentials | {"fs.azure.abfs.endpoint": f"127.0.0.1:{self.port}",
-                                                           "fs.azure.always.use.https": "false"})
+    def conf_with(self, name: str, settings: dict[str, str]) -> Path:
+        return write_conf(self.home / name, {"fs.azure.abfs.endpoint": f"127.0.0.1:{self.port}",
+                                             "fs.azure.always.use.https": "false"} | settings)
 
     def sas_conf(self, expiry: str) -> Path:
-        """With a token that may list and read the container."""
+        """With a token that may list and read the container, and the endpoint as a URL."""
         signed = "\n".join(["rl", "", expiry, f"/blob/{self.ACCOUNT}/logs", "", "", "", "2019-12-12", "c"] + [""] * 6)
         signature = base64.b64encode(hmac.digest(base64.b64decode(self.KEY), signed.encode(), "sha256"))
         token = urlencode({"sv": "2019-12-12", "sr": "c", "sp": "rl", "se": expiry, "sig": signature})
-        return self.conf_with("sas.conf", {"fs.azure.sas.fixed.token": token})
+        return self.conf_with("sas.conf", {"fs.azure.sas.fixed.token": token, "fs.azure.always.use.https": "true",
+                                           "fs.azure.abfs.endpoint": f"{self.endpoint}/"})
