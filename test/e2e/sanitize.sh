@@ -12,6 +12,8 @@ reports=$(mktemp -d)
 trap 'rm -rf "$reports"' EXIT
 export ASAN_OPTIONS=log_path=$reports/asan UBSAN_OPTIONS=log_path=$reports/ubsan:print_stacktrace=1
 export TSAN_OPTIONS=log_path=$reports/tsan
+# Without it glibc reloads the time zone for each date in a zip, under a lock that TSan cannot see.
+export TZ=UTC
 
 status=0
 for sanitizer; do
