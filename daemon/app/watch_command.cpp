@@ -108,7 +108,7 @@ class Daemon {
     } catch (const StateError& error) {
       ++failures_to_open_;
       if (std::exchange(state_problem_, error.what()) != error.what()) {
-        spdlog::error("{}. No log is read until then.", error.what());
+        spdlog::error("{}. No log is read until this is fixed.", error.what());
       }
       return;
     }

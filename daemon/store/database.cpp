@@ -29,6 +29,10 @@ StateError explain(const std::string& path, const SQLite::Exception& error) {
       return {fmt::format("cannot write the state in {}: the disk is full", path), false};
     case SQLITE_IOERR:
       return {fmt::format("cannot use the state in {}: {}; is the disk full or failing?", path, error.what()), false};
+    case SQLITE_CANTOPEN:
+    case SQLITE_READONLY:
+      return {fmt::format("cannot use the state in {}: {}; may this user write it and its folder?", path, error.what()),
+              false};
     default:
       return {fmt::format("cannot use the state in {}: {}", path, error.what()), false};
   }

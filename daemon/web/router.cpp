@@ -100,8 +100,10 @@ std::optional<Response> Router::refusal(const RawRequest& raw) const {
   if (from_proxy && own_host) return std::nullopt;
   const auto users = credentials();
   if (!own_host && (on_loopback_ || (from_proxy && !users))) {
-    return Response{.status = 403,
-                    .body = "The Host header does not name this server. Behind a proxy, set --external-url.\n"};
+    return Response{
+        .status = 403,
+        .body =
+            "The Host header does not name this server. Behind a proxy, set --external-url or server.external_url.\n"};
   }
   if (users && !users->accept(raw.authorization)) {
     return Response{.status = 401, .body = "A user name and password are needed.\n"};

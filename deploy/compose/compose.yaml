@@ -58,6 +58,7 @@ services:
     command:
       - --config.file=/etc/alertmanager/alertmanager.yaml
       - --storage.path=/alertmanager
+      - --data.retention=192h
       - --web.external-url=http://localhost:9093
     volumes: ['../alertmanager:/etc/alertmanager:ro', 'alertmanager:/alertmanager']
     ports: ['127.0.0.1:9093:9093']

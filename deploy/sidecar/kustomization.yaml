@@ -7,7 +7,7 @@ images:
 resources:
   - history-server.yaml # its Deployment, which you save here
   - resources.yaml
-  # - pod-monitor.yaml # with the Prometheus Operator
+  # - pod-monitor.yaml # EDIT: uncomment if you have the Prometheus Operator
 configMapGenerator:
   - {name: sparkwatch, files: [sparkwatch.yaml]}
 patches:

@@ -6,7 +6,6 @@ import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -165,8 +164,11 @@ def sidecar(work: Path) -> None:
         settings = own / "sparkwatch.yaml"
         settings.write_text(settings.read_text().replace("alertmanagers: []", f"alertmanagers: [{peer.url}]"))
         cluster.pods("app=history", 1)
-        (own / "history-server.yaml").write_text(cluster.kubectl("get", "deployment", "history", "--output=yaml"))
-        apply = partial(cluster.kubectl, "apply", "--server-side", "--force-conflicts", "--kustomize", own)
+
+        def apply() -> None:
+            (own / "history-server.yaml").write_text(cluster.kubectl("get", "deployment", "history", "--output=yaml"))
+            cluster.kubectl("apply", "--server-side", "--force-conflicts", "--kustomize", own)
+
         apply()
         (old,) = cluster.pods("sparkwatch=sidecar", 1)
         first, added = old["spec"]["containers"]

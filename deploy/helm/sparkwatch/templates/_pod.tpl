@@ -9,7 +9,7 @@
 {{- define "sparkwatch.config" -}}
 {{- $logs := .Values.logs -}}
 {{- if ne 1 (len (compact (list $logs.claim $logs.volume $logs.url))) -}}
-  {{- fail "say where the event logs are, with one of logs.claim, logs.volume and logs.url" -}}
+  {{- fail "say where the event logs are, with exactly one of logs.claim, logs.volume and logs.url" -}}
 {{- end -}}
 {{- $server := dict "listen" ":18090" "password_file" "/etc/sparkwatch-auth/password" "trusted_proxies" .Values.auth.trustedProxies -}}
 {{- $config := dict "state_dir" "/var/lib/sparkwatch" "server" $server "alertmanagers" .Values.alertmanagers -}}
