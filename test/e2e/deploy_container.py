@@ -33,8 +33,8 @@ def folder(path: Path, user: int = 0, group: int = 0, mode: int = 0o755) -> Path
 
 
 def spark_writes(logs: Path, name: str) -> None:
-    """A skewed run, with the owner and mode that Spark gives its log."""
-    draft = arrive(folder(logs, SPARK, SPARK, 0o770), run(name=name), ".log")
+    """A run with skew that is costly enough to alert, with the owner and mode that Spark gives its log."""
+    draft = arrive(folder(logs, SPARK, SPARK, 0o770), run("demo/merchant-billing", name=name), ".log")
     os.chown(draft, SPARK, SPARK)
     draft.chmod(0o660)
     draft.rename(logs / name)
