@@ -69,7 +69,7 @@ def common_checks(store: Store) -> None:
 
 def outcome(watch: Watch) -> tuple[object, ...]:
     wait_for(lambda: watch.metric("logs", state="finished") == 1, 300)
-    return (sorted((finding["id"], finding["summary"]) for finding in watch.findings(limit=500)),
+    return (sorted((each["id"], each["summary"], each["occurrences"]) for each in watch.findings(limit=500)),
             watch.metric("findings_total"), watch.metric("operator_output_rows_total"),
             watch.metric("skipped_lines_total"), watch.printed().count("[skew]"))
 
@@ -82,8 +82,7 @@ def faults_in_a_read(minio: Minio) -> None:
     minio.upload(log, "long/log")
     with Watch(log.parents[1]) as watch:
         expected = outcome(watch)
-        findings = watch.metric("findings_total")
-    assert findings >= 3000
+        assert sum(finding["occurrences"] for finding in watch.findings(limit=500)) >= 3000
 
     def kill_rclone(watch: Watch) -> None:
         os.kill(children_of(watch.process.pid)[0], signal.SIGKILL)
@@ -111,7 +110,7 @@ def faults_in_a_read(minio: Minio) -> None:
             fault(watch)
             assert outcome(watch) == expected and watch.metric("store_requests_total", operation="read") > 1
             print(f"  {name} {share:.0%} of the way through {log.stat().st_size / 1e6:.0f} MB: the same "
-                  f"{findings:.0f} findings and counts; read {watch.metric('read_bytes_total') / 1e6:.0f} MB")
+                  f"findings and counts; read {watch.metric('read_bytes_total') / 1e6:.0f} MB")
 
 
 def main() -> None:
