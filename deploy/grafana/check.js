@@ -17,7 +17,7 @@ const lines = [
 ];
 const check = (value, type) => lines.push(`(${JSON.stringify(value, null, 1)}) satisfies Json<${type}>;`);
 
-for (const name of readdirSync("dashboards")) {
+for (const name of readdirSync("dashboards").filter((each) => each.endsWith(".json"))) {
   const dashboard = JSON.parse(readFileSync(`dashboards/${name}`, "utf8"));
   check(dashboard, "Whole");
   for (const { type, options, fieldConfig } of dashboard.panels.filter((panel) => panel.type !== "row")) {
