@@ -15,13 +15,14 @@ export TSAN_OPTIONS=log_path=$reports/tsan
 # Without it glibc reloads the time zone for each date in a zip, under a lock that TSan cannot see.
 export TZ=UTC
 
+# Peak sizes say nothing under a sanitizer, and two tests of large inputs would run out of time.
+chosen='not test_memory_ and not union_of_joins and not search_goes_on'
 status=0
 for sanitizer; do
   case $sanitizer in
     address)
       flags='-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
-      # ASan holds on to freed memory, so peak sizes say nothing here.
-      tests=(test/integration -k 'not test_memory_ and not union_of_joins')
+      tests=(test/integration)
       ;;
     thread)
       flags=-fsanitize=thread
@@ -37,7 +38,7 @@ for sanitizer; do
     -DCMAKE_PREFIX_PATH="$PWD/build/unpacked/usr" -DCMAKE_CXX_FLAGS="-g1 $flags"
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target sparkwatch unit_tests
   "$build/unit_tests" || status=1
-  SPARKWATCH=$build/sparkwatch /usr/bin/python3 -m pytest -q --numprocesses "$(nproc)" "${tests[@]}" || status=1
+  SPARKWATCH=$build/sparkwatch /usr/bin/python3 -m pytest -q --numprocesses "$(nproc)" -k "$chosen" "${tests[@]}" || status=1
 done
 
 for report in "$reports"/*; do
