@@ -54,7 +54,7 @@ def test_a_bundle_that_is_cut_short_is_refused(tmp_path, logs, name, how):
 
 
 def test_only_a_compressed_tar_file_needs_a_temporary_folder(tmp_path, logs):
-    environment = {"TMPDIR": str(tmp_path / "missing")}
+    environment = os.environ | {"TMPDIR": str(tmp_path / "missing")}
     sparkwatch("analyze", pack(tmp_path / "a.zip", logs, "zip"), pack(tmp_path / "a.tar", logs, ""), env=environment)
     assert "TMPDIR" in sparkwatch("analyze", pack(tmp_path / "a.tgz", logs, "gz"), env=environment, status=3).stderr
 
