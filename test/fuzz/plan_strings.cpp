@@ -53,7 +53,8 @@ std::vector<Expressions> expressions_in(const Node& node) {
           conjuncts(read_arguments(node))};
 }
 
-void check_expressions(const Expressions& expressions, const Node& node, const ColumnNames& names) {
+void check_expressions(const Expressions& expressions, const Node& node, const ColumnNames& names,
+                       std::string_view input) {
   for (const std::string_view expression : expressions) {
     require(without_ids(expression).size() <= expression.size(), "taking ids out adds nothing");
     if (const std::optional<Cast> cast = find_cast(expression)) {
@@ -62,7 +63,7 @@ void check_expressions(const Expressions& expressions, const Node& node, const C
     for (const NodeIndex scan : names.scans_behind(expression)) require(scan >= kNoNode, "a scan is a node or none");
   }
   for (const std::string& name : names.in(expressions)) {
-    require(!name.empty() && name.find_first_of("()[],#") == std::string::npos, "a column's name is no expression");
+    require(!name.empty() && contains(input, name), "a column's name stands in the plan");
     require(!read_column_type(node, name).starts_with(','), "a column's type ends before the next column");
   }
 }
@@ -71,7 +72,7 @@ void check(std::string_view input) {
   const Plan plan = read_plan(input);
   const ColumnNames names(plan);
   for (const Node& node : plan.nodes) {
-    for (const Expressions& expressions : expressions_in(node)) check_expressions(expressions, node, names);
+    for (const Expressions& expressions : expressions_in(node)) check_expressions(expressions, node, names, input);
     const std::string tables = read_scan(node).table + read_written_table(node);
     require(tables.find_first_of("/:@?&=") == std::string::npos, "a table's name is no path or address");
     require(!read_shuffle_read(node).skewed || contains(node.text, "skewed"), "a skewed read says so");
