@@ -3,6 +3,7 @@
 
 #include "model/units.hpp"
 #include "reconstructor/reconstructor.hpp"
+#include "reconstructor/stage_recorder.hpp"
 
 namespace sparkwatch {
 namespace {
@@ -94,7 +95,7 @@ void Reconstructor::close_query(Key key) {
     if (held.settled_attempts.size() == stage->attempts.size()) {
       release_stage(stage->id);
     } else {
-      stage->metrics = {};
+      forget_sql_metrics(*stage);
       lingering_stages_.emplace_back(run_.latest_event_at, stage->id);
     }
   }

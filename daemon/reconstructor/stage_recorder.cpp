@@ -93,4 +93,13 @@ void record_task_end(Stage& stage, const events::TaskEnd& end, bool counts_for_s
   }
 }
 
+void forget_sql_metrics(Stage& stage) {
+  stage.metrics = {};
+  stage.counted_partitions.clear();
+  stage.most_rows_from_one_operator = 0;
+  for (StageAttempt& attempt : stage.attempts) {
+    for (Task& task : attempt.tasks) task.metric_row = Task::kNotCounted;
+  }
+}
+
 }  // namespace sparkwatch

@@ -14,5 +14,7 @@ void record_completion(Stage& stage, const events::StageInfo& info);
 void record_task_start(Stage& stage, const events::TaskStart& start);
 // `counts_for_sql` is false once the stage's execution has been reported.
 void record_task_end(Stage& stage, const events::TaskEnd& end, bool counts_for_sql);
+// Its tasks so far then count for no later execution that takes the stage up again.
+void forget_sql_metrics(Stage& stage);
 
 }  // namespace sparkwatch

@@ -200,3 +200,21 @@ def test_a_cache_that_might_yet_be_read(tmp_path: Path, kind: str, actions: list
     assert len(of_kind(kind, log)) == 1
     log.write_text("".join(log.read_text().splitlines(keepends=True)[:-1]))
     assert of_kind(kind, log) == []
+
+
+def test_a_stage_that_outlived_its_query_counts_only_new_tasks_for_the_next(tmp_path: Path) -> None:
+    def query(number: int, partitions: range) -> list[Json]:
+        now = 1_700_000_000_000 + number * 100_000
+        info = {"Stage ID": 0, "Stage Attempt ID": number, "Number of Tasks": 64, "Submission Time": now}
+        plan = node(f"Filter ({number})", node("Range (0, 64)", number_of_output_rows=1))
+        return [{"Event": SQL + "SQLExecutionStart", "executionId": number, "sparkPlanInfo": plan, "time": now},
+                {"Event": "SparkListenerJobStart", "Job ID": number, "Submission Time": now, "Stage Infos": [info],
+                 "Properties": {"spark.sql.execution.id": str(number)}},
+                {"Event": "SparkListenerStageSubmitted", "Stage Info": info},
+                *(_task_end(0, index, Task(90 if index == 0 else 1, metrics={1: 10}), 0, now, True)
+                  | {"Stage Attempt ID": number} for index in partitions),
+                {"Event": "SparkListenerJobEnd", "Job ID": number, "Completion Time": now + 90_000},
+                {"Event": SQL + "SQLExecutionEnd", "executionId": number, "time": now + 90_000}]
+
+    log = write_log(tmp_path / "log", query(0, range(60)), query(1, range(59, 64)))
+    assert [each["nodes"][1]["metrics"][0]["total"] for each in analyze(log)[0]["executions"]] == [600, 50]
