@@ -19,6 +19,7 @@ struct Candidate : Finding {
   Fix fix;
   bool repeats_query_fixes = false;  // of a finding about a run, whose total has that saving already
   NodeIndex at = kNoNode;
+  int64_t wanted_partitions = 0;    // if its first advice is to give its stage more of them
   std::optional<std::string> keys;  // tell apart the findings of a stream, whose stages are new in each batch
 
   // Its fix's change to that stage.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "detectors/advice/partition_advice.hpp"
 #include "detectors/causes.hpp"
 #include "detectors/inspection.hpp"
 #include "detectors/tasks/silent_stage.hpp"
@@ -17,6 +18,7 @@ std::vector<Finding> conclude(const Subject& subject, Inspection& inspection, st
   if (candidates.empty()) return {};
   const Plan& plan = inspection.plan();
   if (is_premature) std::erase_if(candidates, is_premature);
+  agree_on_partitions(candidates);
   link_causes(candidates, earlier, plan, subject.in_caches);
   inspection.include_effects(candidates);
   return {std::make_move_iterator(candidates.begin()), std::make_move_iterator(candidates.end())};

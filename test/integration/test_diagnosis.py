@@ -140,6 +140,20 @@ def test_partitions_are_oversized_only_well_above_the_usual_size(found):
     assert found([reading(30, 200)] * 32, plan=reading_shuffle()) == []
 
 
+@pytest.mark.parametrize("task, kind, partitions", [
+    (reading(60, 500), "oversized_partitions", 64),
+    (reading(60, 8000), "oversized_partitions", 128),
+    (reading(60, 500, spill_megabytes=300), "spill", 64),
+    (reading(60, 8000, spill_megabytes=3000), "spill", 192),  # 18,000 MB in memory: 141, so three waves
+])
+def test_findings_on_one_stage_advise_one_number_of_partitions_that_mends_them_all(found, task, kind, partitions):
+    plan = reading_shuffle(SHUFFLE.replace("200", "2"), reader="InputAdapter")
+    findings = [each for each in found([task] * 2, plan=plan, executors=8, cores=8) if each["kind"] != "idle_executors"]
+    assert {finding["kind"] for finding in findings} == {kind, "low_parallelism"}
+    (advice,) = {finding["advice"][0] for finding in findings}
+    assert f"`spark.sql.shuffle.partitions={partitions}`" in advice
+
+
 @pytest.mark.parametrize("file_megabytes, expected", [(0.1, ["small_files"]), (100, [])])
 def test_many_files_are_fine_if_they_are_large(found, file_megabytes, expected):
     plan = node("Scan parquet [a#1]", number_of_files_read=1, size_of_files_read=2)

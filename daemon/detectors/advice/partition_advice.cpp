@@ -1,6 +1,7 @@
 #include "detectors/advice/partition_advice.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "detectors/advice/rewrites.hpp"
 #include "plan/dialect.hpp"
@@ -120,6 +121,22 @@ Advice advise_on_partitions(Inspection& inspection, StageRef ref, int64_t wanted
     changes.push_back(settings.propose(spark::kAdvisorySize, advisory));
   if (changes.empty()) return fmt::format("`repartition({})` before this step", wanted);
   return advise_setting(lead, changes);
+}
+
+void ask_for_more_partitions(Inspection& inspection, StageRef ref, int64_t wanted, Candidate& finding) {
+  finding.wanted_partitions = wanted;
+  finding.advice.insert(finding.advice.begin(), advise_on_partitions(inspection, ref, wanted));
+}
+
+void agree_on_partitions(std::vector<Candidate>& findings) {
+  std::map<int32_t, std::vector<Candidate*>> by_stage;
+  for (Candidate& finding : findings) {
+    if (finding.wanted_partitions > 0) by_stage[finding.stage_ids.front()].push_back(&finding);
+  }
+  for (const auto& [stage, asking] : by_stage) {
+    const Advice most = std::ranges::max(asking, {}, &Candidate::wanted_partitions)->advice.front();
+    for (Candidate* finding : asking) finding->advice.front() = most;
+  }
 }
 
 }  // namespace sparkwatch

@@ -48,7 +48,7 @@ void advise(Inspection& inspection, StageRef ref, int64_t wanted, Candidate& fin
   } else {
     finding.cause = "few_partitions";
   }
-  finding.advice.push_back(advise_on_partitions(inspection, ref, wanted));
+  ask_for_more_partitions(inspection, ref, wanted, finding);
 }
 
 void check_stage(Inspection& inspection, StageRef ref) {

@@ -29,8 +29,7 @@ void check(Inspection& inspection) {
     finding.caption = fmt::format("{} a partition", format_bytes(typical.bytes));
     finding.add("median_bytes", typical.bytes);
     finding.add("tasks", ref.stage.partitions);
-    finding.advice.push_back(
-        advise_on_partitions(inspection, ref, uncompressed_input(inspection, ref) / kGoodPartitionBytes + 1));
+    ask_for_more_partitions(inspection, ref, uncompressed_input(inspection, ref) / kGoodPartitionBytes + 1, finding);
   }
 }
 

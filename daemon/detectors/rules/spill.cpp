@@ -167,7 +167,7 @@ void report(Inspection& inspection, StageRef ref) {
                                             ? "one task has all the data"
                                             : "the tasks are of similar size, and too large for their memory",
                                         format_bytes(spill_size(spillers.worst->volume))));
-    finding.advice.push_back(advise_on_partitions(inspection, ref, wanted));
+    ask_for_more_partitions(inspection, ref, wanted, finding);
   }
   if (!slight) advise_on_memory(inspection, ref, node, overflow, finding);
   allow_for_missing_events(finding, completeness(ref.attempt));
