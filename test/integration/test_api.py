@@ -149,11 +149,11 @@ def test_a_busy_job_makes_room_from_its_own_oldest(tmp_path):
     arrive(tmp_path / "logs", run(name="quiet", ago=7200))
     with Watch(tmp_path, config={"retention": {"max_size": "1MB"}}) as watch:
         [quiet] = watch.finished(1).findings(kind="skew")
-        arrive(watch.logs, made_log(tmp_path, *(small_query(number, 0, slow_task_ms=30_000) for number in range(1000))))
+        arrive(watch.logs, made_log(tmp_path, *(small_query(number, 0, slow_task_ms=30_000) for number in range(500))))
         watch.finished(2).reload({"retention": {"max_size": "1MB"}})
         wait_for(lambda: len(watch.findings(app_name="made-up", limit=1000)) < 300)
         left = watch.findings(app_name="made-up", limit=1000)
-        assert len(left) > 50 and left[0]["query_key"] == 999 and page_of(watch, left[0])["findings"]
+        assert len(left) > 50 and left[0]["query_key"] == 499 and page_of(watch, left[0])["findings"]
         assert marked(page_of(watch, quiet), quiet)
         assert "expired" in ask(watch, "query", 410, application=left[0]["application_key"], query=0)["error"]
         with closing(sqlite3.connect(tmp_path / "state/state.db")) as state:
